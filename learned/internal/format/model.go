@@ -1,0 +1,99 @@
+// Package format reads and writes the model file.
+package format
+
+import (
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/frame"
+	"github.com/doppel/doppel/learned/internal/tape"
+)
+
+// Model is all that a model file holds.
+//
+// An observation is one row of scaled outputs, or one picture with values from 0 to 1. Its
+// code is what the encoder makes of that observation alone: keypoints, a latent point, or the
+// scaled row itself. A state is a code followed by what one observation cannot show, such as
+// velocities and hidden quantities.
+type Model struct {
+	Header
+	Tapes Tapes
+	// Notes are named attachments that the runtime carries but never reads, such as the
+	// scenario that made the model and its held-out scores.
+	Notes map[string][]byte
+}
+
+// Header describes what a model's tapes take and give.
+type Header struct {
+	// Encoder, Dynamics and Manifold name the model's parts, for people to read.
+	Encoder  string `json:"encoder"`
+	Dynamics string `json:"dynamics"`
+	Manifold string `json:"manifold,omitempty"`
+
+	TimeName string `json:"time_name,omitempty"`
+	// Interval is the seconds between the rows or frames of the training recordings, and of
+	// the history that Encode takes. It is 0 for a model with no dynamics.
+	Interval float64 `json:"interval"`
+	// MaxStep is the longest dt, in seconds, that one run of Step may take.
+	MaxStep float64 `json:"max_step"`
+	// Discrete says that Step ignores its dt and always advances by MaxStep.
+	Discrete bool `json:"discrete,omitempty"`
+
+	// Outputs is empty for a model of frames, and Framing is nil for any other.
+	Outputs []Channel      `json:"outputs,omitempty"`
+	Inputs  []Channel      `json:"inputs,omitempty"`
+	Framing *frame.Framing `json:"framing,omitempty"`
+	// Keypoints is how many (x, y) pairs the code begins with. They are measured from the
+	// picture's centre, y downwards, in units of half its longer side.
+	Keypoints int `json:"keypoints,omitempty"`
+
+	// Code and State are the lengths of a code and of a state.
+	Code  int `json:"code"`
+	State int `json:"state"`
+	// MinHistory is how many rows Encode takes. History is how many make the best start.
+	MinHistory int `json:"min_history"`
+	History    int `json:"history"`
+
+	Filter Filter `json:"filter"`
+}
+
+// Channel is a column with its scale: a tape sees (value − Offset) / Scale.
+type Channel struct {
+	dataset.Column
+	Offset float64 `json:"offset"`
+	Scale  float64 `json:"scale"`
+}
+
+// Filter tunes the Kalman filter that corrects a state by measured codes. Each number is a
+// standard deviation, in the units of the code or state.
+type Filter struct {
+	// Measurement is the noise of each coordinate of a code.
+	Measurement []float64 `json:"measurement"`
+	// Process is how far each coordinate of the state drifts from the truth in one Interval.
+	Process []float64 `json:"process"`
+	// Start is the error of each coordinate of a state that Encode gives.
+	Start []float64 `json:"start"`
+	// Periods is one full turn for each coordinate of a code that is an angle, and 0 for others.
+	Periods []float64 `json:"periods,omitempty"`
+}
+
+// Tapes are a model's functions. Below, O is the shape of an observation, [outputs] or
+// [height, width, 3]; H is MinHistory; and U is the number of inputs. Where U is 0, the
+// arguments and results that have U in their shape are left out. Inputs are scaled, and dt is
+// in seconds. A model with no dynamics has no Step, Batch or Jacobian.
+type Tapes struct {
+	// Embed maps an observation [1, O] to its code [1, Code].
+	Embed *tape.Tape
+	// Encode maps observations [H, O], oldest first, and their inputs [H, U], to the state
+	// [1, State] at the last of them.
+	Encode *tape.Tape
+	// Step maps a state [1, State], dt [1] and an input [1, U] to the next state.
+	Step *tape.Tape
+	// Batch is Step for B states [B, State] and inputs [B, U], with one dt [1].
+	Batch *tape.Tape
+	// Jacobian maps the arguments of Step to ∂next/∂state [State, State] and ∂next/∂input [State, U].
+	Jacobian *tape.Tape
+	// Decode maps a state [1, State] to its observation [1, O]. It reads only the code.
+	Decode *tape.Tape
+	// Distance maps a state [1, State] to how far it is from the training states [1], scaled
+	// so that more than 1 is outside what the model was trained on.
+	Distance *tape.Tape
+}

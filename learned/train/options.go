@@ -1,0 +1,67 @@
+// Package train fits a model to recordings and records it for package learned to run.
+package train
+
+import (
+	"fmt"
+
+	"github.com/doppel/doppel/learned"
+)
+
+// Model chooses a model's parts. The zero value leaves every choice to training.
+type Model struct {
+	// Encoder is the kind of encoder and decoder. By default frames get "cpae" and tables "none".
+	Encoder string `toml:"encoder"`
+	// Dynamics is the kind of latent dynamics, by default "second-order".
+	Dynamics string `toml:"dynamics"`
+	// Width is the width of the dynamics network's hidden layers.
+	Width int `toml:"width"`
+	// Keypoints is how many points a CpAE follows. By default validation error chooses.
+	Keypoints int `toml:"keypoints"`
+}
+
+// Check reports the first setting that cannot be used.
+func (m Model) Check() error {
+	if m.Width < 0 || m.Keypoints < 0 {
+		return fmt.Errorf("width and keypoints cannot be negative")
+	}
+	return nil
+}
+
+// Options say how to train. The zero value is the default.
+type Options struct {
+	// Seed decides every random choice: the same seed gives the same model on the same machine.
+	Seed int `toml:"seed"`
+	// Effort multiplies the number of training steps. 0 means 1.
+	Effort float64 `toml:"effort"`
+	// Device is "auto" (the default), "cpu" or "cuda".
+	Device string `toml:"device"`
+
+	// Journal, if set, is a file in which training keeps its place as it goes. With Resume,
+	// training carries on from that file and ends with the model that one unbroken run gives.
+	Journal string `toml:"-"`
+	Resume  bool   `toml:"-"`
+	// Progress, if set, is told how training is going, a few times a second.
+	Progress func(Progress) `toml:"-"`
+	// Preview, if set, is handed the model as it stands every few seconds.
+	Preview func(*learned.Model) `toml:"-"`
+}
+
+// Check reports the first setting that cannot be used.
+func (o Options) Check() error {
+	if !(o.Effort >= 0) {
+		return fmt.Errorf("effort is %v: give a positive number", o.Effort)
+	}
+	return nil
+}
+
+// Progress is a report from a training in progress.
+type Progress struct {
+	// Stage says what is being learned, in a few words.
+	Stage string
+	// Done is the share of the whole training that is done, from 0 to 1.
+	Done float64
+	// HeldOut is the stage's latest error on the validation data, or NaN before the first.
+	HeldOut float64
+	// Note, if not empty, is a choice that training has just made and a user may want to know.
+	Note string
+}
