@@ -1,0 +1,51 @@
+package recording
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Options say what the files cannot tell, and override what they seem to. They are a
+// scenario's [data] table and the command line's flags. The zero value works everything out.
+type Options struct {
+	// Files names the recordings of a scenario. Read takes its paths as an argument instead.
+	Files []string `toml:"files,omitempty" kong:"-"`
+
+	Inputs    []string          `toml:"inputs,omitempty" placeholder:"COLUMN" help:"Columns that drive the system, such as a torque."`
+	Outputs   []string          `toml:"outputs,omitempty" placeholder:"COLUMN" help:"Columns to learn (default: every other measured column)."`
+	Rename    map[string]string `toml:"rename,omitempty" mapsep:"," placeholder:"OLD=NEW" help:"Read the file's column OLD as NEW."`
+	Time      string            `toml:"time,omitempty" placeholder:"COLUMN" help:"The time column, or none (default: found by name)."`
+	TimeUnit  string            `toml:"time_unit,omitempty" placeholder:"UNIT" help:"Unit of the time column: ns, us, ms, s, min, h or d."`
+	Rate      float64           `toml:"rate,omitzero" placeholder:"HZ" help:"Rows or frames a second, in place of the recording's own times."`
+	Unordered bool              `toml:"unordered,omitempty" help:"The rows or pictures are samples in no order, with no time."`
+	From      int               `toml:"from,omitzero" placeholder:"N" help:"First row or frame to read, counted from 0."`
+	To        int               `toml:"to,omitzero" placeholder:"N" help:"Stop before this row or frame: --to 1000 reads 0 to 999."`
+	Angles    []string          `toml:"angles,omitempty" placeholder:"COLUMN[=UNIT]" help:"The angles, in rad, deg, turn or a number of counts a turn; or none (default: found from the data)."`
+	Rates     []string          `toml:"rates,omitempty" placeholder:"RATE=POSITION" help:"Which column is the rate of which; or none (default: found from the data)."`
+	Decimal   string            `toml:"decimal,omitempty" placeholder:"point|comma" help:"The decimal mark, where a file leaves it in doubt."`
+	Dates     string            `toml:"dates,omitempty" placeholder:"dmy|mdy" help:"The order of day and month, where a file leaves it in doubt."`
+}
+
+// none, as the time column or the only angle or rate, turns its detection off.
+const none = "none"
+
+// Check reports the first setting that cannot be used.
+func (o Options) Check() error {
+	switch {
+	case !(o.Rate >= 0) || math.IsInf(o.Rate, 0):
+		return fmt.Errorf("rate is %v: give rows or frames a second", o.Rate)
+	case o.From < 0 || o.To < 0:
+		return fmt.Errorf("from and to count rows or frames from 0, and cannot be negative")
+	case o.To != 0 && o.To <= o.From:
+		return fmt.Errorf("to is %d and from is %d: that leaves nothing to read", o.To, o.From)
+	case o.Unordered && (o.Rate != 0 || len(o.Inputs) > 0):
+		return fmt.Errorf("unordered samples have no rate and no inputs")
+	case !slices.Contains([]string{"", "point", "comma"}, strings.ToLower(o.Decimal)):
+		return fmt.Errorf("decimal is %q: give point or comma", o.Decimal)
+	case !slices.Contains([]string{"", "dmy", "mdy"}, strings.ToLower(o.Dates)):
+		return fmt.Errorf("dates is %q: give dmy or mdy", o.Dates)
+	}
+	return nil
+}
