@@ -1,0 +1,71 @@
+# Go fetches this toolchain by itself, even where an older one is set to GOTOOLCHAIN=local.
+export GOTOOLCHAIN := $(shell sed -n 's/^toolchain //p' go.mod)
+export CGO_ENABLED := 0
+export GOFLAGS := -buildvcs=false -trimpath
+
+# A conda prefix with ONNX Runtime and FMPy, which .ci/install creates.
+export DOPPEL_CLIENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/doppel/clients
+
+PREFIX ?= /usr/local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
+LDFLAGS = -s -w -X main.version=$(VERSION)
+
+.PHONY: build demo test lint test-race test-arm64 cross test-clients bench install dist clean
+
+build:
+	go build -ldflags '$(LDFLAGS)' -o bin/doppel .
+
+# macOS and Windows always have a display. Elsewhere the environment names it.
+HAS_DISPLAY = $(DISPLAY)$(filter Darwin Windows_NT,$(OS) $(shell uname -s))
+
+demo: build
+	mkdir -p out
+	bin/doppel train damped-pendulum -o out/demo.doppel
+	$(if $(HAS_DISPLAY),bin/doppel view out/demo.doppel,bin/doppel view out/demo.doppel -o out/demo.gif)
+	$(if $(HAS_DISPLAY),,@echo "There is no display, so the comparison is in out/demo.gif")
+
+test:
+	go test ./...
+
+lint:
+	@files=$$("$$(go env GOROOT)/bin/gofmt" -l .) && test -z "$$files" || { echo "run gofmt on: $$files"; exit 1; }
+	go vet ./...
+	go tool staticcheck ./...
+
+# The race detector needs cgo.
+test-race:
+	CGO_ENABLED=1 go test -race ./learned
+
+test-arm64:
+	GOARCH=arm64 go test -exec qemu-aarch64 ./learned/internal/tape
+
+# The package that hosts embed builds everywhere.
+cross:
+	for platform in $(PLATFORMS) js-wasm wasip1-wasm; do \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} go build ./learned || exit; \
+	done
+
+test-clients:
+	go test -count=1 -tags clients ./learned/export
+
+bench:
+	go run ./bench
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/doppel '$(DESTDIR)$(PREFIX)/bin/doppel'
+
+dist: $(addprefix dist-,$(PLATFORMS))
+
+dist-%: NAME = doppel-$(VERSION)-$*
+dist-%:
+	rm -rf dist/$(NAME) dist/$(NAME).zip
+	mkdir -p dist/$(NAME)
+	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) go build -ldflags '$(LDFLAGS)' -o dist/$(NAME)/ .
+	cp -R LICENSE README.md docs dist/$(NAME)/
+	cd dist && $(if $(filter windows-%,$*),zip -qr $(NAME).zip,tar -czf $(NAME).tar.gz) $(NAME)
+	rm -r dist/$(NAME)
+
+clean:
+	rm -rf bin dist out

@@ -1,0 +1,165 @@
+// Package plots draws charts and labelled pictures into image files, in colours that
+// colour-blind readers can tell apart.
+package plots
+
+import (
+	"fmt"
+	"image/color"
+	"io"
+	"math"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+
+	"github.com/doppel/doppel/internal/atomicfile"
+)
+
+// Chart is a pair of axes with series drawn on them. Labels should carry their units.
+type Chart struct {
+	Title, XLabel, YLabel string
+	LogX, LogY            bool
+	Series                []Series
+}
+
+// Series is one curve or cloud of points. Values that the axes cannot show, such as NaN,
+// break a curve.
+type Series struct {
+	// Name, if not empty, goes into the legend.
+	Name  string
+	X, Y  []float64
+	Style Style
+	// Colour defaults to [Colour] of the series' place in its chart.
+	Colour color.Color
+}
+
+// Style is how a series is drawn.
+type Style int
+
+const (
+	Solid Style = iota
+	Dashed
+	Points
+)
+
+const (
+	chartWidth  = 14 * vg.Centimeter
+	chartHeight = 8.5 * vg.Centimeter
+	margin      = 3 * vg.Millimeter
+	legendWidth = 3 * vg.Centimeter
+	dotsPerInch = 120
+)
+
+var typeface = font.Font{Typeface: "Liberation", Variant: "Sans"}
+
+// Save draws charts as a PNG file, in a grid with the given number of columns.
+func Save(path string, columns int, charts ...Chart) error {
+	if len(charts) == 0 {
+		return fmt.Errorf("%s: there is nothing to draw", path)
+	}
+	columns = max(1, min(columns, len(charts)))
+	rows := (len(charts) + columns - 1) / columns
+	canvas := vgimg.NewWith(vgimg.UseDPI(dotsPerInch), vgimg.UseWH(vg.Length(columns)*chartWidth, vg.Length(rows)*chartHeight))
+	grid := draw.Tiles{Rows: rows, Cols: columns}
+	for i, chart := range charts {
+		cell := grid.At(draw.New(canvas), i%columns, i/columns)
+		chart.draw(draw.Crop(cell, margin, -margin, margin, -margin))
+	}
+	return atomicfile.Write(path, func(w io.Writer) error {
+		_, err := vgimg.PngCanvas{Canvas: canvas}.WriteTo(w)
+		return err
+	})
+}
+
+// draw puts the legend beside the axes, where it can hide no data.
+func (c Chart) draw(canvas draw.Canvas) {
+	p := c.axes()
+	legend := plot.NewLegend()
+	legend.TextStyle.Font = font.From(typeface, 9)
+	legend.Top, legend.Left, legend.ThumbnailWidth, legend.Padding = true, true, 16, 2
+	named := false
+	for i, series := range c.Series {
+		if series.Colour == nil {
+			series.Colour = Colour(i)
+		}
+		for _, piece := range c.pieces(series) {
+			p.Add(series.mark(piece))
+		}
+		if series.Name != "" {
+			legend.Add(series.Name, series.mark(nil))
+			named = true
+		}
+	}
+	scale(&p.X, c.LogX)
+	scale(&p.Y, c.LogY)
+	if named {
+		width := canvas.Size().X
+		legend.Draw(draw.Crop(canvas, width-legendWidth+margin, 0, 0, -2*margin))
+		canvas = draw.Crop(canvas, 0, -legendWidth, 0, 0)
+	}
+	p.Draw(canvas)
+}
+
+func (c Chart) axes() *plot.Plot {
+	p := plot.New()
+	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = c.Title, c.XLabel, c.YLabel
+	p.Title.TextStyle.Font, p.Title.Padding = font.From(typeface, 11), 4
+	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
+		axis.Label.TextStyle.Font, axis.Label.Padding = font.From(typeface, 10), 3
+		axis.Tick.Label.Font = font.From(typeface, 9)
+	}
+	grid := plotter.NewGrid()
+	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{Y: 230}, color.Gray{Y: 230}
+	p.Add(grid)
+	return p
+}
+
+// scale makes an axis logarithmic if asked, once the data have set its range.
+func scale(axis *plot.Axis, logarithmic bool) {
+	if !logarithmic || !(axis.Min <= axis.Max) {
+		return
+	}
+	// Whole decades, so that at least two ticks have labels.
+	axis.Min = math.Pow(10, math.Floor(math.Log10(axis.Min)))
+	axis.Max = max(10*axis.Min, math.Pow(10, math.Ceil(math.Log10(axis.Max))))
+	axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: 3}
+}
+
+// pieces cuts a series at each point that the axes cannot show.
+func (c Chart) pieces(s Series) []plotter.XYs {
+	// The bound leaves room for the arithmetic of ticks.
+	shows := func(v float64, logarithmic bool) bool { return math.Abs(v) < 1e100 && (!logarithmic || v > 1e-100) }
+	var pieces []plotter.XYs
+	broken := true
+	for i := range min(len(s.X), len(s.Y)) {
+		if !shows(s.X[i], c.LogX) || !shows(s.Y[i], c.LogY) {
+			broken = true
+			continue
+		}
+		if broken {
+			pieces, broken = append(pieces, nil), false
+		}
+		last := &pieces[len(pieces)-1]
+		*last = append(*last, plotter.XY{X: s.X[i], Y: s.Y[i]})
+	}
+	return pieces
+}
+
+type mark interface {
+	plot.Plotter
+	plot.Thumbnailer
+}
+
+func (s Series) mark(points plotter.XYs) mark {
+	if s.Style == Points || len(points) == 1 {
+		return &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: s.Colour, Radius: 1.5, Shape: draw.CircleGlyph{}}}
+	}
+	line := &plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: s.Colour, Width: 1.2}}
+	if s.Style == Dashed {
+		line.Dashes = []vg.Length{4, 2.5}
+	}
+	return line
+}
