@@ -32,6 +32,8 @@ func newFigure(system sim.System, options Options, examples [][]float64) (figure
 		return newElastic(system, options, examples)
 	case *sim.TwoBody:
 		return newBodies(system, options, examples)
+	case *sim.Burgers:
+		return newCurve(options, examples)
 	}
 	return nil, errors.New("this kind of system has no picture: leave the table out")
 }

@@ -15,6 +15,10 @@ var kinds = map[string]func() System{
 	"chain":    func() System { return &Chain{Gravity: EarthGravity} },
 	"elastic":  func() System { return &Elastic{Gravity: EarthGravity} },
 	"two-body": func() System { return &TwoBody{G: 1} },
+
+	"burgers":      func() System { return &Burgers{Nu: 0.02, Points: 100} },
+	"arm-points":   func() System { return &ArmPoints{Lengths: []float64{1, 0.5}} },
+	"klein-points": func() System { return &KleinPoints{A: 1.6, B: 1} },
 }
 
 // Kinds lists the names that [New] knows, in order.
