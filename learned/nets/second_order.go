@@ -1,0 +1,55 @@
+package nets
+
+import (
+	"math/rand/v2"
+
+	"github.com/gomlx/gomlx/core/graph"
+)
+
+// SecondOrder is the ordinary differential equation
+//
+//	q' = ω·v,  v' = ω·(Linear(x) + Net(x)),  x = (q, v, u),
+//
+// where q is a code, u an input, and ω the Pace. Its state is (q, v).
+type SecondOrder struct {
+	// Pace is the typical speed of a code, so that v is of the same size as q.
+	Pace   float64
+	Linear Dense
+	Net    MLP
+}
+
+// NewSecondOrder starts with no acceleration at all.
+func NewSecondOrder(rng *rand.Rand, m Motion) *SecondOrder {
+	inputs := 2*m.Code + m.Inputs
+	return &SecondOrder{m.Pace, NewDense(rng, inputs, m.Code, 0), NewMLP(rng, m.widths(inputs, m.Code)...).Silent()}
+}
+
+// Weights lists what training changes.
+func (d *SecondOrder) Weights() []*Weight { return append(d.Linear.Weights(), d.Net.Weights()...) }
+
+// History is 2: two positions fix a velocity.
+func (d *SecondOrder) History() int { return 2 }
+
+// Start shoots for the velocity that leads from the first code to the second.
+func (d *SecondOrder) Start(s *Scope, codes, inputs []*graph.Node, dt *graph.Node) *graph.Node {
+	from, to, input := codes[0], codes[1], inputs[0]
+	h := graph.MulScalar(dt, d.Pace)
+	mean := graph.Div(graph.Sub(to, from), h)
+	midway := d.acceleration(s, Join(graph.MulScalar(graph.Add(from, to), 0.5), mean), input)
+	shot := d.Step(s, Join(from, advance(mean, graph.MulScalar(h, -0.5), midway)), dt, input)
+	landed, velocity := Halves(shot)
+	return Join(to, graph.Add(velocity, graph.Div(graph.Sub(to, landed), h)))
+}
+
+// Step is one step of RK4.
+func (d *SecondOrder) Step(s *Scope, state, dt, input *graph.Node) *graph.Node {
+	return RK4(func(x *graph.Node) *graph.Node {
+		_, velocity := Halves(x)
+		return Join(velocity, d.acceleration(s, x, input))
+	}, state, graph.MulScalar(dt, d.Pace))
+}
+
+func (d *SecondOrder) acceleration(s *Scope, state, input *graph.Node) *graph.Node {
+	x := Join(state, input)
+	return graph.Add(d.Linear.Apply(s, x), d.Net.Apply(s, x))
+}
