@@ -9,13 +9,8 @@ func (r *Resampler) Paste(frame *image.RGBA, picture []float32) error {
 	if err := r.checkImage(frame.Rect); err != nil {
 		return err
 	}
-	if size := r.framing.Size; r.visible.Size() != size {
-		for y := range size.Y {
-			pix := frame.Pix[y*frame.Stride:]
-			for rgb := r.framing.Background[3*y*size.X:][:3*size.X]; len(rgb) >= 3 && len(pix) >= 4; rgb, pix = rgb[3:], pix[4:] {
-				pix[0], pix[1], pix[2], pix[3] = rgb[0], rgb[1], rgb[2], 255
-			}
-		}
+	if r.visible.Size() != r.framing.Size {
+		r.framing.drawBackground(frame)
 	}
 	for y := range r.down {
 		pix := r.visiblePix(frame, y)
@@ -68,3 +63,20 @@ func (r *Resampler) enlargeRow(picture []float32, y int) []float32 {
 }
 
 func mix(a, b, share float32) float32 { return a + share*(b-a) }
+
+// BackgroundImage is a new image of the background.
+func (f *Framing) BackgroundImage() *image.RGBA {
+	img := image.NewRGBA(image.Rectangle{Max: f.Size})
+	f.drawBackground(img)
+	return img
+}
+
+func (f *Framing) drawBackground(frame *image.RGBA) {
+	width := 3 * f.Size.X
+	for y := range f.Size.Y {
+		pix := frame.Pix[y*frame.Stride:]
+		for rgb := f.Background[y*width:][:width]; len(rgb) >= 3 && len(pix) >= 4; rgb, pix = rgb[3:], pix[4:] {
+			pix[0], pix[1], pix[2], pix[3] = rgb[0], rgb[1], rgb[2], 255
+		}
+	}
+}

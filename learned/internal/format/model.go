@@ -1,7 +1,10 @@
-// Package format reads and writes the model file.
+// Package format reads and writes the model file, which docs/model-file.md describes. A file is
+// untrusted: [Read] returns only models whose header and tapes agree in every shape.
 package format
 
 import (
+	"math"
+
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/frame"
 	"github.com/doppel/doppel/learned/internal/tape"
@@ -10,7 +13,7 @@ import (
 // Model is all that a model file holds.
 //
 // An observation is one row of scaled outputs, or one picture with values from 0 to 1. Its
-// code is what the encoder makes of that observation alone: keypoints, a latent point, or the
+// code is what the encoder makes of that observation alone: a latent point, or the
 // scaled row itself. A state is a code followed by what one observation cannot show, such as
 // velocities and hidden quantities.
 type Model struct {
@@ -41,7 +44,7 @@ type Header struct {
 	Outputs []Channel      `json:"outputs,omitempty"`
 	Inputs  []Channel      `json:"inputs,omitempty"`
 	Framing *frame.Framing `json:"framing,omitempty"`
-	// Keypoints is how many (x, y) pairs the code begins with. They are measured from the
+	// Keypoints is how many (x, y) pairs the Keypoints tape gives. They are measured from the
 	// picture's centre, y downwards, in units of half its longer side.
 	Keypoints int `json:"keypoints,omitempty"`
 
@@ -55,11 +58,34 @@ type Header struct {
 	Filter Filter `json:"filter"`
 }
 
+// HasDynamics reports whether the model can step.
+func (h *Header) HasDynamics() bool { return h.Interval != 0 }
+
+// ObservationShape is the shape of one observation: [outputs], or [height, width, 3].
+func (h *Header) ObservationShape() []int {
+	if h.Framing != nil {
+		return []int{h.Framing.Picture.Y, h.Framing.Picture.X, 3}
+	}
+	return []int{len(h.Outputs)}
+}
+
 // Channel is a column with its scale: a tape sees (value − Offset) / Scale.
 type Channel struct {
 	dataset.Column
 	Offset float64 `json:"offset"`
 	Scale  float64 `json:"scale"`
+}
+
+// ToTape converts a value in the recording's units to what a tape sees.
+func (c *Channel) ToTape(value float64) float32 { return float32((value - c.Offset) / c.Scale) }
+
+// FromTape converts back to the recording's units, wrapping an angle into its recorded range.
+func (c *Channel) FromTape(scaled float32) float64 {
+	value := c.Offset + c.Scale*float64(scaled)
+	if c.Wraps {
+		value -= c.Period * math.Floor((value-c.WrapLow)/c.Period)
+	}
+	return value
 }
 
 // Filter tunes the Kalman filter that corrects a state by measured codes. Each number is a
@@ -71,6 +97,9 @@ type Filter struct {
 	Process []float64 `json:"process"`
 	// Start is the error of each coordinate of a state that Encode gives.
 	Start []float64 `json:"start"`
+	// Spread is that of each coordinate of the state over the training states: the error of a
+	// state about which nothing is known.
+	Spread []float64 `json:"spread"`
 	// Periods is one full turn for each coordinate of a code that is an angle, and 0 for others.
 	Periods []float64 `json:"periods,omitempty"`
 }
@@ -96,4 +125,19 @@ type Tapes struct {
 	// Distance maps a state [1, State] to how far it is from the training states [1], scaled
 	// so that more than 1 is outside what the model was trained on.
 	Distance *tape.Tape
+	// Keypoints maps a state [1, State] to its keypoints [1, 2·Keypoints], if the model has any.
+	Keypoints *tape.Tape
+}
+
+// slot is the place of one tape in a model.
+type slot struct {
+	name string
+	tape **tape.Tape
+}
+
+func (t *Tapes) slots() []slot {
+	return []slot{
+		{"embed", &t.Embed}, {"encode", &t.Encode}, {"step", &t.Step}, {"batch", &t.Batch},
+		{"jacobian", &t.Jacobian}, {"decode", &t.Decode}, {"distance", &t.Distance}, {"keypoints", &t.Keypoints},
+	}
 }

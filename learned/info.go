@@ -1,0 +1,78 @@
+package learned
+
+import (
+	"image"
+
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/internal/format"
+)
+
+// Info describes a model.
+type Info struct {
+	// Encoder, Dynamics and Manifold name the model's parts.
+	Encoder, Dynamics, Manifold string
+
+	// TimeName is the header of the recordings' time column, if they had one.
+	TimeName string
+	// Outputs and Inputs are the recordings' columns. A model of frames has no Outputs.
+	Outputs, Inputs []dataset.Column
+	// OutputLen is how many numbers [Twin.Output] writes: the columns, or three for each pixel.
+	OutputLen int
+
+	// FrameSize is the size of the recordings' frames, Crop the part that the model follows, and
+	// Picture the size at which it sees that part. They are zero unless the model is of frames.
+	FrameSize, Picture image.Point
+	Crop               image.Rectangle
+	// Keypoints is how many points [Twin.Keypoints] gives.
+	Keypoints int
+
+	// Interval is the seconds between the rows of the recordings, and of a history. It is 0 for
+	// a model with no dynamics.
+	Interval float64
+	// MaxStep is the longest dt that [Twin.Step] takes without splitting it.
+	MaxStep float64
+	// Discrete says that the model steps only by whole multiples of MaxStep.
+	Discrete bool
+
+	// Code is the length of what [Twin.Embed] makes of one row or frame. State is the length of
+	// a state: a code, then what one row cannot show, such as velocities.
+	Code, State int
+	// MinHistory is how many rows [Twin.Reset] needs, and History how many make the best start.
+	MinHistory, History int
+}
+
+// HasFrames reports whether the model is of frames rather than of columns.
+func (i Info) HasFrames() bool { return i.FrameSize != image.Point{} }
+
+// HasDynamics reports whether the model can step.
+func (i Info) HasDynamics() bool { return i.Interval != 0 }
+
+// Info describes the model. Its slices are the caller's own.
+func (m *Model) Info() Info {
+	h := &m.file.Header
+	info := Info{
+		Encoder: h.Encoder, Dynamics: h.Dynamics, Manifold: h.Manifold,
+		TimeName: h.TimeName, Outputs: columns(h.Outputs), Inputs: columns(h.Inputs), OutputLen: m.outputLen(),
+		Keypoints: h.Keypoints, Interval: h.Interval, MaxStep: h.MaxStep, Discrete: h.Discrete,
+		Code: h.Code, State: h.State, MinHistory: h.MinHistory, History: h.History,
+	}
+	if f := h.Framing; f != nil {
+		info.FrameSize, info.Picture, info.Crop = f.Size, f.Picture, f.Crop
+	}
+	return info
+}
+
+func (m *Model) outputLen() int {
+	if m.file.Framing != nil {
+		return m.file.Framing.FrameLen()
+	}
+	return len(m.file.Outputs)
+}
+
+func columns(channels []format.Channel) []dataset.Column {
+	var all []dataset.Column
+	for _, c := range channels {
+		all = append(all, c.Column)
+	}
+	return all
+}

@@ -1,0 +1,97 @@
+package format
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/nlpodyssey/safetensors"
+)
+
+// The names of a file's tensors.
+const (
+	constantPrefix = "constants/"
+	tapePrefix     = "tapes/"
+	notePrefix     = "notes/"
+	backgroundName = "background"
+)
+
+// Write checks m and writes it as a model file. The same model always gives the same bytes.
+func Write(w io.Writer, m *Model) error {
+	if err := m.Check(); err != nil {
+		return fmt.Errorf("cannot write the model: %w", err)
+	}
+	header, err := json.Marshal(m.Header)
+	if err != nil {
+		return fmt.Errorf("cannot write the model: %w", err)
+	}
+	c := &container{
+		metadata: map[string]string{formatKey: formatName, versionKey: strconv.Itoa(Version), headerKey: string(header)},
+		tensors:  map[string]tensor{},
+	}
+	encoder := tapeEncoder{numbers: map[string]int{}}
+	for _, s := range m.Tapes.slots() {
+		if *s.tape != nil {
+			c.tensors[tapePrefix+s.name] = byteTensor(encoder.encode(*s.tape))
+		}
+	}
+	c.metadata[kindsKey] = strings.Join(encoder.kinds, " ")
+	for i, constant := range encoder.constants {
+		c.tensors[constantName(i)] = constant
+	}
+	if f := m.Framing; f != nil {
+		c.tensors[backgroundName] = tensor{safetensors.U8, []uint64{uint64(f.Size.Y), uint64(f.Size.X), 3}, f.Background}
+	}
+	for name, note := range m.Notes {
+		c.tensors[notePrefix+strings.ToValidUTF8(name, "\uFFFD")] = byteTensor(note)
+	}
+	return c.write(w)
+}
+
+// Read reads and checks a model file.
+func Read(r io.Reader) (*Model, error) {
+	c, err := readContainer(r)
+	if err != nil {
+		return nil, err
+	}
+	if c.checksum() != c.metadata[checksumKey] {
+		return nil, fmt.Errorf("%w: its checksum does not match", ErrDamaged)
+	}
+	m, err := c.model()
+	if err != nil && !errors.Is(err, ErrNewer) {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return m, err
+}
+
+func (c *container) model() (*Model, error) {
+	m := &Model{Notes: map[string][]byte{}}
+	if err := json.Unmarshal([]byte(c.metadata[headerKey]), &m.Header); err != nil {
+		return nil, fmt.Errorf("the header: %.120s", err)
+	}
+	if m.Framing != nil {
+		m.Framing.Background = c.tensors[backgroundName].data
+	}
+	for name, t := range c.tensors {
+		if name, ok := strings.CutPrefix(name, notePrefix); ok {
+			m.Notes[name] = t.data
+		}
+	}
+	decoder, err := newTapeDecoder(c)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range m.Tapes.slots() {
+		if t, ok := c.tensors[tapePrefix+s.name]; ok {
+			if *s.tape, err = decoder.decode(t.data); err != nil {
+				return nil, fmt.Errorf("the %s tape: %w", s.name, err)
+			}
+		}
+	}
+	return m, m.Check()
+}
+
+func constantName(i int) string { return constantPrefix + strconv.Itoa(i) }

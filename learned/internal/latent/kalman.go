@@ -1,0 +1,149 @@
+package latent
+
+import "math"
+
+const (
+	// surprising is the mean squared innovation, in units of its variance, beyond which either
+	// the measurement or the state must be wrong.
+	surprising = 5 * 5
+	// lockedAfter is how many unsurprising measurements in a row make the state more credible
+	// than one surprising measurement.
+	lockedAfter = 8
+	// longestGap is the most steps through which the covariance is carried. It bounds the work
+	// of one Observe. After a longer gap the state counts as unknown.
+	longestGap = 256
+	// ceiling limits a variance, as a multiple of the spread's, however unstable the dynamics.
+	ceiling = 4 * 4
+)
+
+// Observe corrects the state by a code measured now. A coordinate that is not finite was not
+// measured. This is the update of an extended Kalman filter with H = [I 0]:
+//
+//	K = P Hᵀ (H P Hᵀ + R)⁻¹,  x ← x + K (code − H x),  P ← P − K H P
+//
+// R is diagonal, so the coordinates are taken one at a time and nothing is inverted.
+//
+// A lone surprise in a good track is dropped as a glitch. Any other widens P until the
+// measurement is plausible, which picks a lost rig up again.
+func (t *Tracker) Observe(code []float32) {
+	t.catchUp()
+	surprise, excess := t.surprise(code)
+	switch {
+	case excess < 0:
+		return
+	case surprise <= surprising:
+		t.calm++
+	case t.calm >= lockedAfter:
+		t.calm = 0
+		return
+	default:
+		t.calm = 0
+		t.widen(code, excess)
+	}
+
+	for i := range code {
+		if e, ok := t.innovation(code, i); ok {
+			t.noise[i].before(e)
+		}
+	}
+	n := t.size
+	for i := range code {
+		if e, ok := t.innovation(code, i); ok {
+			copy(t.gain, t.covariance[i*n:])
+			update(t.state, t.covariance, t.gain, e, max(0, t.gain[i])+t.noise[i].variance)
+		}
+	}
+	if !allFinite(t.state) {
+		copy(t.state, t.anchor)
+		setDiagonal(t.covariance, t.tuning.spread)
+	}
+	for i := range code {
+		if e, ok := t.innovation(code, i); ok {
+			t.noise[i].after(e)
+		}
+	}
+	copy(t.anchor, t.state)
+}
+
+// update applies one scalar measurement h·x, given P·hᵀ, its innovation and the innovation's variance.
+func update(x, p, ph []float64, innovation, variance float64) {
+	addScaled(x, innovation/variance, ph)
+	for i, v := range ph {
+		addScaled(p[i*len(x):][:len(x)], -v/variance, ph)
+	}
+}
+
+func (t *Tracker) innovation(code []float32, i int) (e float64, measured bool) {
+	e = Wrap(float64(code[i])-t.state[i], t.tuning.periods[i])
+	return e, Finite(e)
+}
+
+// surprise is the mean squared innovation in units of its variance. The excess is the largest
+// squared innovation in units of a fresh start's, or −1 if nothing was measured.
+func (t *Tracker) surprise(code []float32) (surprise, excess float64) {
+	count, excess := 0.0, -1.0
+	for i := range code {
+		if e, ok := t.innovation(code, i); ok {
+			surprise += e * e / (max(0, t.covariance[i*t.size+i]) + t.noise[i].variance)
+			excess = max(excess, e*e/(t.tuning.start[i]+t.tuning.measurement[i]))
+			count++
+		}
+	}
+	return surprise / count, excess
+}
+
+// widen adds the covariance of a start that is excess times too uncertain, though no more than
+// the spread unless a coordinate has been measured to be further off.
+func (t *Tracker) widen(code []float32, excess float64) {
+	for i, start := range t.tuning.start {
+		variance := min(excess*(start+t.tuning.process[i]), t.tuning.spread[i])
+		if i < len(code) {
+			if e, ok := t.innovation(code, i); ok {
+				variance = max(variance, e*e)
+			}
+		}
+		t.covariance[i*t.size+i] += variance
+	}
+}
+
+// catchUp carries the covariance to the present: P ← F P Fᵀ + Q for each step since the anchor.
+// The steps are retraced with the latest input, which is exact if it has not changed.
+func (t *Tracker) catchUp() {
+	if t.elapsed == 0 {
+		return
+	}
+	if t.elapsed > longestGap*t.maxStep || !t.retrace(t.divide(t.elapsed)) {
+		setDiagonal(t.covariance, t.tuning.spread)
+		t.calm = 0
+	}
+	copy(t.anchor, t.state)
+	t.elapsed = 0
+}
+
+func (t *Tracker) retrace(split Split) bool {
+	copy(t.path.at, t.anchor)
+	for k := range split.Count {
+		if k > 0 && !t.path.move(split.Length, t.input) || !t.path.differentiate(split.Length, t.input) {
+			return false
+		}
+		t.path.transform(t.covariance, t.path.f)
+		t.drift(split.Length)
+	}
+	return true
+}
+
+// drift adds the process noise of dt seconds, and scales down any row and column whose variance
+// is past the ceiling, which keeps the covariance positive.
+func (t *Tracker) drift(dt float64) {
+	n, p := t.size, t.covariance
+	for i, process := range t.tuning.process {
+		p[i*n+i] = max(0, p[i*n+i]) + process*dt/t.interval
+		if limit := ceiling * t.tuning.spread[i]; p[i*n+i] > limit {
+			shrink := math.Sqrt(limit / p[i*n+i])
+			for j := range n {
+				p[i*n+j] *= shrink
+				p[j*n+i] *= shrink
+			}
+		}
+	}
+}

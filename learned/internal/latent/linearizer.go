@@ -1,0 +1,108 @@
+package latent
+
+import "github.com/doppel/doppel/learned/internal/tape"
+
+// linearizer finds the Jacobians of one step after another along a path. Matrices are row-major.
+type linearizer struct {
+	stepper *Stepper
+	machine *tape.Machine
+	// at is the state reached, and f and g are ∂next/∂state and ∂next/∂input of the last step.
+	at, f, g []float64
+	// byState and byInput are the Jacobians of all the steps since begin.
+	byState, byInput []float64
+	next, product    []float64
+}
+
+func (d *Dynamics) newLinearizer(stepper *Stepper) *linearizer {
+	n, u := d.size, d.inputs
+	return &linearizer{
+		stepper: stepper, machine: d.jacobian.NewMachine(),
+		at: make([]float64, n), f: make([]float64, n*n), g: make([]float64, n*u),
+		byState: make([]float64, n*n), byInput: make([]float64, n*u),
+		next: make([]float64, n), product: make([]float64, n*max(n, u)),
+	}
+}
+
+// begin starts a path at state.
+func (l *linearizer) begin(state []float64) {
+	copy(l.at, state)
+	clear(l.byState)
+	clear(l.byInput)
+	for i := range l.at {
+		l.byState[i*len(l.at)+i] = 1
+	}
+}
+
+// differentiate sets f and g for a step of dt from l.at, and reports whether they are finite.
+func (l *linearizer) differentiate(dt float64, input []float32) bool {
+	Narrow(l.machine.Input(0), l.at)
+	l.machine.Input(1)[0] = float32(dt)
+	if len(input) > 0 {
+		copy(l.machine.Input(2), input)
+	}
+	l.machine.Run()
+	return Widen(l.f, l.machine.Output(0)) && (len(input) == 0 || Widen(l.g, l.machine.Output(1)))
+}
+
+// move takes l.at one step on, and reports whether it stayed finite.
+func (l *linearizer) move(dt float64, input []float32) bool {
+	copy(l.stepper.Input, input)
+	finite := l.stepper.Advance(l.next, l.at, Split{1, dt})
+	l.at, l.next = l.next, l.at
+	return finite
+}
+
+// extend carries the path and its Jacobians through a split, by the chain rule, and reports
+// whether all stayed finite.
+func (l *linearizer) extend(split Split, input []float32) bool {
+	n := len(l.at)
+	for range split.Count {
+		if !l.differentiate(split.Length, input) || !l.move(split.Length, input) {
+			return false
+		}
+		copy(l.byState, multiply(l.product, l.f, l.byState, n))
+		for i, v := range multiply(l.product, l.f, l.byInput, n) {
+			l.byInput[i] = v + l.g[i]
+		}
+	}
+	return allFinite(l.byState) && allFinite(l.byInput)
+}
+
+// transform replaces a covariance P by F·P·Fᵀ.
+func (l *linearizer) transform(p, f []float64) {
+	n := len(l.at)
+	fp := multiply(l.product, f, p, n)
+	for i := range n {
+		for j := range i + 1 {
+			v := dot(fp[i*n:][:n], f[j*n:][:n])
+			p[i*n+j], p[j*n+i] = v, v
+		}
+	}
+}
+
+// multiply returns a·b in the start of dst, for a square a of side n and a b of n rows.
+func multiply(dst, a, b []float64, n int) []float64 {
+	dst = dst[:len(b)]
+	clear(dst)
+	columns := len(b) / n
+	for i := range n {
+		for k, weight := range a[i*n:][:n] {
+			addScaled(dst[i*columns:][:columns], weight, b[k*columns:])
+		}
+	}
+	return dst
+}
+
+func addScaled(dst []float64, weight float64, src []float64) {
+	for i, v := range src[:len(dst)] {
+		dst[i] += weight * v
+	}
+}
+
+func dot(a, b []float64) float64 {
+	sum := 0.0
+	for i, v := range b[:len(a)] {
+		sum += a[i] * v
+	}
+	return sum
+}

@@ -1,0 +1,147 @@
+package latent
+
+import (
+	"math"
+
+	"github.com/doppel/doppel/learned/internal/format"
+)
+
+// Tracker is a state that can be stepped, and corrected by measured codes with an extended
+// Kalman filter. Only [Tracker.Fit] and errors allocate. Each goroutine needs its own.
+type Tracker struct {
+	*Dynamics
+	stepper *Stepper
+	path    *linearizer
+	tuning  tuning
+
+	belief
+	saved belief
+	// next and gain are scratch vectors as long as a state.
+	next, gain []float64
+}
+
+// belief is all that a tracker remembers.
+type belief struct {
+	state []float64
+	// covariance is that of anchor, which was the state elapsed seconds ago. Step leaves both
+	// alone, and Observe catches up.
+	anchor, covariance []float64
+	elapsed            float64
+	// input is that of the latest step.
+	input []float32
+	// noise follows the measurements of each coordinate of the code.
+	noise []noiseMeter
+	// calm counts the measurements since the last that was a surprise.
+	calm int
+}
+
+// tuning is a [format.Filter] as variances.
+type tuning struct {
+	measurement, process, start []float64
+	// spread is never less than start, nor zero.
+	spread  []float64
+	periods []float64
+}
+
+// NewTracker makes a tracker with a filter whose lengths suit the model. Start it before use.
+func (d *Dynamics) NewTracker(filter format.Filter) *Tracker {
+	n, codes := d.size, len(filter.Measurement)
+	stepper := d.NewStepper(d.step, filter.Periods)
+	newBelief := func() belief {
+		return belief{
+			state: make([]float64, n), anchor: make([]float64, n), covariance: make([]float64, n*n),
+			input: make([]float32, d.inputs), noise: make([]noiseMeter, codes),
+		}
+	}
+	t := &Tracker{
+		Dynamics: d, stepper: stepper, path: d.newLinearizer(stepper),
+		tuning: tuning{squares(filter.Measurement), squares(filter.Process), squares(filter.Start), squares(filter.Spread), stepper.periods},
+		belief: newBelief(), saved: newBelief(),
+		next: make([]float64, n), gain: make([]float64, n),
+	}
+	for i, spread := range t.tuning.spread {
+		t.tuning.spread[i] = max(spread, t.tuning.start[i], math.SmallestNonzeroFloat32)
+	}
+	return t
+}
+
+func squares(values []float64) []float64 {
+	result := make([]float64, len(values))
+	for i, v := range values {
+		result[i] = v * v
+	}
+	return result
+}
+
+// Start sets the state, as one that Encode gave, and forgets all measurements.
+func (t *Tracker) Start(state []float64) {
+	copy(t.state, state)
+	copy(t.anchor, state)
+	setDiagonal(t.covariance, t.tuning.start)
+	t.elapsed, t.calm = 0, 0
+	for i := range t.noise {
+		t.noise[i] = newNoiseMeter(t.tuning.measurement[i])
+	}
+}
+
+// State is the current state. It is valid until the next call, and must not be changed.
+func (t *Tracker) State() []float64 { return t.state }
+
+// Stepper is the tracker's own, for stepping other states between its calls.
+func (t *Tracker) Stepper() *Stepper { return t.stepper }
+
+// Step advances the state by dt seconds with a scaled input held. An error leaves it as it was.
+func (t *Tracker) Step(dt float64, input []float32) error {
+	split, err := t.Split(dt)
+	if err != nil {
+		return err
+	}
+	for i, v := range input {
+		t.stepper.Input[i] = v
+	}
+	if !t.stepper.Advance(t.next, t.state, split) {
+		return ErrDiverged
+	}
+	t.state, t.next = t.next, t.state
+	t.elapsed += split.Length * float64(split.Count)
+	for i, v := range input {
+		t.input[i] = v
+	}
+	return nil
+}
+
+// Linearize returns ∂next/∂state and ∂next/∂input, row by row, for the step that Step would take.
+// They are valid until the next call.
+func (t *Tracker) Linearize(dt float64, input []float32) (byState, byInput []float64, err error) {
+	split, err := t.Split(dt)
+	if err != nil {
+		return nil, nil, err
+	}
+	t.path.begin(t.state)
+	if !t.path.extend(split, input) {
+		return nil, nil, ErrDiverged
+	}
+	return t.path.byState, t.path.byInput, nil
+}
+
+// Save notes all that the tracker remembers, for Restore.
+func (t *Tracker) Save() { t.saved.set(&t.belief) }
+
+// Restore undoes every call since Save.
+func (t *Tracker) Restore() { t.belief.set(&t.saved) }
+
+func (b *belief) set(from *belief) {
+	copy(b.state, from.state)
+	copy(b.anchor, from.anchor)
+	copy(b.covariance, from.covariance)
+	copy(b.input, from.input)
+	copy(b.noise, from.noise)
+	b.elapsed, b.calm = from.elapsed, from.calm
+}
+
+func setDiagonal(matrix, diagonal []float64) {
+	clear(matrix)
+	for i, v := range diagonal {
+		matrix[i*len(diagonal)+i] = v
+	}
+}

@@ -1,0 +1,104 @@
+package learned
+
+import (
+	"fmt"
+	"image"
+	"math"
+
+	"github.com/doppel/doppel/learned/internal/latent"
+)
+
+// Observe corrects the state by a noisy measurement of the outputs taken now, so that a twin
+// which is stepped beside a live rig tracks it. Any inputs after the outputs are ignored.
+//
+// It is an extended Kalman filter. It learns how noisy the measurements are, drops a lone wild
+// one, and picks the rig up again within a few calls if the state is badly wrong. A model with no
+// dynamics simply takes the measurement's state.
+func (t *Twin) Observe(row []float64) error {
+	if t.tracker == nil {
+		return t.Reset(row)
+	}
+	return t.observe(func(observation []float32) error { return t.loadOutputs(observation, row) })
+}
+
+// ObserveFrame is [Twin.Observe] for a model of frames.
+func (t *Twin) ObserveFrame(frame image.Image) error {
+	load := func(observation []float32) error { return t.loadFrame(observation, frame) }
+	if t.tracker == nil {
+		return t.reset(1, func(_ int, observation, _ []float32) error { return load(observation) })
+	}
+	return t.observe(load)
+}
+
+func (t *Twin) observe(load func(observation []float32) error) error {
+	if !t.started {
+		return ErrNoState
+	}
+	code, err := t.code(load)
+	if err == nil {
+		t.tracker.Observe(code)
+	}
+	return err
+}
+
+// Embed writes the code of one row, of length [Info.Code]: its place in the latent space. It
+// neither needs nor changes the state.
+func (t *Twin) Embed(code, row []float64) error {
+	return t.embedInto(code, func(observation []float32) error { return t.loadOutputs(observation, row) })
+}
+
+// EmbedFrame is [Twin.Embed] for a model of frames.
+func (t *Twin) EmbedFrame(code []float64, frame image.Image) error {
+	return t.embedInto(code, func(observation []float32) error { return t.loadFrame(observation, frame) })
+}
+
+func (t *Twin) embedInto(dst []float64, load func(observation []float32) error) error {
+	if err := checkLength("the code", dst, t.header.Code); err != nil {
+		return err
+	}
+	code, err := t.code(load)
+	if err == nil {
+		latent.Widen(dst, code)
+	}
+	return err
+}
+
+// code embeds the observation that load writes. The result is valid until the twin's next call.
+func (t *Twin) code(load func(observation []float32) error) ([]float32, error) {
+	if err := load(t.embed.Input(0)); err != nil {
+		return nil, err
+	}
+	t.embed.Run()
+	code := t.embed.Output(0)
+	if !latent.Widen(t.encoded[:len(code)], code) {
+		return nil, errNotFinite
+	}
+	return code, nil
+}
+
+// loadOutputs makes an observation of a row of outputs, which its inputs may follow.
+func (t *Twin) loadOutputs(observation []float32, row []float64) error {
+	n := t.model.outputLen()
+	if len(row) == n+len(t.input) {
+		for i, v := range row[n:] {
+			if math.IsNaN(v) {
+				return fmt.Errorf("%q is NaN, which the model cannot take", t.header.Inputs[i].Name)
+			}
+		}
+		row = row[:n]
+	}
+	if t.resampler != nil {
+		return t.resampler.ShrinkPixels(observation, row)
+	}
+	return scale(observation, "the row", row, t.header.Outputs)
+}
+
+func (t *Twin) loadFrame(observation []float32, frame image.Image) error {
+	if t.resampler == nil {
+		return errNoFrames
+	}
+	if img, ok := frame.(*image.RGBA); frame == nil || ok && img == nil {
+		return errNoImage
+	}
+	return t.resampler.Shrink(observation, frame)
+}
