@@ -9,7 +9,7 @@ import (
 // The limits on a tape.
 const (
 	// MaxOps limits the ops, and the outputs.
-	MaxOps = 1 << 20
+	MaxOps = 1 << 18
 	// MaxRank limits the axes of a tensor.
 	MaxRank = 8
 	// MaxElements limits the elements of one tensor, and the magnitude of an attribute.

@@ -1,0 +1,9 @@
+package kernel
+
+func nativeSets() []*Set { return nil }
+
+const flushBits = 0
+
+func floatControl() uint64 { return 0 }
+
+func setFloatControl(uint64) {}
