@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/doppel/doppel/internal/recording/sheet"
 )
 
 // Options say what the files cannot tell, and override what they seem to. They are a
@@ -18,7 +20,7 @@ type Options struct {
 	Rename    map[string]string `toml:"rename,omitempty" mapsep:"," placeholder:"OLD=NEW" help:"Read the file's column OLD as NEW."`
 	Time      string            `toml:"time,omitempty" placeholder:"COLUMN" help:"The time column, or none (default: found by name)."`
 	TimeUnit  string            `toml:"time_unit,omitempty" placeholder:"UNIT" help:"Unit of the time column: ns, us, ms, s, min, h or d."`
-	Rate      float64           `toml:"rate,omitzero" placeholder:"HZ" help:"Rows or frames a second, in place of the recording's own times."`
+	Rate      float64           `toml:"rate,omitzero" placeholder:"HZ" help:"Rows a second, for a table with no time; or the true frames a second."`
 	Unordered bool              `toml:"unordered,omitempty" help:"The rows or pictures are samples in no order, with no time."`
 	From      int               `toml:"from,omitzero" placeholder:"N" help:"First row or frame to read, counted from 0."`
 	To        int               `toml:"to,omitzero" placeholder:"N" help:"Stop before this row or frame: --to 1000 reads 0 to 999."`
@@ -47,5 +49,46 @@ func (o Options) Check() error {
 	case !slices.Contains([]string{"", "dmy", "mdy"}, strings.ToLower(o.Dates)):
 		return fmt.Errorf("dates is %q: give dmy or mdy", o.Dates)
 	}
+	if _, ok := sheet.ParseUnit(o.TimeUnit); !ok && o.TimeUnit != "" {
+		return fmt.Errorf("time unit is %q: give ns, us, ms, s, min, h or d", o.TimeUnit)
+	}
+	for _, name := range o.Inputs {
+		if slices.Contains(o.Outputs, name) {
+			return fmt.Errorf("column %q cannot be both an input and an output", name)
+		}
+	}
+	for _, entry := range declared(o.Angles) {
+		if _, _, err := parseAngle(entry); err != nil {
+			return err
+		}
+	}
+	for _, entry := range declared(o.Rates) {
+		if !strings.Contains(entry, "=") {
+			return fmt.Errorf("rates has %q: give RATE=POSITION, as in omega=theta", entry)
+		}
+	}
 	return nil
+}
+
+// declared is a list of angles or rates, without the word that stands for an empty one.
+func declared(list []string) []string {
+	if len(list) == 1 && strings.EqualFold(list[0], none) {
+		return nil
+	}
+	return list
+}
+
+func (o Options) decimalMark() byte {
+	return map[string]byte{"point": '.', "comma": ','}[strings.ToLower(o.Decimal)]
+}
+
+// bounds applies From and To to a recording of n rows or frames.
+func (o Options) bounds(path string, n int) (from, to int, err error) {
+	if o.From >= n {
+		return 0, 0, fmt.Errorf("%s ends after %d rows or frames, so there is nothing from %d on", path, n, o.From)
+	}
+	if o.To != 0 {
+		n = min(n, o.To)
+	}
+	return o.From, n, nil
 }

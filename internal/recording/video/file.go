@@ -1,0 +1,152 @@
+package video
+
+import (
+	"fmt"
+	"image"
+	"io"
+	"iter"
+	"slices"
+)
+
+// File is a video as [dataset.Frames]. It holds nothing open between reads.
+type File struct {
+	path  string
+	size  image.Point
+	alpha bool
+	times []float64
+
+	stamps     []int64 // of each frame, in ticks
+	tick       float64 // seconds
+	keys       []int64 // stamps of the key frames; nil where seeking cannot be trusted
+	seekMargin float64 // seconds
+	byOrder    bool    // frames are picked by number, not by stamp
+}
+
+// Len is the number of frames.
+func (f *File) Len() int { return len(f.stamps) }
+
+// Size is that of a frame as a player shows it.
+func (f *File) Size() image.Point { return f.size }
+
+// Times are the frames' own, in seconds from the first.
+func (f *File) Times() []float64 { return f.times }
+
+// Read yields the frames at indices, which increase. A frame is valid until the next.
+func (f *File) Read(indices []int) iter.Seq2[*image.RGBA, error] {
+	return func(yield func(*image.RGBA, error) bool) {
+		if err := checkIndices(f.path, indices, f.Len()); err != nil {
+			yield(nil, err)
+			return
+		}
+		frame := image.NewRGBA(image.Rectangle{Max: f.size})
+		for rest := indices; len(rest) > 0; {
+			n := f.passLength(rest)
+			more, err := f.pass(rest[:n], frame, yield)
+			if err != nil {
+				yield(nil, err)
+			}
+			if !more {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}
+
+const (
+	// maxSpans bounds the runs of neighbouring frames in one pass, and so its command line.
+	maxSpans = 500
+	// startPixels is about how many pixels ffmpeg decodes in the time that it takes to start.
+	startPixels = 40_000_000
+)
+
+// passLength is how many of indices one ffmpeg should read before a fresh seek is cheaper.
+func (f *File) passLength(indices []int) int {
+	worthSkipping := min(500, 4+startPixels/(f.size.X*f.size.Y))
+	spans := 1
+	for n := 1; n < len(indices); n++ {
+		if indices[n] == indices[n-1]+1 {
+			continue
+		}
+		key, _ := slices.BinarySearch(f.stamps, f.keyBefore(indices[n]))
+		if spans++; spans > maxSpans || key-indices[n-1] > worthSkipping {
+			return n
+		}
+	}
+	return len(indices)
+}
+
+// keyBefore is the stamp of the key frame from which frame i is decoded, or the first frame's.
+func (f *File) keyBefore(i int) int64 {
+	after, _ := slices.BinarySearch(f.keys, f.stamps[i]+1)
+	if after == 0 {
+		return f.stamps[0]
+	}
+	return f.keys[after-1]
+}
+
+// pass reads some frames with one ffmpeg, and reports whether the reader wants more.
+func (f *File) pass(indices []int, frame *image.RGBA, yield func(*image.RGBA, error) bool) (bool, error) {
+	// The stamps stay the file's own, so select picks the same frames wherever a seek lands.
+	args := []string{"-nostdin", "-copyts", "-reinit_filter", "0"}
+	if start := (float64(f.keyBefore(indices[0]))+0.5)*f.tick - f.seekMargin; start > (float64(f.stamps[0])+1)*f.tick {
+		args = append(args, "-seek_timestamp", "1", "-noaccurate_seek", "-ss", fmt.Sprintf("%.6f", start+1e-6))
+	}
+	// One frame a second in and out leaves ffmpeg no reason to repeat or drop any.
+	filter := fmt.Sprintf("select='%s',settb=1,setpts=N,scale=%d:%d", f.selection(spansOf(indices)), f.size.X, f.size.Y)
+	args = append(append(args, inputArgs(f.path)...), "-map", "0:"+firstVideo, "-vf", filter, "-r", "1",
+		"-frames:v", fmt.Sprint(len(indices)), "-pix_fmt", "rgba", "-f", "rawvideo", "pipe:1")
+	p, err := newProcess("ffmpeg", f.path, args...)
+	if err != nil {
+		return false, err
+	}
+	out, err := p.StdoutPipe()
+	if err == nil {
+		err = p.Start()
+	}
+	if err != nil {
+		return false, p.failure("start", err)
+	}
+	defer p.stop()
+	for _, i := range indices {
+		if _, err := io.ReadFull(out, frame.Pix); err != nil {
+			p.stop()
+			return false, p.failure(fmt.Sprintf("decode frame %d", i), err)
+		}
+		if f.alpha {
+			flatten(frame.Pix)
+		}
+		if !yield(frame, nil) {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// span is a run of neighbouring frames.
+type span struct{ first, last int }
+
+func spansOf(indices []int) []span {
+	var spans []span
+	for k, i := range indices {
+		if k == 0 || i != indices[k-1]+1 {
+			spans = append(spans, span{first: i})
+		}
+		spans[len(spans)-1].last = i
+	}
+	return spans
+}
+
+// selection is an ffmpeg expression that is true within spans. It is a binary search, because
+// ffmpeg limits how deep an expression may be.
+func (f *File) selection(spans []span) string {
+	variable, value := "pts", func(i int) int64 { return f.stamps[i] }
+	if f.byOrder {
+		variable, value = "n", func(i int) int64 { return int64(i) }
+	}
+	if len(spans) == 1 {
+		return fmt.Sprintf("between(%s,%d,%d)", variable, value(spans[0].first), value(spans[0].last))
+	}
+	half := len(spans) / 2
+	return fmt.Sprintf("if(lt(%s,%d),%s,%s)", variable, value(spans[half].first), f.selection(spans[:half]), f.selection(spans[half:]))
+}
