@@ -12,6 +12,11 @@ type Colour struct{ R, G, B uint8 }
 
 var paper = Colour{215, 205, 192}
 
+// MarshalText writes "#rrggbb".
+func (c Colour) MarshalText() ([]byte, error) {
+	return fmt.Appendf(nil, "#%02x%02x%02x", c.R, c.G, c.B), nil
+}
+
 // UnmarshalText reads "#rrggbb".
 func (c *Colour) UnmarshalText(text []byte) error {
 	digits, marked := strings.CutPrefix(string(text), "#")
