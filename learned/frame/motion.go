@@ -9,12 +9,12 @@ import (
 // A change in a cell of a thumbnail counts as motion if it passes all three of these.
 const (
 	// leastChange is on the scale from 0 to 1. Rounding and compression stay below it.
-	leastChange = 2.0 / 255
+	leastChange = 3.0 / 255
 	// noiseMultiple is in standard deviations of one cell's noise. The blur divides the noise
 	// by 3, so this is about 7 deviations of what is left.
 	noiseMultiple = 2.4
 	// faintShare is a share of the largest change that a typical frame shows.
-	faintShare = 0.12
+	faintShare = 0.04
 )
 
 const (
