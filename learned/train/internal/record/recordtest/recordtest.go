@@ -28,7 +28,7 @@ func Match(t testing.TB, fn record.Func, inputShapes ...[]int) *tape.Tape {
 	if err != nil {
 		t.Fatal(err)
 	}
-	inputs := Inputs(recorded)
+	inputs := Inputs(inputShapes...)
 	want := reference(t, fn, inputShapes, inputs)
 	for _, set := range kernel.Sets() {
 		program, err := tape.CompileFor(recorded, set)
@@ -53,12 +53,12 @@ func Match(t testing.TB, fn record.Func, inputShapes ...[]int) *tape.Tape {
 	return recorded
 }
 
-// Inputs returns arguments for t, drawn from −1 to 1 and always the same.
-func Inputs(t *tape.Tape) [][]float32 {
+// Inputs returns tensors of the given shapes, drawn from −1 to 1 and always the same.
+func Inputs(shapes ...[]int) [][]float32 {
 	random := rand.New(rand.NewPCG(1, 2))
-	inputs := make([][]float32, len(t.Inputs))
+	inputs := make([][]float32, len(shapes))
 	for i := range inputs {
-		for range tape.Size(t.InputShape(i)) {
+		for range tape.Size(shapes[i]) {
 			inputs[i] = append(inputs[i], 2*random.Float32()-1)
 		}
 	}

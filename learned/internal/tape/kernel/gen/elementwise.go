@@ -1,0 +1,151 @@
+package main
+
+import "math"
+
+// The registers of the element-wise and row kernels. The pointers and the steps along Cols are
+// indexed by operand.
+const (
+	table reg = firstFree + iota
+	rowsLeft
+	colsLeft
+	column // in bytes
+	pointers
+	colSteps = pointers + opC
+)
+
+// A formula finds its operands in a, b and c, which it must keep, and leaves its result in y.
+// The rest are its own.
+const (
+	y vec = iota
+	a
+	b
+	c
+	t0
+	t1
+	t2
+	t3
+	// loaded holds the latest constant.
+	loaded
+)
+
+const signBit = 1 << 31
+
+// word loads d with the same bits in each lane.
+func (g *generator) word(d vec, bits uint32) vec {
+	g.splat(d, mem{base: table, offset: g.offsetOf(bits)})
+	return d
+}
+
+func (g *generator) set(d vec, x float32) vec { return g.word(d, math.Float32bits(x)) }
+
+// number returns a vector of x, which lasts until the next call.
+func (g *generator) number(x float32) vec { return g.set(loaded, x) }
+
+func (g *generator) elementwiseKernels() {
+	one := func(op operation) func() { return func() { g.unary(op, y, a) } }
+	two := func(op operation) func() { return func() { g.binary(op, y, a, b) } }
+	indicator := func(op operation) func() {
+		return func() { g.binary(op, y, a, b); g.binary(and, y, y, g.number(1)) }
+	}
+	accumulate := func(op operation) func() {
+		return func() { g.binary(or, y, c, c); g.binary(op, y, a, b) }
+	}
+	for _, k := range []struct {
+		op       string
+		operands int
+		formula  func()
+	}{
+		{"Copy", 1, func() { g.binary(or, y, a, a) }},
+		{"Neg", 1, func() { g.binary(xor, y, a, g.word(loaded, signBit)) }},
+		{"Abs", 1, func() { g.binary(and, y, a, g.word(loaded, signBit-1)) }},
+		{"Sqrt", 1, one(sqrt)},
+		{"Floor", 1, one(floor)},
+		{"Round", 1, one(round)},
+		{"Sign", 1, g.sign},
+		{"Exp", 1, g.exp},
+		{"Tanh", 1, g.tanh},
+		{"Sin", 1, func() { g.sinusoid(0) }},
+		{"Cos", 1, func() { g.sinusoid(0.5) }},
+		{"Sigmoid", 1, func() { g.onePlusExpMinus(); g.binary(div, y, g.number(1), y) }},
+		{"SiLU", 1, func() { g.onePlusExpMinus(); g.binary(div, y, a, y) }},
+		{"SiLUGrad", 2, g.siluGrad},
+		{"Add", 2, two(add)},
+		{"Sub", 2, two(sub)},
+		{"Mul", 2, two(mul)},
+		{"Div", 2, two(div)},
+		{"Min", 2, func() { g.extreme(below, y, a, b) }},
+		{"Max", 2, func() { g.extreme(above, y, a, b) }},
+		{"Less", 2, indicator(less)},
+		{"Equal", 2, indicator(equal)},
+		{"MulAdd", 3, accumulate(mulAdd)},
+		{"MulSub", 3, accumulate(mulSub)},
+		{"Where", 3, func() { g.binary(equal, y, a, g.number(0)); g.blend(y, c, b) }},
+	} {
+		g.kernel(k.op, func() { g.eachRow(k.operands, func() { g.mapRow(k.operands, k.formula) }) })
+	}
+}
+
+// eachRow runs body on each of Rows, with the pointers at its start.
+func (g *generator) eachRow(operands int, body func()) {
+	g.tableAddress(table)
+	g.loadInt(rowsLeft, length(rows))
+	for i := range operands + 1 {
+		g.argument(pointers+reg(i), arguments[i])
+	}
+	row := g.here("row")
+	g.loadInt(colsLeft, length(cols))
+	g.zeroInt(column)
+	body()
+	for i := range operands + 1 {
+		g.addInt(pointers+reg(i), step(rows, i))
+	}
+	g.countDown(rowsLeft, 1, row)
+}
+
+// current addresses an operand at the current column.
+func current(operand int) mem { return mem{base: pointers + reg(operand), index: column, scale: 1} }
+
+// mapRow applies a formula along a row. An operand that is constant along it is loaded once.
+func (g *generator) mapRow(operands int, formula func()) {
+	for i := opA; i <= operands; i++ {
+		g.loadInt(colSteps+reg(i), step(cols, i))
+		g.splat(vec(i), current(i))
+	}
+	part, done := g.newLabel("part"), g.newLabel("done")
+	vector := g.here("vector")
+	for i := opA; i <= operands; i++ {
+		constant := g.newLabel("constant")
+		g.jumpIf(colSteps+reg(i), isEqual, 0, constant)
+		g.load(vec(i), current(i))
+		g.mark(constant)
+	}
+	formula()
+	g.jumpIf(colsLeft, isBelow, g.lanes(), part)
+	g.store(current(opY), y)
+	g.addConst(column, g.lanes()*floatBytes)
+	g.countDown(colsLeft, g.lanes(), vector)
+	g.jump(done)
+	g.mark(part)
+	g.prepare(colsLeft)
+	g.storePart(current(opY), y, colsLeft)
+	g.mark(done)
+}
+
+// extreme sets d to the max or min of p and q, or to NaN if either is.
+func (g *generator) extreme(op operation, d, p, q vec) {
+	g.binary(unequal, loaded, p, p)
+	g.binary(op, d, p, q)
+	g.binary(or, d, d, loaded)
+}
+
+// clamp limits s and keeps NaN.
+func (g *generator) clamp(d, s vec, low, high float32) {
+	g.binary(above, d, g.number(low), s)
+	g.binary(below, d, g.number(high), d)
+}
+
+// sign scales the least normal number up to 1, then clamps.
+func (g *generator) sign() {
+	g.binary(mul, y, a, g.number(0x1p126))
+	g.clamp(y, y, -1, 1)
+}
