@@ -91,6 +91,19 @@ func TestCircleGivesAnOrbitOfKeplersPeriod(t *testing.T) {
 	wantNear(t, "positions", after(t, bodies, state, nil, period/4)[:4], quarterTurnClockwise, 1e-8)
 }
 
+func TestApsidesHoldAllRoundTheOrbit(t *testing.T) {
+	bodies := &TwoBody{G: 1, Masses: []float64{1, 1}}
+	state := []float64{-0.5, 0, 0.5, 0, 0, -0.5, 0, 0.5} // semi-major axis 2/3, eccentricity 1/2
+	for range 8 {
+		near, far := bodies.apsides(state)
+		wantNear(t, "apsides", []float64{near, far}, []float64{1.0 / 3, 1}, 1e-8)
+		state = after(t, bodies, state, nil, 0.3)
+	}
+	if _, far := bodies.apsides([]float64{0, 0, 1, 0, 0, 0, 0, 2.01}); !math.IsInf(far, 1) {
+		t.Errorf("past escape speed the apocentre is %v", far)
+	}
+}
+
 func TestHopelessStepsFailAndLeaveTheState(t *testing.T) {
 	bodies := &TwoBody{G: 1, Masses: []float64{1, 1}}
 	stiff := &Chain{Lengths: []float64{1}, Masses: []float64{1}, JointDamping: []float64{1e9}}

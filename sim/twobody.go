@@ -50,8 +50,7 @@ func (t *TwoBody) Begin(state, start []float64) {
 func (t *TwoBody) Circle(state []float64) {
 	total := t.Masses[0] + t.Masses[1]
 	x, y := state[2]-state[0], state[3]-state[1]
-	sense := x*(state[7]-state[5]) - y*(state[6]-state[4])
-	omega := math.Copysign(math.Sqrt(t.G*total/math.Pow(separation(state), 3)), sense)
+	omega := math.Copysign(math.Sqrt(t.G*total/math.Pow(separation(state), 3)), angularMomentum(state))
 	first, second := -omega*t.Masses[1]/total, omega*t.Masses[0]/total
 	state[4], state[5], state[6], state[7] = -first*y, first*x, -second*y, second*x
 }
@@ -59,12 +58,33 @@ func (t *TwoBody) Circle(state []float64) {
 // NewStepper implements [Dynamic].
 func (t *TwoBody) NewStepper() Stepper { return newIntegrator(t) }
 
-// Measures are energy, the bodies' separation, and reach: the further one's distance from the origin.
+// Measures are energy; reach, the further body's distance from the origin; the bodies' separation;
+// and pericentre and apocentre, the least and greatest separation of their orbit.
 func (t *TwoBody) Measures() []Measure {
 	reach := func(state []float64) float64 {
 		return max(math.Hypot(state[0], state[1]), math.Hypot(state[2], state[3]))
 	}
-	return []Measure{{"energy", t.Energy}, {"reach", reach}, {"separation", separation}}
+	return []Measure{
+		{"energy", t.Energy}, {"reach", reach}, {"separation", separation},
+		{"pericentre", func(state []float64) float64 { near, _ := t.apsides(state); return near }},
+		{"apocentre", func(state []float64) float64 { _, far := t.apsides(state); return far }},
+	}
+}
+
+// apsides are the least and greatest separation; the greatest is infinite where the orbit is not bound.
+// With μ = G(m₁+m₂), and h and ε the specific angular momentum and energy of the relative motion,
+// the eccentricity is e = √(1 + 2εh²/μ²), the least h²/μ(1+e) and the greatest −μ(1+e)/2ε.
+func (t *TwoBody) apsides(state []float64) (near, far float64) {
+	mu, h := t.G*(t.Masses[0]+t.Masses[1]), angularMomentum(state)
+	speed := math.Hypot(state[6]-state[4], state[7]-state[5])
+	energy := speed*speed/2 - mu/separation(state)
+	e := math.Sqrt(max(0, 1+2*energy*h*h/(mu*mu)))
+	return h * h / (mu * (1 + e)), mu * (1 + e) / max(0, -2*energy)
+}
+
+// angularMomentum is that of body 2 about body 1, for each unit of mass.
+func angularMomentum(state []float64) float64 {
+	return (state[2]-state[0])*(state[7]-state[5]) - (state[3]-state[1])*(state[6]-state[4])
 }
 
 func separation(state []float64) float64 { return math.Hypot(state[2]-state[0], state[3]-state[1]) }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"image"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -213,7 +214,7 @@ func FuzzParse(f *testing.F) {
 		s.Simulation.Runs.Frames = 1
 		if run, err := s.Simulation.Run(Training, 0); err == nil && s.Simulation.Rendered() {
 			if scene, err := s.Simulation.Scene(); err == nil {
-				scene.Draw(scene.NewFrame(), run.Outputs.Row(0))
+				scene.Draw(image.NewRGBA(image.Rect(0, 0, 32, 32)), run.Outputs.Row(0))
 			}
 		}
 	})

@@ -48,6 +48,28 @@ func TestBundledScenariosLoadAndRun(t *testing.T) {
 	}
 }
 
+func TestBenchmarkScenesKeepTheirGeometry(t *testing.T) {
+	// The height below the centre of each link's tail and tip, and its width, when all hang straight down.
+	for name, want := range map[string][]float64{
+		"damped-pendulum":  {0, 52, 12},
+		"double-pendulum":  {0, 34, 7.2, 34, 64, 7.2},
+		"elastic-pendulum": {0, 24, 7.2, 21.2, 41.2, 7.2},
+		"swing-stick":      {-19, 59, 2.5, -37, 19, 2.5},
+	} {
+		scene, err := load(t, name).Simulation.Scene()
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []float64
+		for _, link := range scene.Parts(make([]float64, 6)) {
+			got = append(got, link.Tail.Y-64, link.Tip.Y-64, link.Width)
+		}
+		if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-3 }) {
+			t.Errorf("%s: %v, want %v", name, got, want)
+		}
+	}
+}
+
 func TestRenderedRunsHideTheirStates(t *testing.T) {
 	set := split(t, load(t, "arm", "runs.count=2")).Train
 	run := set.Runs[0]
@@ -133,7 +155,11 @@ func TestOrbitsAreBoundApartAndInFrame(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, run := range simulate(t, s, Training, 50) {
+	for i := range 30 {
+		run, err := s.Simulation.Extended(Training, i, 300)
+		if err != nil {
+			t.Fatal(err)
+		}
 		for state := range slices.Chunk(run.Outputs.Values, 8) {
 			if gap := math.Hypot(state[2]-state[0], state[3]-state[1]); gap < 0.5 {
 				t.Fatalf("the bodies come within %v", gap)
