@@ -1,0 +1,217 @@
+//go:build clients
+
+package export
+
+import (
+	"image"
+	"math"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/internal/format"
+	"github.com/doppel/doppel/learned/internal/testmodel"
+)
+
+// tolerance is how closely a client must agree with Go: in scaled units for a column, in halves
+// of the picture for a keypoint, and outright for anything else.
+const tolerance = 1e-4
+
+// trial is a start and some steps, for testdata/trial.py to take each client through.
+type trial struct {
+	// Folder holds twin.so, twin.fmu and onnx/.
+	Folder string
+	// History has a row or a picture for each time, and HistoryInputs a row of inputs.
+	History, HistoryInputs [][]float64
+	Steps                  []step
+	// Start is what the FMU's start parameters are set to, in order.
+	Start []float64
+	// These are the lengths that the C header gives as macros.
+	State, Keypoints int
+	Frames           bool
+}
+
+type step struct {
+	DT    float64
+	Input []float64
+	// Parts is the number of runs of step.onnx.
+	Parts int
+}
+
+// trace is what a client saw at the start and after each step. Of pictures it has only the last.
+type trace struct {
+	States, Outputs, Keypoints, Codes, Distances []float64
+	Names                                        []string
+}
+
+// agreeEverywhere exports a model to every target and takes them and a Go twin through steps of
+// the given numbers of intervals, in turn.
+func agreeEverywhere(t *testing.T, model *learned.Model, steps int, intervals ...float64) {
+	m, err := contents(model)
+	must(t, err)
+	job := trial{Folder: t.TempDir(), State: m.State, Keypoints: m.Keypoints, Frames: m.Framing != nil, Steps: []step{}}
+	for i := 0; i < steps && m.HasDynamics(); i++ {
+		dt := intervals[i%len(intervals)] * m.Interval
+		job.Steps = append(job.Steps, step{dt, drive(m, i), int(max(1, math.Ceil(dt/m.MaxStep-0.1)))})
+	}
+	twin := model.NewTwin()
+	job.begin(t, twin, m)
+	want := job.follow(t, twin, m)
+
+	source := filepath.Join(job.Folder, "twin.c")
+	must(t, C(model, source))
+	cc(t, "-O3", "-march=native", "-shared", "-fPIC", "-I", job.Folder, "-o", filepath.Join(job.Folder, "twin.so"), source, "testdata/size.c")
+	must(t, ONNX(model, filepath.Join(job.Folder, "onnx")))
+	must(t, FMU(model, filepath.Join(job.Folder, "twin.fmu")))
+	got := python[struct{ C, ONNX, FMU trace }](t, "trial.py", job)
+
+	outright := func(int) float64 { return tolerance }
+	scaled := outright
+	if m.Framing == nil {
+		scaled = func(i int) float64 { return tolerance * math.Abs(m.Outputs[i%len(m.Outputs)].Scale) }
+	}
+	pixels := func(int) float64 { return tolerance * float64(max(m.Framing.Crop.Dx(), m.Framing.Crop.Dy())) / 2 }
+	agree(t, "C's states", got.C.States, want.States, outright)
+	agree(t, "C's outputs", got.C.Outputs, want.Outputs, scaled)
+	agree(t, "C's keypoints", got.C.Keypoints, want.Keypoints, pixels)
+	agree(t, "ONNX's states", got.ONNX.States, want.States, outright)
+	agree(t, "ONNX's outputs", got.ONNX.Outputs, want.Outputs, scaled)
+	switch {
+	case m.Framing == nil:
+		agree(t, "the FMU's outputs", got.FMU.Outputs, want.Outputs, scaled)
+	case m.Keypoints > 0:
+		agree(t, "the FMU's keypoints", got.FMU.Outputs, want.Keypoints, pixels)
+	default:
+		agree(t, "the FMU's codes", got.FMU.Outputs, want.Codes, outright)
+	}
+	// A distance is a state's, magnified by the closeness of the training states.
+	for client, distances := range map[string][]float64{"C": got.C.Distances, "the FMU": got.FMU.Distances} {
+		agree(t, client+"'s distances", distances, want.Distances, func(int) float64 { return 100 * tolerance })
+	}
+	for client, seen := range map[string][]string{"C": got.C.Names, "ONNX": got.ONNX.Names, "the FMU": got.FMU.Names} {
+		if !slices.Equal(seen, want.Names) {
+			t.Errorf("%s has the names %q, want %q", client, seen, want.Names)
+		}
+	}
+}
+
+// drive is the input for step i.
+func drive(m *format.Model, i int) []float64 {
+	input := []float64{}
+	for k, c := range m.Inputs {
+		input = append(input, c.Offset+c.Scale*math.Sin(float64(i+k+1)/3)/2)
+	}
+	return input
+}
+
+// begin has the twin act out a history, and then starts it from that.
+func (job *trial) begin(t *testing.T, twin *learned.Twin, m *format.Model) {
+	state, err := familiarState(twin, m.State)
+	must(t, err)
+	for i := range state {
+		state[i] += 0.25 * math.Cos(float64(i))
+	}
+	must(t, twin.SetState(state))
+	var frames []image.Image
+	var rows [][]float64
+	for k := range m.MinHistory {
+		if k > 0 {
+			must(t, twin.Step(m.Interval, job.HistoryInputs[k-1]))
+		}
+		seen, input := make([]float64, len(m.Outputs)), drive(m, -k)
+		if job.Frames {
+			frame, picture := image.NewRGBA(image.Rectangle{Max: m.Framing.Size}), make([]float32, m.Framing.PictureLen())
+			must(t, twin.OutputFrame(frame))
+			must(t, m.Framing.NewResampler().Shrink(picture, frame))
+			frames, seen = append(frames, frame), widen(picture)
+		} else {
+			must(t, twin.Output(seen))
+			rows = append(rows, slices.Concat(seen, input))
+		}
+		job.History, job.HistoryInputs = append(job.History, seen), append(job.HistoryInputs, input)
+	}
+	if job.Frames {
+		must(t, twin.ResetFrames(frames, job.HistoryInputs...))
+	} else {
+		must(t, twin.Reset(rows...))
+	}
+	must(t, twin.State(state))
+	if job.Start = state; !job.Frames && m.MinHistory == 1 {
+		job.Start = job.History[0]
+	}
+}
+
+// follow takes the twin through the steps.
+func (job *trial) follow(t *testing.T, twin *learned.Twin, m *format.Model) trace {
+	seen := trace{Names: names(slices.Concat(m.Outputs, m.Inputs))}
+	state, outputs, keypoints := make([]float64, m.State), make([]float64, len(m.Outputs)), make([]float64, 2*m.Keypoints)
+	for i := 0; i <= len(job.Steps); i++ {
+		if i > 0 {
+			must(t, twin.Step(job.Steps[i-1].DT, job.Steps[i-1].Input))
+		}
+		must(t, twin.State(state))
+		must(t, twin.Keypoints(keypoints))
+		if !job.Frames {
+			must(t, twin.Output(outputs))
+		}
+		seen.States, seen.Codes = append(seen.States, state...), append(seen.Codes, state[:m.Code]...)
+		seen.Outputs, seen.Keypoints = append(seen.Outputs, outputs...), append(seen.Keypoints, keypoints...)
+		seen.Distances = append(seen.Distances, twin.Distance())
+	}
+	if job.Frames {
+		for _, v := range evaluate(t, m.Tapes.Decode, state) {
+			seen.Outputs = append(seen.Outputs, min(max(v, 0), 1))
+		}
+	}
+	return seen
+}
+
+func TestExportsAgreeWithGoOver60Steps(t *testing.T) {
+	// The oscillator swings through 10 ± 0.6, and its two rows of history lie either side of 10.53.
+	wrapped := testmodel.Oscillator{Sight: testmodel.Positions, Driven: true}.Model()
+	wrapped.Outputs[0].Column = dataset.Column{Name: "angle", Period: 2, Wraps: true, WrapLow: 10.508}
+	wrapped.Inputs[0].Offset, wrapped.Inputs[0].Scale = 3e-9, 1e-9
+	codes := testmodel.Oscillator{Sight: testmodel.Frames}.Model()
+	codes.Keypoints, codes.Tapes.Keypoints = 0, nil
+	uneven := []float64{1, 0.3, 7.7, 1e-3}
+	for name, c := range map[string]struct {
+		model     *format.Model
+		intervals []float64
+	}{
+		"states":              {testmodel.Oscillator{Driven: true}.Model(), uneven},
+		"wrapped angle":       {wrapped, uneven},
+		"frames":              {testmodel.Oscillator{Sight: testmodel.Frames, Driven: true}.Model(), uneven},
+		"frames, no keypoint": {codes, uneven},
+		"discrete":            {testmodel.Oscillator{Discrete: true}.Model(), []float64{1, 3}},
+		"no dynamics":         {testmodel.Oscillator{Still: true}.Model(), nil},
+		"awkward names":       {awkwardModel(), uneven},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			agreeEverywhere(t, open(t, c.model), 60, c.intervals...)
+		})
+	}
+}
+
+func TestBundledModelsAgreeWithGo(t *testing.T) {
+	paths, err := filepath.Glob("../../assets/models/*.doppel")
+	must(t, err)
+	if len(paths) == 0 {
+		t.Fatal("found no bundled models")
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			model, err := learned.Open(path)
+			must(t, err)
+			// The others may be chaotic, and magnify rounding.
+			steps := 3
+			if filepath.Base(path) == "damped-pendulum.doppel" {
+				steps = 60
+			}
+			agreeEverywhere(t, model, steps, 1)
+		})
+	}
+}
