@@ -19,8 +19,9 @@ const (
 	// A value is interpolated well if the product of the distances to its two neighbours, to
 	// which the error is proportional, is within valueSlack squared intervals.
 	valueSlack = 0.05
-	// A row counts as on a discrete model's grid within stampSlack steps.
-	stampSlack = 0.25
+	// A row counts as on a discrete model's grid within stampSlack steps, and half its
+	// distance from the next row.
+	stampSlack = 0.1
 )
 
 // stretch is the end of a run, made ready for [Twin.Follow].
@@ -95,7 +96,7 @@ func (s *stretch) takeRows() error {
 				}
 				continue
 			}
-			if off > stampSlack {
+			if off > stampSlack || off > 0 && off*h.MaxStep > (times[row+1]-times[row])/2 {
 				continue
 			}
 			time, offBy = onGrid, off
@@ -248,7 +249,9 @@ func (s *stretch) interpolate(c int, time float64) (value float64, good bool) {
 		return s.value(a, c), math.Abs(sinceA) <= frameSlack*interval
 	}
 	// Far outside the two neighbours a line is a worse guess than holding on.
-	share := min(max(sinceA/(s.times[b]-s.times[a]), -1), 2)
+	gap := s.times[b] - s.times[a]
+	reach := max(1, interval/math.Abs(gap))
+	share := min(max(sinceA/gap, -reach), 1+reach)
 	value = s.value(a, c) + share*latent.Wrap(s.value(b, c)-s.value(a, c), s.header.Outputs[c].Period)
 	return value, share > -1 && share < 2 && math.Abs(sinceA*(time-s.times[b])) <= valueSlack*interval*interval
 }

@@ -15,8 +15,10 @@ type Twin struct {
 	model  *Model
 	header *format.Header
 
+	// These share their memory: each is filled, run and read before another is touched.
 	embed, encode, decode, distance, keypoints *tape.Machine
-	resampler                                  *frame.Resampler // nil without frames
+	// resampler is nil unless the model is of frames.
+	resampler *frame.Resampler
 
 	// tracker holds the state of a model with dynamics, and still that of any other.
 	tracker *latent.Tracker
@@ -32,14 +34,11 @@ type Twin struct {
 // [Twin.Reset] or [Twin.SetState].
 func (m *Model) NewTwin() *Twin {
 	h := &m.file.Header
+	machines := tape.NewMachines(m.embed, m.encode, m.decode, m.distance, m.keypoints)
 	t := &Twin{
 		model: m, header: h,
-		embed: m.embed.NewMachine(), encode: m.encode.NewMachine(),
-		decode: m.decode.NewMachine(), distance: m.distance.NewMachine(),
+		embed: machines[0], encode: machines[1], decode: machines[2], distance: machines[3], keypoints: machines[4],
 		input: make([]float32, len(h.Inputs)), row: make([]float64, len(h.Outputs)), encoded: make([]float64, h.State),
-	}
-	if m.keypoints != nil {
-		t.keypoints = m.keypoints.NewMachine()
 	}
 	if h.Framing != nil {
 		t.resampler = m.resampler().Clone()

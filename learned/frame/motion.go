@@ -6,13 +6,17 @@ import (
 	"slices"
 )
 
-// A change in a cell of a thumbnail counts as motion if it passes all three of these.
+// A change in a cell of a thumbnail counts as motion if it passes all of these.
 const (
 	// leastChange is on the scale from 0 to 1. Rounding and compression stay below it.
 	leastChange = 3.0 / 255
 	// noiseMultiple is in standard deviations of one cell's noise. The blur divides the noise
 	// by 3, so this is about 7 deviations of what is left.
 	noiseMultiple = 2.4
+	// blotchMultiple is in typical changes after the blur, which compression leaves in blotches
+	// too wide to count as noise. Motion over most of the frame looks the same, so this bar is
+	// never above mostBlotch.
+	blotchMultiple, mostBlotch = 4, 8.0 / 255
 	// faintShare is a share of the largest change that a typical frame shows.
 	faintShare = 0.04
 )
@@ -42,13 +46,14 @@ func findMotion(thumbnails [][]float32, size image.Point) image.Rectangle {
 	cells := size.X * size.Y
 	peak, energy := make([]float32, cells), make([]float32, cells)
 	scratch := make([]float32, 3*cells)
-	var noises, strongest []float32
+	var noises, blotches, strongest []float32
 	for _, change := range thumbnails {
 		for i := range change {
 			change[i] -= still[i]
 		}
 		noises = append(noises, noise(change))
 		blur(change, scratch, size)
+		blotches = append(blotches, typical(len(change), func(i int) float32 { return change[i] }))
 		var most float32
 		for i := range cells {
 			amount := max(abs(change[3*i]), abs(change[3*i+1]), abs(change[3*i+2]))
@@ -58,7 +63,8 @@ func findMotion(thumbnails [][]float32, size image.Point) image.Rectangle {
 		}
 		strongest = append(strongest, most)
 	}
-	threshold := max(leastChange, noiseMultiple*quantile(noises, 0.9), faintShare*quantile(strongest, 0.75))
+	threshold := max(leastChange, noiseMultiple*quantile(noises, 0.9),
+		min(mostBlotch, blotchMultiple*quantile(blotches, 0.9)), faintShare*quantile(strongest, 0.75))
 
 	moving := make([]bool, cells)
 	for i := range moving {
@@ -116,12 +122,17 @@ func matchExposure(thumbnail, still []float32) {
 // noise is the standard deviation of the noise in a change, from the differences between
 // neighbouring cells, which even a motion that fills the frame leaves small.
 func noise(change []float32) float32 {
-	steps := []float32{0}
-	for i := 3; i < len(change); i += len(change)/probes | 1 {
-		steps = append(steps, abs(change[i]-change[i-3]))
-	}
 	const medianToDeviation = 1.4826 / math.Sqrt2
-	return medianToDeviation * quantile(steps, 0.5)
+	return medianToDeviation * typical(len(change), func(i int) float32 { return change[i] - change[(i+3)%len(change)] })
+}
+
+// typical is the median magnitude of a sample of n values.
+func typical(n int, value func(i int) float32) float32 {
+	var magnitudes []float32
+	for i := 0; i < n; i += n/probes | 1 {
+		magnitudes = append(magnitudes, abs(value(i)))
+	}
+	return quantile(magnitudes, 0.5)
 }
 
 // contrast is the largest difference in any channel between each cell and its neighbours.
