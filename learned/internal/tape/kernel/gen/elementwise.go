@@ -1,7 +1,5 @@
 package main
 
-import "math"
-
 // The registers of the element-wise and row kernels. The pointers and the steps along Cols are
 // indexed by operand.
 const (
@@ -26,20 +24,10 @@ const (
 	t3
 	// loaded holds the latest constant.
 	loaded
+	firstResident
 )
 
 const signBit = 1 << 31
-
-// word loads d with the same bits in each lane.
-func (g *generator) word(d vec, bits uint32) vec {
-	g.splat(d, mem{base: table, offset: g.offsetOf(bits)})
-	return d
-}
-
-func (g *generator) set(d vec, x float32) vec { return g.word(d, math.Float32bits(x)) }
-
-// number returns a vector of x, which lasts until the next call.
-func (g *generator) number(x float32) vec { return g.set(loaded, x) }
 
 func (g *generator) elementwiseKernels() {
 	one := func(op operation) func() { return func() { g.unary(op, y, a) } }
@@ -48,14 +36,14 @@ func (g *generator) elementwiseKernels() {
 		return func() { g.binary(op, y, a, b); g.binary(and, y, y, g.number(1)) }
 	}
 	accumulate := func(op operation) func() {
-		return func() { g.binary(or, y, c, c); g.binary(op, y, a, b) }
+		return func() { g.move(y, c); g.binary(op, y, a, b) }
 	}
 	for _, k := range []struct {
 		op       string
 		operands int
 		formula  func()
 	}{
-		{"Copy", 1, func() { g.binary(or, y, a, a) }},
+		{"Copy", 1, func() { g.move(y, a) }},
 		{"Neg", 1, func() { g.binary(xor, y, a, g.word(loaded, signBit)) }},
 		{"Abs", 1, func() { g.binary(and, y, a, g.word(loaded, signBit-1)) }},
 		{"Sqrt", 1, one(sqrt)},
@@ -81,17 +69,21 @@ func (g *generator) elementwiseKernels() {
 		{"MulSub", 3, accumulate(mulSub)},
 		{"Where", 3, func() { g.binary(equal, y, a, g.number(0)); g.blend(y, c, b) }},
 	} {
-		g.kernel(k.op, func() { g.eachRow(k.operands, func() { g.mapRow(k.operands, k.formula) }) })
+		g.kernel(k.op, func() { g.mapRows(k.operands, k.formula) })
 	}
 }
 
-// eachRow runs body on each of Rows, with the pointers at its start.
-func (g *generator) eachRow(operands int, body func()) {
+// enterRows loads the registers that eachRow needs.
+func (g *generator) enterRows(operands int) {
 	g.tableAddress(table)
 	g.loadInt(rowsLeft, length(rows))
 	for i := range operands + 1 {
 		g.argument(pointers+reg(i), arguments[i])
 	}
+}
+
+// eachRow runs body on each of Rows, with the pointers at its start.
+func (g *generator) eachRow(operands int, body func()) {
 	row := g.here("row")
 	g.loadInt(colsLeft, length(cols))
 	g.zeroInt(column)
@@ -105,10 +97,19 @@ func (g *generator) eachRow(operands int, body func()) {
 // current addresses an operand at the current column.
 func current(operand int) mem { return mem{base: pointers + reg(operand), index: column, scale: 1} }
 
-// mapRow applies a formula along a row. An operand that is constant along it is loaded once.
-func (g *generator) mapRow(operands int, formula func()) {
+// mapRows applies a formula to each element.
+func (g *generator) mapRows(operands int, formula func()) {
+	g.enterRows(operands)
+	g.keepConstants(formula)
 	for i := opA; i <= operands; i++ {
 		g.loadInt(colSteps+reg(i), step(cols, i))
+	}
+	g.eachRow(operands, func() { g.mapRow(operands, formula) })
+}
+
+// mapRow loads an operand only once if it is constant along the row.
+func (g *generator) mapRow(operands int, formula func()) {
+	for i := opA; i <= operands; i++ {
 		g.splat(vec(i), current(i))
 	}
 	part, done := g.newLabel("part"), g.newLabel("done")

@@ -8,9 +8,10 @@ import (
 
 // listing is an assembly file being written.
 type listing struct {
-	text      strings.Builder
-	labels    int
-	constants []uint32
+	text   strings.Builder
+	labels int
+	// constants is the table, and requested those of them that were asked for since it was cleared.
+	constants, requested []uint32
 }
 
 // emit writes an instruction. Go's assemblers put the destination last.
@@ -44,8 +45,10 @@ const (
 
 // offsetOf returns where a word lies in the table, in bytes.
 func (l *listing) offsetOf(word uint32) int {
-	if !slices.Contains(l.constants, word) {
-		l.constants = append(l.constants, word)
+	for _, list := range []*[]uint32{&l.constants, &l.requested} {
+		if !slices.Contains(*list, word) {
+			*list = append(*list, word)
+		}
 	}
 	return (2*maskLanes + slices.Index(l.constants, word)) * floatBytes
 }

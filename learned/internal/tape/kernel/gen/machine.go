@@ -81,6 +81,7 @@ const (
 // machine is an instruction set. Destinations come first, and may be sources too.
 type machine interface {
 	lanes() int
+	vectors() int
 
 	argument(d reg, name string)
 	tableAddress(d reg)
@@ -109,6 +110,7 @@ type machine interface {
 	prepare(n reg)
 
 	zero(d vec)
+	move(d, a vec)
 	unary(op operation, d, a vec)
 	binary(op operation, d, a, b vec)
 	// mulAddSplat adds to d the product of a and one element. It may spoil temp.

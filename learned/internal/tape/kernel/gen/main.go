@@ -60,6 +60,8 @@ type generator struct {
 	*listing
 	machine
 	prefix string
+	// resident lists the constants that the current kernel keeps in registers, from firstResident.
+	resident []uint32
 	// The lines of the Go file: declarations, and the entries of Set.Tiles and Set.funcs.
 	functions, tiles, funcs strings.Builder
 }
@@ -69,7 +71,7 @@ func (g *generator) function(name string, body func()) string {
 	name = g.prefix + name
 	fmt.Fprintf(&g.functions, "\n//go:noescape\nfunc %s(n *Nest, y, a, b, c unsafe.Pointer)\n", name)
 	fmt.Fprintf(&g.text, "\nTEXT ·%s(SB), NOSPLIT, $0-40\n", name)
-	g.labels = 0
+	g.labels, g.resident = 0, nil
 	g.argument(nest, "n+0")
 	body()
 	g.leave()

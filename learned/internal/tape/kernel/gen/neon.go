@@ -29,6 +29,7 @@ func (n neon) sum(d string, m mem) string {
 func (n neon) m(m mem) string { return fmt.Sprintf("%d(%s)", m.offset, n.sum(neonTemp, m)) }
 
 func (n neon) lanes() int                  { return 4 }
+func (n neon) vectors() int                { return 32 }
 func (n neon) argument(d reg, name string) { n.emit("MOVD", name+"(FP)", n.r(d)) }
 func (n neon) tableAddress(d reg)          { n.emit("MOVD", "$"+tableSymbol+"(SB)", n.r(d)) }
 func (n neon) loadInt(d reg, m mem)        { n.emit("MOVD", n.m(m), n.r(d)) }
@@ -95,6 +96,7 @@ var neonMnemonics = map[operation]string{
 	sqrt: "VFSQRT", floor: "VFRINTM", round: "VFRINTN",
 }
 
+func (n neon) move(d, a vec)                { n.emit("VMOV", octets(a), octets(d)) }
 func (n neon) zero(d vec)                   { n.emit("VMOVI", "$0", octets(d)) }
 func (n neon) unary(op operation, d, a vec) { n.emit(neonMnemonics[op], floats(a), floats(d)) }
 

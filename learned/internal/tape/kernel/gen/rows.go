@@ -22,7 +22,10 @@ func (g *generator) rowKernels() {
 		{"RowMax", 1, float32(math.Inf(-1)), extreme(above)},
 		{"RowMin", 1, float32(math.Inf(1)), extreme(below)},
 	} {
-		g.kernel(f.op, func() { g.eachRow(f.operands, func() { g.foldRow(f) }) })
+		g.kernel(f.op, func() {
+			g.enterRows(f.operands)
+			g.eachRow(f.operands, func() { g.foldRow(f) })
+		})
 	}
 }
 

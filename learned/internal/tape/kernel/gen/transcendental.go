@@ -19,13 +19,10 @@ func (g *generator) polynomial(x, p, q vec, coefficients ...float32) vec {
 // splitExp writes e^(sign·x), for x in t0, as 2ⁿ·(1 + r·p) with |r| ≤ ½ ln 2. It leaves sign·r in
 // t0 and 2ⁿ in t1, and returns sign·p. For n = −127 and 128, the power is 0 and +Inf.
 func (g *generator) splitExp(sign float32) vec {
-	const ln2High = 0.693359375 // so few bits that n·ln2High is exact
 	g.set(t1, shifter+127)
-	g.binary(or, t3, t1, t1)
 	g.binary(mulAdd, t1, t0, g.number(sign*math.Log2E))
-	g.binary(sub, t2, t1, t3)
-	g.binary(mulSub, t0, t2, g.number(sign*ln2High))
-	g.binary(mulSub, t0, t2, g.number(sign*(math.Ln2-ln2High)))
+	g.binary(sub, t2, t1, g.number(shifter+127))
+	g.binary(mulSub, t0, t2, g.number(sign*math.Ln2))
 	g.shiftLeft(t1, t1, 23)
 	return g.polynomial(t0, t2, t3, 0.00138146, sign*0.00836871, 0.04166839, sign*0.16666521, 0.49999994, sign)
 }
@@ -44,7 +41,7 @@ func (g *generator) exp() {
 func (g *generator) onePlusExpMinus() {
 	g.clamp(t0, a, -expHigh, -expLow)
 	p := g.splitExp(-1)
-	g.binary(mulAdd, g.number(1), p, t0)
+	g.binary(mulAdd, g.set(loaded, 1), p, t0)
 	g.binary(mulAdd, g.set(y, 1), loaded, t1)
 }
 
@@ -74,9 +71,9 @@ func (g *generator) tanh() {
 func (g *generator) sinusoid(phase float32) {
 	g.binary(mulAdd, g.set(t1, phase), a, g.number(1/math.Pi))
 	g.binary(add, t1, t1, g.number(shifter))
-	g.binary(sub, t2, t1, loaded)
+	g.binary(sub, t2, t1, g.number(shifter))
 	g.binary(sub, t2, t2, g.number(phase))
-	g.binary(or, t0, a, a)
+	g.move(t0, a)
 	const piHigh = float32(math.Pi)
 	g.binary(mulSub, t0, t2, g.number(piHigh))
 	g.binary(mulSub, t0, t2, g.number(float32(math.Pi-float64(piHigh))))

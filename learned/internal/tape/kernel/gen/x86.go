@@ -56,6 +56,7 @@ func (x x86) load(d vec, m mem)            { x.emit("VMOVUPS", x.m(m), x.v(d)) }
 func (x x86) splat(d vec, m mem)           { x.emit("VBROADCASTSS", x.m(m), x.v(d)) }
 func (x x86) store(m mem, s vec)           { x.emit("VMOVUPS", x.v(s), x.m(m)) }
 func (x x86) storeOne(m mem, s vec)        { x.emit("VMOVSS", xmm(s), x.m(m)) }
+func (x x86) move(d, a vec)                { x.emit("VMOVAPS", x.v(a), x.v(d)) }
 func (x x86) zero(d vec)                   { x.binary(xor, d, d, d) }
 func (x x86) shiftLeft(d, a vec, bits int) { x.emit("VPSLLD", immediate(bits), x.v(a), x.v(d)) }
 
@@ -104,6 +105,7 @@ func (x x86) transpose(to, from [4]mem) {
 // avx512 keeps in K1 the mask of a partial store.
 type avx512 struct{ x86 }
 
+func (x avx512) vectors() int                 { return 32 }
 func (x avx512) unary(op operation, d, a vec) { x.unaryWith("VRNDSCALEPS", op, d, a) }
 
 func (x avx512) binary(op operation, d, a, b vec) {
@@ -131,6 +133,7 @@ func (x avx512) storePart(m mem, s vec, _ reg) { x.emit("VMOVUPS", x.v(s), "K1",
 
 type avx2 struct{ x86 }
 
+func (x avx2) vectors() int                 { return 16 }
 func (x avx2) unary(op operation, d, a vec) { x.unaryWith("VROUNDPS", op, d, a) }
 
 func (x avx2) binary(op operation, d, a, b vec) {
