@@ -1,0 +1,161 @@
+package fit
+
+import (
+	"math/rand/v2"
+	"runtime"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/internal/tape"
+	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/train/internal/record"
+)
+
+// Graph is graph code that maps arguments to results.
+type Graph func(s *nets.Scope, args []*graph.Node) []*graph.Node
+
+// Record traces fn for arguments of the given shapes. The tape takes those arguments and then
+// the live weights. All other weights are constants in it.
+func Record(live []*nets.Weight, fn Graph, shapes ...[]int) (*tape.Tape, error) {
+	all := append([][]int{}, shapes...)
+	for _, w := range live {
+		all = append(all, w.Shape)
+	}
+	return record.Tape(func(g *graph.Graph, in []*graph.Node) []*graph.Node {
+		return fn(nets.NewScope(g, live, in[len(shapes):]), in[:len(shapes)])
+	}, all...)
+}
+
+// Function is graph code compiled for the CPU, for one goroutine.
+type Function struct {
+	program *tape.Program
+	machine *tape.Machine
+	live    []*nets.Weight
+	args    int
+}
+
+// Compile prepares fn for arguments of the given shapes. Each call reads the live weights
+// anew. All other weights keep the values that they have now.
+func Compile(live []*nets.Weight, fn Graph, shapes ...[]int) (*Function, error) {
+	recorded, err := Record(live, fn, shapes...)
+	if err != nil {
+		return nil, err
+	}
+	program, err := tape.Compile(recorded)
+	if err != nil {
+		return nil, err
+	}
+	return &Function{program, program.NewMachine(), live, len(shapes)}, nil
+}
+
+// Clone is the same function with memory of its own, for another goroutine.
+func (f *Function) Clone() *Function {
+	return &Function{f.program, f.program.NewMachine(), f.live, f.args}
+}
+
+// Arg is where argument i goes. It keeps its values from one call to the next.
+func (f *Function) Arg(i int) []float32 { return f.machine.Input(i) }
+
+// Result is result i of the last call.
+func (f *Function) Result(i int) []float32 { return f.machine.Output(i) }
+
+// Call copies args to the first arguments, runs the function and returns Result(0).
+func (f *Function) Call(args ...[]float32) []float32 {
+	for i, arg := range args {
+		copy(f.Arg(i), arg)
+	}
+	for i, w := range f.live {
+		copy(f.Arg(f.args+i), w.Values)
+	}
+	f.machine.Run()
+	return f.Result(0)
+}
+
+// Map applies fn to the rows of a table, and tabulates its results. fn maps [B, rows.Width] to [B, n].
+func Map(fn func(s *nets.Scope, rows *graph.Node) *graph.Node, rows *Table) (*Table, error) {
+	const chunkValues = 1 << 15
+	chunk := min(256, max(1, chunkValues/rows.Width))
+	f, err := Compile(nil, func(s *nets.Scope, args []*graph.Node) []*graph.Node {
+		return []*graph.Node{fn(s, args[0])}
+	}, []int{chunk, rows.Width})
+	if err != nil {
+		return nil, err
+	}
+	mapped := &Table{Width: len(f.Result(0)) / chunk}
+	mapped.Floats = make([]float32, rows.Len()*mapped.Width)
+	workers := runtime.GOMAXPROCS(0)
+	Parallel(workers, func(worker int) {
+		own := f.Clone()
+		for from := worker * chunk; from < rows.Len(); from += workers * chunk {
+			rows.read(own.Arg(0)[:min(chunk, rows.Len()-from)*rows.Width], from)
+			copy(mapped.Floats[from*mapped.Width:], own.Call())
+		}
+	})
+	return mapped, nil
+}
+
+// sampled is a function of an objective's feeds, with the slots that they are drawn into.
+type sampled struct {
+	*Function
+	objective Objective
+	slots     []Slot
+}
+
+func compileSampled(live []*nets.Weight, o Objective, fn Graph) (*sampled, error) {
+	shapes := make([][]int, len(o.Feeds))
+	for i, feed := range o.Feeds {
+		shapes[i] = feed.Shape
+	}
+	f, err := Compile(live, fn, shapes...)
+	if err != nil {
+		return nil, err
+	}
+	return newSampled(f, o), nil
+}
+
+func newSampled(f *Function, o Objective) *sampled {
+	return &sampled{f, o, newSlots(o.Feeds, f.Arg)}
+}
+
+// newSlots makes a slot for each feed. values gives the memory of one that has no table.
+func newSlots(feeds []Feed, values func(i int) []float32) []Slot {
+	slots := make([]Slot, len(feeds))
+	for i, feed := range feeds {
+		if feed.Table != nil {
+			slots[i].Rows = make([]int32, feed.rows())
+		} else {
+			slots[i].Values = values(i)
+		}
+	}
+	return slots
+}
+
+// loss draws a batch and runs the function on it. Its first result is the loss.
+func (f *sampled) loss(rng *rand.Rand, progress float64) float64 {
+	f.objective.Draw(rng, progress, f.slots)
+	for i, feed := range f.objective.Feeds {
+		for k, row := range f.slots[i].Rows {
+			feed.Table.read(f.Arg(i)[k*feed.Table.Width:][:feed.Table.Width], int(row))
+		}
+	}
+	return float64(f.Call()[0])
+}
+
+// MeanLoss makes a [Task.HeldOut] from an objective that draws validation data: the mean loss
+// over a number of batches, which are the same at every call.
+func MeanLoss(live []*nets.Weight, o Objective, batches int) (func() float64, error) {
+	f, err := compileSampled(live, o, func(s *nets.Scope, feeds []*graph.Node) []*graph.Node {
+		return []*graph.Node{o.Loss(s, feeds)}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return func() float64 {
+		rng := rand.New(rand.NewPCG(0, 0))
+		sum := 0.0
+		for range batches {
+			sum += f.loss(rng, 1)
+		}
+		return sum / float64(batches)
+	}, nil
+}

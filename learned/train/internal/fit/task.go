@@ -1,0 +1,98 @@
+// Package fit minimises losses written as GoMLX graphs: the loop, the optimizer, the choice of
+// checkpoint, the journal, and the devices that they run on.
+package fit
+
+import (
+	"math/rand/v2"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/nets"
+)
+
+// Task is one optimisation.
+type Task struct {
+	// Stage says what is being learned.
+	Stage string
+	// Cost is roughly how many seconds the task takes on two cores. Only progress reports use it.
+	Cost float64
+	// Weights are what changes. Any other weight that a loss uses is frozen.
+	Weights []*nets.Weight
+	// Rate is the peak learning rate. It warms up, and then falls to zero over all the phases.
+	Rate float64
+	// Decay shrinks each matrix by this share of the learning rate at every step.
+	Decay  float64
+	Phases []Phase
+	// HeldOut scores the present values of Weights on validation data; lower is better. The task
+	// ends with the weights that scored best, which may be those that it began with.
+	HeldOut func() float64
+}
+
+// Phase is a stretch of a task with one loss, such as rollouts of one length.
+type Phase struct {
+	// Steps is the number of updates, before the trainer's effort multiplies it.
+	Steps int
+	// Batch is the number of samples in an update. On the CPU it is cut into Shards equal parts,
+	// two by default, which run side by side. The result does not depend on the number of cores.
+	Batch, Shards int
+	// Objective makes the loss for a number of samples.
+	Objective func(samples int) Objective
+}
+
+// Objective is a loss, and the way to draw the data that it is computed on.
+type Objective struct {
+	Feeds []Feed
+	// Draw fills a slot for each feed. progress runs from 0 to 1 over the task. Draw is called
+	// from several goroutines at once, and takes all its randomness from rng.
+	Draw func(rng *rand.Rand, progress float64, slots []Slot)
+	// Loss is a scalar, the mean over the samples, given a node for each feed.
+	Loss func(s *nets.Scope, feeds []*graph.Node) *graph.Node
+}
+
+// Feed is an argument of a loss. With a Table, it is made of rows of that table, one after
+// another, and the table stays on the device.
+type Feed struct {
+	Shape []int
+	Table *Table
+}
+
+// Slot is where Draw puts a feed: Rows if the feed has a table, and Values if not.
+type Slot struct {
+	Values []float32
+	Rows   []int32
+}
+
+// Table is a matrix of either Floats or Bytes, row by row. A loss sees bytes as 0 to 255.
+type Table struct {
+	Width  int
+	Floats []float32
+	Bytes  []uint8
+}
+
+// Len is the number of rows.
+func (t *Table) Len() int { return (len(t.Floats) + len(t.Bytes)) / t.Width }
+
+// Row is row i of a table of floats, not a copy.
+func (t *Table) Row(i int) []float32 { return t.Floats[i*t.Width : (i+1)*t.Width] }
+
+// read fills dst from the table, beginning with the given row.
+func (t *Table) read(dst []float32, row int) {
+	if t.Bytes == nil {
+		copy(dst, t.Floats[row*t.Width:])
+		return
+	}
+	for i, b := range t.Bytes[row*t.Width:][:len(dst)] {
+		dst[i] = float32(b)
+	}
+}
+
+// rows is the number of table rows that make up the feed.
+func (f Feed) rows() int { return size(f.Shape) / f.Table.Width }
+
+func size(shape []int) int {
+	n := 1
+	for _, length := range shape {
+		n *= length
+	}
+	return n
+}

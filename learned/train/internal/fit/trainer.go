@@ -1,0 +1,236 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"time"
+)
+
+// Trainer runs the tasks of one training, one after another. A recipe must ask for the same
+// tasks in the same order whenever it has the same data and seed: that is what lets a journal
+// stand in for the tasks that it has seen finished.
+type Trainer struct {
+	Seed uint64
+	// Effort multiplies the steps of every phase. 0 means 1.
+	Effort float64
+	// Device is nil for the CPU.
+	Device *Device
+	// Journal may be nil.
+	Journal *Journal
+	// Report, if set, is told the stage, the share of all training that is done, and the latest
+	// held-out score. The task's weights are up to date while it runs.
+	Report func(stage string, done, heldOut float64)
+	// Inspect, if set, sees each task before it starts.
+	Inspect func(Task) error
+
+	tasks int
+	// spent is the cost of the finished tasks, and total that of all that are expected.
+	spent, total float64
+}
+
+// engine takes steps on some device, for one phase.
+type engine interface {
+	// step draws the batch that seed decides, updates the weights, and returns the loss.
+	step(seed uint64, progress float64, settings []float32) (float64, error)
+	// fetch brings the optimizer's arrays to the host, and send takes them back.
+	fetch() error
+	send() error
+	close()
+}
+
+const (
+	// checkpoints is how many times a task is scored on held-out data.
+	checkpoints = 20
+	// setbackLimit is how often a task may return to a checkpoint, with half the learning rate,
+	// after its loss has stopped being finite.
+	setbackLimit   = 5
+	reportInterval = 200 * time.Millisecond
+)
+
+// Expect says what the tasks still to come will cost. A recipe may call it again as it learns more.
+func (t *Trainer) Expect(cost float64) { t.total = t.spent + cost }
+
+// Done is the share of all training that is done.
+func (t *Trainer) Done() float64 { return t.share(0) }
+
+func (t *Trainer) share(underWay float64) float64 {
+	return min(1, (t.spent+underWay)/max(t.total, math.SmallestNonzeroFloat64))
+}
+
+// Fit runs a task, leaves its weights at their best, and returns their held-out score.
+// Once ctx is cancelled it returns the best so far, with no error, so that a recipe runs
+// quickly to its end and still makes a model.
+func (t *Trainer) Fit(ctx context.Context, task Task) (float64, error) {
+	if t.Inspect != nil {
+		if err := t.Inspect(task); err != nil {
+			return 0, err
+		}
+	}
+	r := &run{Trainer: t, task: task, number: t.tasks, score: math.NaN()}
+	t.tasks++
+	for _, phase := range task.Phases {
+		r.steps += max(1, int(float64(phase.Steps)*cmp.Or(t.Effort, 1)))
+		r.ends = append(r.ends, r.steps)
+	}
+	for _, w := range task.Weights {
+		r.optimizer = append(r.optimizer, newSoap(w))
+	}
+	if err := r.complete(ctx); err != nil {
+		return 0, fmt.Errorf("%s: %w", task.Stage, err)
+	}
+	t.spent += task.Cost
+	return r.place.BestScore, restore(task.Weights, r.place.Best)
+}
+
+// run is a task under way.
+type run struct {
+	*Trainer
+	task      Task
+	number    int
+	optimizer []*soap
+	// ends is the step at which each phase ends, and steps the last of them.
+	ends  []int
+	steps int
+	// place is the last checkpoint.
+	place    place
+	score    float64
+	reported time.Time
+}
+
+func (r *run) complete(ctx context.Context) error {
+	var journalled bool
+	var err error
+	switch r.place, journalled = r.Journal.place(r.number); {
+	case journalled && r.place.Step < r.steps:
+		err = restore(arraysOf(r.optimizer), r.place.Arrays)
+	case !journalled && ctx.Err() == nil:
+		err = r.checkpoint(0)
+	case !journalled:
+		// The task follows an interrupted one, whose weights will change when training resumes.
+		r.judge()
+	}
+	if err != nil {
+		return err
+	}
+	step := r.place.Step
+	for step < r.steps && ctx.Err() == nil {
+		if step, err = r.phaseFrom(ctx, step); err != nil {
+			return err
+		}
+	}
+	if step > r.place.Step {
+		// Interrupted between checkpoints. This one is not journalled, as a training that
+		// resumes must see the same checkpoints as one that was never stopped.
+		r.judge()
+	}
+	return r.Journal.flush()
+}
+
+// phaseFrom trains from step to the end of its phase, and returns the step to go on from.
+func (r *run) phaseFrom(ctx context.Context, step int) (int, error) {
+	phase := 0
+	for r.ends[phase] <= step {
+		phase++
+	}
+	e, err := r.newEngine(r.task.Phases[phase])
+	if err != nil {
+		return 0, err
+	}
+	defer e.close()
+
+	for step < r.ends[phase] && ctx.Err() == nil {
+		progress := float64(step) / float64(r.steps)
+		rate := r.task.Rate * schedule(step, r.steps) / float64(int(1)<<r.place.Setbacks)
+		seed := rand.NewPCG(r.Seed, uint64(r.number)<<32|uint64(step)).Uint64()
+		loss, err := e.step(seed, progress, settingsAt(step, rate, r.task.Decay))
+		if err != nil {
+			return 0, err
+		}
+		if math.IsNaN(loss) || math.IsInf(loss, 0) {
+			return r.setBack(step)
+		}
+		if err := r.afterStep(e, step); err != nil {
+			return 0, err
+		}
+		step++
+	}
+	return step, e.fetch()
+}
+
+func (r *run) newEngine(phase Phase) (engine, error) {
+	if r.Device != nil {
+		return newDeviceEngine(r.Device, r.task.Weights, r.optimizer, phase)
+	}
+	return newCPUEngine(r.task.Weights, r.optimizer, phase)
+}
+
+// schedule is the share of the peak learning rate at a step: a short rise, then a straight fall.
+func schedule(step, steps int) float64 {
+	warmUp := min(float64(steps)/10, 200)
+	return min(1, float64(step+1)/warmUp) * (1 - float64(step)/float64(steps))
+}
+
+// afterStep does whatever is due on the host.
+func (r *run) afterStep(e engine, step int) error {
+	refresh := refreshDue(step)
+	checkpoint := (step+1)*checkpoints/r.steps > step*checkpoints/r.steps
+	report := r.Report != nil && time.Since(r.reported) > reportInterval
+	if !refresh && !checkpoint && !report {
+		return nil
+	}
+	if err := e.fetch(); err != nil {
+		return err
+	}
+	if refresh {
+		Parallel(len(r.optimizer), func(i int) { r.optimizer[i].refresh() })
+		if err := e.send(); err != nil {
+			return err
+		}
+	}
+	if checkpoint {
+		if err := r.checkpoint(step + 1); err != nil {
+			return err
+		}
+	}
+	if report {
+		r.Report(r.task.Stage, r.share(r.task.Cost*float64(step+1)/float64(r.steps)), r.score)
+		r.reported = time.Now()
+	}
+	return nil
+}
+
+// judge scores the weights as they are, and keeps them if they are the best so far.
+func (r *run) judge() {
+	r.score = r.task.HeldOut()
+	if math.IsNaN(r.score) {
+		r.score = math.Inf(1)
+	}
+	if r.place.Best == nil || r.score < r.place.BestScore {
+		r.place.BestScore, r.place.Best = r.score, snapshot(r.task.Weights)
+	}
+}
+
+func (r *run) checkpoint(step int) error {
+	r.judge()
+	r.place.Step, r.place.Arrays = step, nil
+	if step < r.steps {
+		r.place.Arrays = snapshot(arraysOf(r.optimizer))
+	}
+	return r.Journal.keep(r.number, r.place)
+}
+
+// setBack returns to the last checkpoint, after a loss that was not finite.
+func (r *run) setBack(step int) (int, error) {
+	if r.place.Setbacks++; r.place.Setbacks <= setbackLimit {
+		return r.place.Step, restore(arraysOf(r.optimizer), r.place.Arrays)
+	}
+	if math.IsInf(r.place.BestScore, 1) {
+		return 0, fmt.Errorf("the loss became NaN at step %d, at every learning rate tried", step)
+	}
+	// Nothing more can be learned, but an earlier checkpoint is sound.
+	r.place.Step, r.place.Arrays = r.steps, nil
+	return r.steps, r.Journal.keep(r.number, r.place)
+}
