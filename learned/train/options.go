@@ -1,8 +1,11 @@
-// Package train fits a model to recordings and records it for package learned to run.
 package train
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/doppel/doppel/learned"
 )
@@ -19,12 +22,21 @@ type Model struct {
 	Keypoints int `toml:"keypoints"`
 }
 
+// The largest settings that are accepted.
+const (
+	maxWidth     = 1024
+	maxKeypoints = 12
+	maxEffort    = 1000
+)
+
 // Check reports the first setting that cannot be used.
 func (m Model) Check() error {
-	if m.Width < 0 || m.Keypoints < 0 {
-		return fmt.Errorf("width and keypoints cannot be negative")
-	}
-	return nil
+	return cmp.Or(
+		oneOf("encoder", m.Encoder, slices.Sorted(maps.Keys(encoders))),
+		oneOf("dynamics", m.Dynamics, slices.Sorted(maps.Keys(dynamicsKinds))),
+		within("width", m.Width, maxWidth),
+		within("keypoints", m.Keypoints, maxKeypoints),
+	)
 }
 
 // Options say how to train. The zero value is the default.
@@ -48,20 +60,33 @@ type Options struct {
 
 // Check reports the first setting that cannot be used.
 func (o Options) Check() error {
-	if !(o.Effort >= 0) {
-		return fmt.Errorf("effort is %v: give a positive number", o.Effort)
-	}
-	return nil
+	return cmp.Or(within("effort", o.Effort, maxEffort), oneOf("device", o.Device, []string{"auto", "cpu", "cuda"}))
 }
 
 // Progress is a report from a training in progress.
 type Progress struct {
-	// Stage says what is being learned, in a few words.
+	// Stage says what is being learned, in a few words. It is empty beside a Note.
 	Stage string
 	// Done is the share of the whole training that is done, from 0 to 1.
 	Done float64
-	// HeldOut is the stage's latest error on the validation data, or NaN before the first.
+	// HeldOut is the stage's latest error on the validation data, or NaN if it has none.
 	HeldOut float64
 	// Note, if not empty, is a choice that training has just made and a user may want to know.
 	Note string
+}
+
+// oneOf checks a setting that is a name, or empty for the default.
+func oneOf(key, value string, names []string) error {
+	if value == "" || slices.Contains(names, value) {
+		return nil
+	}
+	return fmt.Errorf("%s is %q: choose from %s", key, value, strings.Join(names, ", "))
+}
+
+// within checks a setting that is a positive number, or 0 for the default.
+func within[T int | float64](key string, value, most T) error {
+	if value >= 0 && value <= most {
+		return nil
+	}
+	return fmt.Errorf("%s is %v: give a number from 0 to %v", key, value, most)
 }

@@ -1,0 +1,134 @@
+package train
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+)
+
+// album holds frames as an autoencoder needs them: a thumbnail of each for the encoder, and a
+// sample of its pixels for the decoder.
+type album struct {
+	thumbnails *fit.Table
+	// pixels has perFrame for each frame.
+	pixels   []pixel
+	perFrame int
+	// rows is the place of each frame among all the frames of its set.
+	rows []int32
+	// bursts lists the frames that begin burstLength in a row.
+	bursts []int32
+}
+
+// pixel is one of a picture's pixels, drawn at random.
+type pixel struct {
+	index  uint16
+	colour [3]uint8
+	// weight undoes the bias of the draw: the weighted mean of a sample estimates the picture's mean.
+	weight float32
+}
+
+const (
+	// burstLength is the number of frames in a fourth difference.
+	burstLength = 5
+	// albumPixels is the most pixels that an album samples.
+	albumPixels = 12 << 20
+)
+
+// readAlbum reads every frame of set or, if there are more than limit, evenly spaced bursts.
+func (f *footage) readAlbum(ctx context.Context, set dataset.Set, limit int) (*album, error) {
+	a := &album{}
+	share := min(1, float64(limit)/float64(set.Len()))
+	owed, before := 1.0, 0
+	all, total := reels(set, func(r int) []int {
+		var chosen []int
+		n := set.Runs[r].Len()
+		for burst := range slices.Chunk(dataset.Range(0, n), burstLength) {
+			if owed += share; owed >= 1 {
+				owed--
+				chosen = append(chosen, burst...)
+			}
+		}
+		for i, index := range chosen {
+			if last := i + burstLength - 1; last < len(chosen) && chosen[last] == index+burstLength-1 {
+				a.bursts = append(a.bursts, int32(len(a.rows)))
+			}
+			a.rows = append(a.rows, int32(before+index))
+		}
+		before += n
+		return chosen
+	})
+	if len(a.bursts) == 0 {
+		return nil, fmt.Errorf("the recordings are too short: training and validation each need %d frames in a row", burstLength)
+	}
+	thumbnail := f.backdrop.Thumbnail()
+	a.thumbnails = &fit.Table{Width: 3 * thumbnail.X * thumbnail.Y}
+	a.thumbnails.Bytes = make([]uint8, total*a.thumbnails.Width)
+	a.perFrame = min(4096, max(1024, albumPixels*limit/trainingAlbum/total))
+	a.pixels = make([]pixel, total*a.perFrame)
+	return a, scan(ctx, f.framing, all, func() (func(int, []float32), func()) {
+		return func(i int, picture []float32) {
+			shrinkToThumbnail(a.thumbnails.Bytes[i*a.thumbnails.Width:][:a.thumbnails.Width], picture, f.backdrop)
+			samplePixels(a.pixelsOf(i), picture, f.backdrop, rand.New(rand.NewPCG(uint64(i), 0)))
+		}, func() {}
+	})
+}
+
+func (a *album) pixelsOf(frame int) []pixel { return a.pixels[frame*a.perFrame:][:a.perFrame] }
+
+// shrinkToThumbnail is [nets.Pool] on the host, rounded to bytes.
+func shrinkToThumbnail(dst []uint8, picture []float32, backdrop nets.Backdrop) {
+	side, size := backdrop.Pooling(), backdrop.Thumbnail()
+	stride, last := 3*backdrop.Size.X, side-1
+	for y := range size.Y {
+		upper, lower := picture[y*side*stride:], picture[(y*side+last)*stride:]
+		for x := range size.X {
+			for c := range 3 {
+				left, right := 3*x*side+c, 3*(x*side+last)+c
+				dst[3*(y*size.X+x)+c] = toByte((upper[left] + upper[right] + lower[left] + lower[right]) / 4)
+			}
+		}
+	}
+}
+
+func toByte(x float32) uint8 { return uint8(255*x + 0.5) }
+
+// samplePixels draws pixels of a picture, most of them near whatever differs from the backdrop.
+func samplePixels(dst []pixel, picture []float32, backdrop nets.Backdrop, rng *rand.Rand) {
+	const cell, anywhere = 4, 0.3
+	width := backdrop.Size.X
+	columns, rows := width/cell, backdrop.Size.Y/cell
+	busy := make([]float32, columns*rows)
+	for y := range backdrop.Size.Y {
+		for column := range columns {
+			at := 3 * (y*width + column*cell)
+			busy[y/cell*columns+column] += squaredDistance(picture[at:at+3*cell], backdrop.Colours[at:])
+		}
+	}
+	// A cell is as interesting as its busiest neighbour, since an object's edge matters most.
+	near, total := make([]float32, len(busy)), float32(0)
+	for i := range near {
+		near[i] = 1e-9
+		for y := max(0, i/columns-1); y < min(rows, i/columns+2); y++ {
+			for x := max(0, i%columns-1); x < min(columns, i%columns+2); x++ {
+				near[i] = max(near[i], busy[y*columns+x])
+			}
+		}
+		total += near[i]
+	}
+	// Systematic sampling: one pass, with each cell getting its share of the draws to within one.
+	due, next := rng.Float32(), 0
+	for i, interest := range near {
+		chance := (1-anywhere)*interest/total + anywhere/float32(len(near))
+		for due += chance * float32(len(dst)); next < len(dst) && (due >= 1 || i == len(near)-1); due-- {
+			index := (i/columns*cell+rng.IntN(cell))*width + i%columns*cell + rng.IntN(cell)
+			rgb := picture[3*index:]
+			dst[next] = pixel{uint16(index), [3]uint8{toByte(rgb[0]), toByte(rgb[1]), toByte(rgb[2])}, 1 / (chance * float32(len(near)))}
+			next++
+		}
+	}
+}

@@ -1,0 +1,109 @@
+package train
+
+import (
+	"math/rand/v2"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+)
+
+// canvas feeds a painter with an album's sampled pixels, and measures how it paints them.
+type canvas struct {
+	painter *nets.Painter
+	album   *album
+	// xs and ys are the positions of a picture's columns and rows.
+	xs, ys []float32
+}
+
+// The planes [B, P] of a canvas's feed.
+const (
+	positionPlanes   = 0 // x and y
+	backgroundPlanes = 2 // red, green and blue
+	truthPlanes      = 5
+	weightPlane      = 8
+	planeCount       = 9
+	// paintedPixels is P, the number of pixels painted in each picture of a batch.
+	paintedPixels = 192
+)
+
+func newCanvas(painter *nets.Painter, a *album) canvas {
+	xs, ys := painter.Backdrop.Axes(1)
+	return canvas{painter, a, xs, ys}
+}
+
+func (c canvas) feed(pictures int) fit.Feed {
+	return fit.Feed{Shape: []int{planeCount, pictures, paintedPixels}}
+}
+
+// draw fills picture b of a feed with pixels from all over one of the album's frames.
+func (c canvas) draw(rng *rand.Rand, feed []float32, b, frame int) {
+	pixels := c.album.pixelsOf(frame)
+	for i := range paintedPixels {
+		c.put(feed, b*paintedPixels+i, pixels[(i*len(pixels)+rng.IntN(len(pixels)))/paintedPixels])
+	}
+}
+
+func (c canvas) put(feed []float32, at int, p pixel) {
+	plane, index := len(feed)/planeCount, int(p.index)
+	feed[positionPlanes*plane+at] = c.xs[index%len(c.xs)]
+	feed[(positionPlanes+1)*plane+at] = c.ys[index/len(c.xs)]
+	for k, level := range p.colour {
+		feed[(backgroundPlanes+k)*plane+at] = c.painter.Backdrop.Colours[3*index+k]
+		feed[(truthPlanes+k)*plane+at] = float32(level) / 255
+	}
+	feed[weightPlane*plane+at] = p.weight
+}
+
+// paint gives the errors [3, B, P] and the opacities [1, B, P] of the pixels in a feed.
+func (c canvas) paint(s *nets.Scope, keypoints, feed *graph.Node) (miss, opacity *graph.Node) {
+	colours, opacity := c.painter.Paint(s, keypoints,
+		nets.Planes(feed, positionPlanes, backgroundPlanes), nets.Planes(feed, backgroundPlanes, truthPlanes))
+	return graph.Sub(nets.Planes(feed, truthPlanes, weightPlane), colours), opacity
+}
+
+// misfit estimates the mean squared error of whole pictures, as a share of the mean picture's.
+func (c canvas) misfit(s *nets.Scope, keypoints, feed *graph.Node) *graph.Node {
+	miss, _ := c.paint(s, keypoints, feed)
+	weighted := graph.Mul(graph.Square(miss), nets.Planes(feed, weightPlane, planeCount))
+	contrast := c.painter.Backdrop.Contrast
+	return graph.DivScalar(graph.ReduceAllMean(weighted), contrast*contrast)
+}
+
+// retouch refits the painter's background by least squares, given the keypoints of each of the
+// album's frames. The median frame keeps an object wherever it rests for half the time.
+func (c canvas) retouch(keypoints *fit.Table) error {
+	feed := c.feed(1)
+	feed.Shape[2] = c.album.perFrame
+	paint, err := fit.Compile(nil, func(s *nets.Scope, args []*graph.Node) []*graph.Node {
+		miss, opacity := c.paint(s, args[0], args[1])
+		return []*graph.Node{miss, opacity}
+	}, []int{1, keypoints.Width}, feed.Shape)
+	if err != nil {
+		return err
+	}
+	background := c.painter.Backdrop.Colours
+	pull, seen := make([]float32, len(background)), make([]float32, len(background)/3)
+	const framesUsed = 3000
+	for frame := 0; frame < keypoints.Len(); frame += 1 + keypoints.Len()/framesUsed {
+		pixels := c.album.pixelsOf(frame)
+		for i, p := range pixels {
+			c.put(paint.Arg(1), i, p)
+		}
+		miss := paint.Call(keypoints.Row(frame))
+		for i, p := range pixels {
+			showing := 1 - paint.Result(1)[i]
+			seen[p.index] += p.weight * showing * showing
+			for k := range 3 {
+				pull[3*int(p.index)+k] += p.weight * showing * miss[k*len(pixels)+i]
+			}
+		}
+	}
+	// A pixel that was seldom sampled stays near the median.
+	const doubt = 10
+	for i := range background {
+		background[i] = min(1, max(0, background[i]+pull[i]/(seen[i/3]+doubt)))
+	}
+	return nil
+}

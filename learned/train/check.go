@@ -1,0 +1,50 @@
+package train
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/doppel/doppel/learned/dataset"
+)
+
+// checkData refuses data that no recipe could use, which a host program may have built by hand.
+func checkData(data dataset.Split) error {
+	if data.Train.Len() == 0 || data.Validation.Len() == 0 {
+		return fmt.Errorf("%d rows or frames are too few to learn from and to hold some out: record more",
+			data.Train.Len()+data.Validation.Len())
+	}
+	first := data.Train.Runs[0]
+	for _, run := range slices.Concat(data.Train.Runs, data.Validation.Runs) {
+		if err := checkRun(run, first, data.Train); err != nil {
+			return fmt.Errorf("run %q: %w", run.Name, err)
+		}
+	}
+	return nil
+}
+
+func checkRun(run, first dataset.Run, set dataset.Set) error {
+	switch n := run.Len(); {
+	case (run.Frames == nil) != (first.Frames == nil):
+		return errors.New("tables and frames cannot be learned together")
+	case run.Frames != nil && run.Frames.Size() != first.Frames.Size():
+		return fmt.Errorf("its frames are %v, and those of %q are %v", run.Frames.Size(), first.Name, first.Frames.Size())
+	case run.Frames == nil && run.Outputs.Columns != len(set.Outputs):
+		return fmt.Errorf("it has %d output columns, and the set names %d", run.Outputs.Columns, len(set.Outputs))
+	case len(run.Inputs.Values) != n*len(set.Inputs):
+		return fmt.Errorf("it has %d input values for %d rows of %d inputs", len(run.Inputs.Values), n, len(set.Inputs))
+	case (run.Times == nil) != (first.Times == nil) || run.Times != nil && len(run.Times) != n:
+		return fmt.Errorf("it has %d times for %d rows", len(run.Times), n)
+	case slices.ContainsFunc(run.Outputs.Values, infinite) || slices.ContainsFunc(run.Inputs.Values, infinite):
+		return errors.New("it holds an infinite value")
+	}
+	for i := 1; i < len(run.Times); i++ {
+		if step := run.Times[i] - run.Times[i-1]; !(step > 0) || infinite(step) {
+			return fmt.Errorf("time does not increase at row %d", i)
+		}
+	}
+	return nil
+}
+
+func infinite(x float64) bool { return math.IsInf(x, 0) }

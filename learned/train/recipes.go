@@ -1,0 +1,46 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/nets"
+)
+
+// recipe trains one kind of encoder, with its decoder and dynamics.
+type recipe func(j *job) (*draft, error)
+
+// encoders has a row for each value of Model.Encoder: its recipes for tables and for frames,
+// either of which may be nil.
+var encoders = map[string]struct{ tables, frames recipe }{
+	"cpae": {frames: fitCpAE},
+}
+
+// dynamicsKinds has a row for each value of Model.Dynamics that works on any code.
+var dynamicsKinds = map[string]func(*rand.Rand, nets.Motion) nets.Dynamics{
+	secondOrder: func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewSecondOrder(rng, m) },
+}
+
+const secondOrder = "second-order"
+
+// defaultEncoder is the encoder for data whose model names none.
+func defaultEncoder(data dataset.Set) string {
+	if data.HasFrames() {
+		return "cpae"
+	}
+	return "none"
+}
+
+func recipeFor(model Model, data dataset.Set) (recipe, error) {
+	name := cmp.Or(model.Encoder, defaultEncoder(data))
+	chosen, kind := encoders[name].tables, "tables"
+	if data.HasFrames() {
+		chosen, kind = encoders[name].frames, "frames"
+	}
+	if chosen == nil {
+		return nil, fmt.Errorf("encoder %q does not learn from %s: leave it out for the default", name, kind)
+	}
+	return chosen, nil
+}

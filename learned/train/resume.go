@@ -1,0 +1,69 @@
+package train
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash"
+	"slices"
+
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+)
+
+// openJournal gives the journal that the options ask for, which may be none.
+func (j *job) openJournal() (*fit.Journal, error) {
+	if j.options.Journal == "" && j.options.Resume {
+		return nil, errors.New("cannot resume without a journal")
+	} else if j.options.Journal == "" {
+		return nil, nil
+	}
+	fingerprint, err := j.fingerprint()
+	if err != nil {
+		return nil, err
+	}
+	if j.options.Resume {
+		return fit.OpenJournal(j.options.Journal, fingerprint)
+	}
+	return fit.NewJournal(j.options.Journal, fingerprint), nil
+}
+
+// fingerprint stands for all that decides the model: the settings, every number in the
+// recordings, and the first and last runs' first frames.
+func (j *job) fingerprint() (string, error) {
+	sum := sha256.New()
+	fmt.Fprintln(sum, j.options.Seed, j.options.Effort, j.data.Train.Outputs, j.data.Train.Inputs)
+	if err := json.NewEncoder(sum).Encode(j.model); err != nil {
+		return "", err
+	}
+	runs := slices.Concat(j.data.Train.Runs, j.data.Validation.Runs)
+	for i, run := range runs {
+		if err := hashRun(sum, run, i == 0 || i == len(runs)-1); err != nil {
+			return "", err
+		}
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil)), nil
+}
+
+func hashRun(sum hash.Hash, run dataset.Run, withFrame bool) error {
+	fmt.Fprintln(sum, run.Len())
+	for _, values := range [][]float64{run.Times, run.Outputs.Values, run.Inputs.Values} {
+		for chunk := range slices.Chunk(values, 1<<16) {
+			if err := binary.Write(sum, binary.LittleEndian, chunk); err != nil {
+				return err
+			}
+		}
+	}
+	if !withFrame || run.Frames == nil || run.Len() == 0 {
+		return nil
+	}
+	for frame, err := range run.Frames.Read([]int{0}) {
+		if err != nil {
+			return err
+		}
+		sum.Write(frame.Pix)
+	}
+	return nil
+}

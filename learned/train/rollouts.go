@@ -1,0 +1,132 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+)
+
+// rollouts trains latent dynamics to run free along paths of codes.
+type rollouts struct {
+	dynamics nets.Dynamics
+	// A step spans stride rows, which is unit seconds.
+	stride int
+	unit   float64
+	// train and validation have rows that begin with a code.
+	train, validation *paths
+	code              int
+	// correction, if set, maps a row to a change in its code. It is learned with the dynamics,
+	// which so teach the encoder to take out what they cannot predict.
+	correction mapping
+	// bend is the typical second difference of a code, in which errors are measured.
+	bend float64
+}
+
+const (
+	// correctionCost is what a correction adds to the loss, beside an error of the same size. It
+	// keeps the codes near those that the decoder knows.
+	correctionCost = 0.03
+	// forecastSteps is the longest free run that scores a checkpoint, and lostError the error, in
+	// spreads of a code, at which a forecast is half lost.
+	forecastSteps = 48
+	lostError     = 0.15
+)
+
+// newRollouts builds the job's kind of dynamics for codes, whose spread is about 1.
+func newRollouts(j *job, train, validation *paths, width, depth int) (*rollouts, error) {
+	r := &rollouts{train: train, validation: validation, code: train.rows.Width}
+	const fewest = 4
+	if train.longest() < fewest || validation.longest() < fewest {
+		return nil, fmt.Errorf("the recordings are too short to learn motion from: the longest held-out piece has %d rows or frames, and needs %d",
+			validation.longest(), fewest)
+	}
+	r.stride = max(1, min(train.stride(), validation.longest()/8))
+	r.unit = float64(r.stride) * j.data.Train.Interval()
+	const still = 1e-6
+	r.bend = max(still, typical(train.differences(2, r.stride)))
+	r.dynamics = dynamicsKinds[cmp.Or(j.model.Dynamics, secondOrder)](j.rng, nets.Motion{
+		Code: r.code, Inputs: train.inputs.Width, Pace: max(still, typical(train.differences(1, r.stride))),
+		Width: cmp.Or(j.model.Width, width), Depth: depth,
+	})
+	if r.stride > 1 {
+		j.note(fmt.Sprintf("the motion is slow for its rate: one step of the dynamics spans %d rows or frames", r.stride))
+	}
+	return r, nil
+}
+
+// reach is the most steps that a rollout on p can take, up to limit.
+func (r *rollouts) reach(p *paths, limit int) int {
+	steps := (p.longest()-1)/r.stride + 1 - r.dynamics.History()
+	// A long run keeps a choice of starts.
+	return max(1, min(limit, steps*3/4))
+}
+
+// codes gives the codes [L, B, code] in a window's rows, as they came and as corrected.
+func (r *rollouts) codes(s *nets.Scope, w window) (given, corrected *graph.Node) {
+	given = graph.Reshape(nets.Columns(w.rows, 0, r.code), len(w.dts), -1, r.code)
+	if r.correction == nil {
+		return given, given
+	}
+	return given, graph.Add(given, graph.ReshapeLike(r.correction(s, w.rows), given))
+}
+
+// misses runs free from the first of codes [L, B, code], and gives the distance [steps, B] from
+// each of the rest of truth.
+func (r *rollouts) misses(s *nets.Scope, w window, codes, truth *graph.Node) *graph.Node {
+	history := r.dynamics.History()
+	state := r.dynamics.Start(s, nets.Unstack(nets.Planes(codes, 0, history)), w.inputs[:history], w.dts[0])
+	var forecast []*graph.Node
+	for l := history; l < len(w.dts); l++ {
+		state = r.dynamics.Step(s, state, w.dts[l-1], w.inputs[l-1])
+		forecast = append(forecast, nets.Columns(state, 0, r.code))
+	}
+	return nets.Norm(graph.Sub(graph.Stack(forecast, 0), nets.Planes(truth, history, len(w.dts))), 1e-4*r.bend)
+}
+
+// phase trains on rollouts of up to the given number of steps. The loss is the length of each
+// error, not its square, over the number of steps that led to it.
+func (r *rollouts) phase(horizon, batch, steps int) fit.Phase {
+	horizon = r.reach(r.train, horizon)
+	weights := make([]float32, horizon)
+	for i := range weights {
+		weights[i] = 1 / float32(i+1)
+	}
+	loss := func(s *nets.Scope, w window) *graph.Node {
+		given, codes := r.codes(s, w)
+		loss := graph.ReduceAllMean(graph.Mul(r.misses(s, w, codes, codes), s.Const(weights, horizon, 1)))
+		if r.correction != nil {
+			moved := graph.ReduceAllMean(nets.Norm(graph.Sub(codes, given), knob("SOFT", 0.01)))
+			loss = graph.Add(loss, graph.MulScalar(moved, knob("CCOST", correctionCost)))
+		}
+		return graph.DivScalar(loss, r.bend)
+	}
+	return fit.Phase{Steps: steps, Batch: batch, Objective: func(samples int) fit.Objective {
+		return r.train.windows(samples, r.dynamics.History()+horizon, r.stride, r.unit, loss)
+	}}
+}
+
+// heldOut scores free runs on the validation paths: the share of the forecast that is lost, from
+// 0 to 1. An error counts for no more once it is large, as chaos makes some so whatever the model.
+func (r *rollouts) heldOut(live []*nets.Weight) (func() float64, error) {
+	const samples, batches = 64, 8
+	length := r.dynamics.History() + r.reach(r.validation, forecastSteps)
+	return fit.MeanLoss(live, r.validation.windows(samples, length, r.stride, r.unit, func(s *nets.Scope, w window) *graph.Node {
+		given, codes := r.codes(s, w)
+		miss := r.misses(s, w, codes, given)
+		lost := graph.Div(miss, graph.AddScalar(miss, lostError))
+		return graph.ReduceAllMean(graph.Where(graph.LessThan(lost, graph.OnesLike(lost)), lost, graph.OnesLike(lost)))
+	}), batches)
+}
+
+// learn runs task, which lacks only its score.
+func (r *rollouts) learn(j *job, task fit.Task) (float64, error) {
+	var err error
+	if task.HeldOut, err = r.heldOut(task.Weights); err != nil {
+		return 0, err
+	}
+	return j.fit(task)
+}
