@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -22,10 +23,18 @@ type document struct {
 	overrides []override
 }
 
+// These bound how deep tables nest, because package toml's memory grows with the square of the depth.
+const maxInlineTables, maxKeyParts = 32, 16
+
+var overlongKey = regexp.MustCompile(fmt.Sprintf(`(([\w-]+|"([^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*\.[ \t]*){%d}`, maxKeyParts))
+
 func newDocument(name string, text []byte, sets []string) (*document, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if bytes.Count(text, []byte("{")) > maxInlineTables || overlongKey.Match(text) {
+		return nil, fmt.Errorf("%s is not a scenario: it has over %d tables in braces, or a key of over %d parts", name, maxInlineTables, maxKeyParts)
 	}
 	d := &document{name: name, text: text, tree: map[string]any{}}
 	if err := toml.Unmarshal(text, &d.tree); err != nil {

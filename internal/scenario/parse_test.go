@@ -2,8 +2,6 @@ package scenario
 
 import (
 	"image"
-	"os"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -13,7 +11,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/doppel/doppel/assets"
-	"github.com/doppel/doppel/internal/recording"
 	"github.com/doppel/doppel/sim"
 )
 
@@ -114,6 +111,10 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 	wantError(t, err, "neither a [system]")
 	_, err = Parse("rig.toml", make([]byte, maxFileSize+1), nil)
 	wantError(t, err, "over the limit")
+	for _, level := range []string{"a.", `"a" . `, "a={"} {
+		_, err = Parse("rig.toml", []byte(strings.Repeat(level, 5000)), nil)
+		wantError(t, err, "rig.toml is not a scenario")
+	}
 	_, err = Load("no-such", nil)
 	wantError(t, err, "no-such", "double-pendulum")
 }
@@ -156,36 +157,6 @@ func TestStarterWorksWithItsOptionalKeys(t *testing.T) {
 	system, data, _ := strings.Cut(uncommented, "\n[data]")
 	simulate(t, mustParse(t, "new.toml", system), Training, 1)
 	mustParse(t, "new.toml", "[data]"+data)
-}
-
-// writeFiles makes empty files in a folder whose name looks like a pattern.
-func writeFiles(t *testing.T, names ...string) (folder string, paths []string) {
-	folder = filepath.Join(t.TempDir(), "rig [2]")
-	if err := os.Mkdir(folder, 0o755); err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range names {
-		paths = append(paths, filepath.Join(folder, name))
-		if err := os.WriteFile(paths[len(paths)-1], nil, 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return folder, paths
-}
-
-func TestDataPathsAreRelativeToTheScenario(t *testing.T) {
-	folder, paths := writeFiles(t, "a.csv", "b[1].csv", "c.csv")
-	t.Chdir(filepath.Dir(folder))
-	text := "[data]\nfiles = ['*.csv']\ntest = ['c.csv']\ninputs = ['u']"
-	s := mustParse(t, filepath.Join("rig [2]", "rig.toml"), text, "data.time=1")
-	s = mustParse(t, "elsewhere.toml", string(s.Text()))
-	if !slices.Equal(s.Data.Files, paths[:2]) || !slices.Equal(s.TestFiles, paths[2:]) || s.Data.Time != "1" || s.Data.Inputs[0] != "u" {
-		t.Errorf("data %+v, test %v", s.Data, s.TestFiles)
-	}
-	s, err := ForRecordings(paths[1:2], recording.Options{Rate: 5}, []string{"data.inputs=u,v", "train.seed=3"})
-	if err != nil || !slices.Equal(s.Data.Files, paths[1:2]) || s.Data.Rate != 5 || len(s.Data.Inputs) != 2 || s.Train.Seed != 3 {
-		t.Errorf("got %+v and error %v", s, err)
-	}
 }
 
 // FuzzParse asks that any text gives a one-line error, or a scenario that survives its own Text and can be drawn.

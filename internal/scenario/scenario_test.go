@@ -88,6 +88,15 @@ func TestRenderedRunsHideTheirStates(t *testing.T) {
 	}
 }
 
+func TestSimulatedColumnsAreInferredFromTheirNumbers(t *testing.T) {
+	s := load(t, "driven-pendulum", "runs.count=60")
+	table := dataset.Set{Outputs: []dataset.Column{{Name: "theta1"}, {Name: "omega1"}}, Runs: simulate(t, s, Training, 60)}
+	got, want := split(t, s).Train.Outputs, dataset.Infer(table).Outputs
+	if !slices.Equal(got, want) || got[1].RateOf != "theta1" {
+		t.Errorf("columns are %+v, want %+v as for any table", got, want)
+	}
+}
+
 func TestANinthOfTheRunsValidate(t *testing.T) {
 	for count, want := range map[string][2]int{"90": {80, 10}, "8": {7, 1}, "2": {1, 1}, "1": {2, 1}} {
 		data := split(t, load(t, "damped-pendulum", "runs.count="+count))
