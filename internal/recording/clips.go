@@ -72,6 +72,9 @@ func (r *reader) openVideo(s source) (dataset.Frames, []float64, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	if file.Damage != "" {
+		r.note(s.path, "is damaged, and only the frames that decode are read (%s)", file.Damage)
+	}
 	times := slices.Clone(file.Times())
 	if interval := (dataset.Set{Runs: []dataset.Run{{Times: times}}}).Interval(); r.Rate > 0 && interval > 0 {
 		// Slow motion is stored at another rate than it was filmed at. Dropped frames stay dropped.
@@ -116,83 +119,4 @@ func (r *reader) openImages(s source, log *table) (dataset.Frames, []float64, er
 		r.note(s.path, "its numbering shows %s", plural(missing, "dropped frame"))
 	}
 	return folder, times, nil
-}
-
-// readSidecar reads the times and inputs beside a clip. It is nil where there are none.
-func (r *reader) readSidecar(s source, set *dataset.Set) (*table, error) {
-	needed := len(r.Inputs) > 0 || len(set.Inputs) > 0
-	if s.sidecar == "" && needed {
-		return nil, fmt.Errorf("%s has no CSV of the same name beside it, to take the inputs from", s.path)
-	}
-	if s.sidecar == "" || !r.needsTimes() {
-		return nil, nil
-	}
-	t, err := r.open(s.sidecar)
-	if err == nil {
-		t.time, err = r.findTime(t)
-	}
-	if err != nil || !needed && t.time < 0 {
-		return nil, err
-	}
-	if err := r.load(t, 0, 0); err != nil {
-		return nil, err
-	}
-	if first, err := r.holdInputs(t); err != nil || first > 0 {
-		return nil, cmp.Or(err, fmt.Errorf("%s: the first row has a gap in its inputs", t.Path))
-	}
-	if r.model != nil {
-		return t, nil
-	}
-	if set.Inputs == nil {
-		set.Inputs = columnsNamed(t.names(t.inputs))
-	}
-	return t, t.arrange(&t.inputs, &t.run.Inputs, set.Inputs, t)
-}
-
-func (t *table) rows() int { return max(len(t.run.Times), t.run.Inputs.Len(), t.run.Outputs.Len()) }
-
-// attach gives a clip its sidecar's times and inputs, of which those before frame to are needed.
-func (r *reader) attach(run *dataset.Run, log *table, to int) error {
-	times, n := log.run.Times, log.rows()
-	switch {
-	case n == run.Len():
-		if run.Inputs = log.run.Inputs; times != nil && r.Rate == 0 {
-			run.Times = times
-		}
-		return nil
-	case len(log.inputs) == 0:
-		r.note(run.Name, "the CSV beside it is not used: it has no row for each frame, and no inputs are named")
-		return nil
-	case times == nil || n < 2:
-		return fmt.Errorf("%s has %d frames but %s has %d rows, and no times to match them by", run.Name, run.Len(), log.Path, n)
-	}
-	// The last row is held for one more step, and a frame may start a little after that.
-	if lasts, step := times[n-1]-times[0], times[n-1]-times[n-2]; run.Times[to-1] > lasts+1.5*step+0.1 {
-		return fmt.Errorf("%s ends after %.4g s but %s goes on to %.4g s: leave out the frames that have no inputs with --to", log.Path, lasts, run.Name, run.Times[to-1])
-	}
-	r.note(run.Name, "its inputs are resampled, with the first row of the CSV at the first frame")
-	run.Inputs = resample(times, log.run.Inputs, run.Times)
-	return nil
-}
-
-// resample averages held inputs over each frame's interval, so that their integral is kept.
-// Frame times count from the first row.
-func resample(times []float64, inputs dataset.Table, frames []float64) dataset.Table {
-	out := dataset.Table{Columns: inputs.Columns, Values: make([]float64, len(frames)*inputs.Columns)}
-	k := 0 // the row in force
-	// Stamps that differ only by rounding are one instant.
-	const slack = 1e-9
-	for i, start := range frames {
-		for k+1 < len(times) && times[k+1]-times[0] <= start+slack {
-			k++
-		}
-		copy(out.Row(i), inputs.Row(k))
-		for ; i+1 < len(frames) && k+1 < len(times) && times[k+1]-times[0] < frames[i+1]-slack; k++ {
-			share := (frames[i+1] - (times[k+1] - times[0])) / (frames[i+1] - start)
-			for j := range out.Columns {
-				out.Row(i)[j] += share * (inputs.Row(k + 1)[j] - inputs.Row(k)[j])
-			}
-		}
-	}
-	return out
 }

@@ -15,22 +15,9 @@ func ReadDrive(path string, o Options, model Expected, after Layout) (times []fl
 	if err := r.Check(); err != nil {
 		return nil, inputs, err
 	}
-	t, err := r.open(path)
+	t, err := r.readInputs(path)
 	if err != nil {
 		return nil, inputs, err
-	}
-	// The options describe the recording, whose time column this file need not have.
-	if r.Time != none && t.index.matches(r.Time, true) == nil {
-		r.Time = ""
-	}
-	if t.time, err = r.findTime(t); err != nil {
-		return nil, inputs, err
-	}
-	if err := r.load(t, 0, 0); err != nil {
-		return nil, inputs, err
-	}
-	if first, err := r.holdInputs(t); err != nil || first > 0 {
-		return nil, inputs, cmp.Or(err, fmt.Errorf("%s: the first row has a gap in its inputs", path))
 	}
 	if t.clock != nil && after.clock != nil && t.clock.Origin() != 0 && after.clock.Origin() != 0 {
 		for i := range t.run.Times {
@@ -38,6 +25,28 @@ func ReadDrive(path string, o Options, model Expected, after Layout) (times []fl
 		}
 	}
 	return t.run.Times, t.run.Inputs, nil
+}
+
+// readInputs reads a whole table's inputs and times, for a drive file or a clip.
+func (r *reader) readInputs(path string) (*table, error) {
+	t, err := r.open(path)
+	if err != nil {
+		return nil, err
+	}
+	// A model's options describe its recordings, whose time column this file need not have.
+	if r.model != nil && r.Time != none && t.index.matches(r.Time, true) == nil {
+		r.Time = ""
+	}
+	if t.time, err = r.findTime(t); err != nil {
+		return nil, err
+	}
+	if err := r.load(t, 0, 0); err != nil {
+		return nil, err
+	}
+	if first, err := r.holdInputs(t); err != nil || first > 0 {
+		return nil, cmp.Or(err, fmt.Errorf("%s: the first row has a gap in its inputs", path))
+	}
+	return t, nil
 }
 
 // Numbers is a plain table with no gaps, such as a point cloud or latent rows.

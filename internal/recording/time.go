@@ -70,7 +70,7 @@ func (r *reader) timeRank(t *table, j int) int {
 	if len(slices.Compact(slices.Clone(column.Sample))) == len(column.Sample) {
 		distinct = 10
 	}
-	rises := len(steps) > 0 && steps[len(steps)/10] >= 0 && steps[len(steps)-1] > 0
+	rises := len(steps) > 0 && steps[len(steps)/10] >= 0 && (steps[len(steps)-1] > 0 || distinct > 0)
 	switch {
 	case r.model != nil && r.model.TimeName == name && column.Kind != sheet.Text && !column.Unnamed:
 		return 30
@@ -132,7 +132,17 @@ func (r *reader) openClock(t *table) (sheet.Clock, error) {
 	if !ok {
 		unit, _ = sheet.ParseUnit(quantity)
 	}
+	if unix, found := t.UnixUnit(t.time); ok && found && unix != unit && r.TimeUnit == "" && !t.countsFromBoot(unit, unix) {
+		return nil, fmt.Errorf("%s, column %q: %s looks like Unix time in %s, not %s: give --time-unit", t.Path, column.Name, column.Sample[0], unix.Name, unit.Name)
+	}
 	return t.Clock(t.time, unit, strings.ToLower(r.Dates))
+}
+
+// countsFromBoot reports whether times that look like Unix time in unix can well be in the finer
+// unit of their header: a counter of microseconds gets there in 17 minutes, in whole steps.
+func (t *table) countsFromBoot(unit, unix sheet.Unit) bool {
+	steps := t.firstSteps(t.time)
+	return unit.Count > unix.Count && (len(steps) == 0 || steps[len(steps)/2] >= 1)
 }
 
 // pauseFactor is how many times longer than nine in ten steps a step must be to end a run.

@@ -77,7 +77,7 @@ func (s Set) plausiblePairs() []pair {
 		for b := range a {
 			forward, backward := pair{a, b, fitRate(traces[a], traces[b])}, pair{b, a, fitRate(traces[b], traces[a])}
 			for range 2 {
-				if !s.Outputs[forward.rate].Wraps && forward.plausible(backward) {
+				if !s.Outputs[forward.rate].Wraps && forward.plausible(backward, len(traces) >= fieldColumns) {
 					pairs = append(pairs, forward)
 				}
 				forward, backward = backward, forward
@@ -87,14 +87,15 @@ func (s Set) plausiblePairs() []pair {
 	return pairs
 }
 
-// plausible weighs a claim against its reverse. Any two sinusoids a quarter period apart are each
-// other's rates up to a gain, so a fit counts only if its gain is a ratio of units or the reverse
-// fits clearly worse.
-func (p pair) plausible(reverse pair) bool {
+// plausible weighs a claim against its reverse. Any two sinusoids about a quarter period apart are
+// each other's rates up to a gain. Where the reverse fits about as well, the gain must therefore be
+// 1, or another ratio of units that had few chances to be met by luck.
+func (p pair) plausible(reverse pair, wide bool) bool {
+	oneWay := 2*p.residual+0.005 < reverse.residual
 	if p.unitRatio && p.gain > 0 {
-		return p.residual < maxUnitResidual
+		return p.residual < maxUnitResidual && (oneWay || p.gain == 1 || !wide && p.lag < maxLag/2)
 	}
-	return p.residual < maxResidual && 2*p.residual+0.005 < reverse.residual
+	return p.residual < maxResidual && oneWay
 }
 
 // assign takes the cheapest claims that share no column.

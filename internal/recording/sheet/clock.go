@@ -75,11 +75,8 @@ func (s *Sheet) Clock(j int, unit Unit, dates string) (Clock, error) {
 	}
 	first, _ := s.Number(column.Sample[0])
 	last, _ := s.Number(column.Sample[len(column.Sample)-1])
-	for _, u := range units[:4] {
-		// These are the years 2001 to 2100.
-		if seconds := first / u.Count; seconds > 1e9 && seconds < 4.1e9 && (unit == Unit{} || unit == u.Unit) {
-			clock.unit, clock.unix = u.Unit, true
-		}
+	if unix, ok := s.UnixUnit(j); ok && (unit == Unit{} || unit == unix) {
+		clock.unit, clock.unix = unix, true
 	}
 	// Spreadsheets save a date as days since 1900.
 	step := (last - first) / float64(len(column.Sample)-1)
@@ -91,6 +88,17 @@ func (s *Sheet) Clock(j int, unit Unit, dates string) (Clock, error) {
 		clock.origin, _ = splitWhole(plain, first)
 	}
 	return clock, nil
+}
+
+// UnixUnit is the unit in which column j starts with a Unix time of the years 2001 to 2099.
+func (s *Sheet) UnixUnit(j int) (Unit, bool) {
+	first, _ := s.Number(cell(s.Columns[j].Sample, 0))
+	for _, u := range units {
+		if seconds := first / u.Count; u.Seconds == 1 && seconds > 1e9 && seconds < 4.1e9 {
+			return u.Unit, true
+		}
+	}
+	return Unit{}, false
 }
 
 // isRound reports whether v is close to a number of two significant digits.

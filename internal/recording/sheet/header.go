@@ -159,7 +159,7 @@ func usualWidth(rows []headRow) int {
 		widths[i] = len(row.Cells)
 	}
 	slices.Sort(widths)
-	return widths[len(widths)/2]
+	return widths[(len(widths)-1)/2]
 }
 
 // describe judges column j by rows. Cells that only resemble numbers do not make a column with
@@ -195,7 +195,8 @@ func describe(rows []headRow, j int) Column {
 // findHeader returns the first row of data and the rows of names and units just above it.
 func findHeader(rows []headRow, width, valueColumns int) (first int, header []headRow) {
 	wordy := func(r headRow) bool {
-		return r.values == 0 && r.words > 0 && (2*r.words > valueColumns || 2*r.words == valueColumns && filled(r.Cells) > 1)
+		onlyUnits := !slices.ContainsFunc(r.Cells, func(c string) bool { return c != "" && (hasDigit(c) || !unitCell.MatchString(c)) })
+		return r.values == 0 && r.words > 0 && (onlyUnits || 2*r.words > valueColumns || 2*r.words == valueColumns && filled(r.Cells) > 1)
 	}
 	for i, row := range rows {
 		if row.values > 0 && row.words == 0 && len(row.Cells) >= min(width, valueColumns) {

@@ -163,8 +163,9 @@ func (s *Sheet) Rows() iter.Seq2[Row, error] {
 			case short != nil:
 				yield(Row{}, short)
 				return
-			case n > len(s.Columns):
-				yield(Row{}, s.widthError(row.Line, n))
+			case n > len(s.Columns), n == len(s.Columns) && len(row.Cells) > n && len(s.Columns[n-1].Sample) < 2 && s.Columns[n-1].Unnamed:
+				// The second is a cell too many where every line ends in a separator.
+				yield(Row{}, s.widthError(row.Line, len(row.Cells)))
 				return
 			case len(row.Cells) < s.minCells:
 				short, s.CutLine = s.widthError(row.Line, len(row.Cells)), row.Line

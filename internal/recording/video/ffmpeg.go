@@ -3,8 +3,10 @@
 package video
 
 import (
+	"cmp"
 	"fmt"
 	"image"
+	"io"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -60,13 +62,27 @@ func (p *process) stop() {
 
 var logPrefix = regexp.MustCompile(`^(\[[^\]]* @ \w+\] |file:.*: )+`)
 
-// failure is one line with the process's first complaint, or else cause.
-func (p *process) failure(action string, cause error) error {
+// complaint is the first line that the process logged, if any.
+func (p *process) complaint() string {
 	line, _, _ := strings.Cut(strings.TrimSpace(string(p.complaints)), "\n")
-	if line == "" {
-		return fmt.Errorf("%s: %s cannot %s: %w", p.path, p.program, action, cause)
+	return logPrefix.ReplaceAllString(strings.TrimSpace(line), "")
+}
+
+// failure is one line with the process's complaint, or else cause.
+func (p *process) failure(action string, cause error) error {
+	return fmt.Errorf("%s: %s cannot %s: %s", p.path, p.program, action, cmp.Or(p.complaint(), cause.Error()))
+}
+
+// output starts the process, which the caller must stop, and gives what it writes.
+func (p *process) output() (io.Reader, error) {
+	out, err := p.StdoutPipe()
+	if err == nil {
+		err = p.Start()
 	}
-	return fmt.Errorf("%s: %s cannot %s: %s", p.path, p.program, action, logPrefix.ReplaceAllString(strings.TrimSpace(line), ""))
+	if err != nil {
+		return nil, p.failure("start", err)
+	}
+	return out, nil
 }
 
 // firstBytes keeps the start of what is written to it: a damaged video can complain without end.

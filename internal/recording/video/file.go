@@ -10,6 +10,9 @@ import (
 
 // File is a video as [dataset.Frames]. It holds nothing open between reads.
 type File struct {
+	// Damage is ffprobe's first complaint about the file, which may have lost frames.
+	Damage string
+
 	path  string
 	size  image.Point
 	alpha bool
@@ -89,7 +92,8 @@ func (f *File) keyBefore(i int) int64 {
 func (f *File) pass(indices []int, frame *image.RGBA, yield func(*image.RGBA, error) bool) (bool, error) {
 	// The stamps stay the file's own, so select picks the same frames wherever a seek lands.
 	args := []string{"-nostdin", "-copyts", "-reinit_filter", "0"}
-	if start := (float64(f.keyBefore(indices[0]))+0.5)*f.tick - f.seekMargin; start > (float64(f.stamps[0])+1)*f.tick {
+	if start := float64(f.keyBefore(indices[0]))*f.tick - f.seekMargin; start > float64(f.stamps[0])*f.tick {
+		// ffmpeg takes microseconds, and rounding down would land a whole key frame early.
 		args = append(args, "-seek_timestamp", "1", "-noaccurate_seek", "-ss", fmt.Sprintf("%.6f", start+1e-6))
 	}
 	// One frame a second in and out leaves ffmpeg no reason to repeat or drop any.
@@ -100,12 +104,9 @@ func (f *File) pass(indices []int, frame *image.RGBA, yield func(*image.RGBA, er
 	if err != nil {
 		return false, err
 	}
-	out, err := p.StdoutPipe()
-	if err == nil {
-		err = p.Start()
-	}
+	out, err := p.output()
 	if err != nil {
-		return false, p.failure("start", err)
+		return false, err
 	}
 	defer p.stop()
 	for _, i := range indices {

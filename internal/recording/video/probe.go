@@ -101,7 +101,8 @@ func probeStream(path string) (stream streamInfo, container string, err error) {
 // displaySize is the size at which a player shows the stream: with square pixels, and upright.
 func (s streamInfo) displaySize() image.Point {
 	size := image.Pt(s.Width, s.Height)
-	if aspect := ratio(s.PixelAspect); aspect > 0 {
+	// Scaling to whole pixels leaves an aspect just off 1, which is not worth resampling for.
+	if aspect := ratio(s.PixelAspect); aspect > 0 && math.Abs(aspect-1) > 0.02 {
 		size.X = int(math.Round(float64(size.X) * aspect))
 	}
 	for _, side := range s.SideData {
@@ -129,12 +130,9 @@ func (f *File) entries(section, fields string, each func([]string)) (clean bool,
 	if err != nil {
 		return false, err
 	}
-	out, err := p.StdoutPipe()
-	if err == nil {
-		err = p.Start()
-	}
+	out, err := p.output()
 	if err != nil {
-		return false, p.failure("start", err)
+		return false, err
 	}
 	defer p.stop()
 	count := 0
@@ -149,7 +147,8 @@ func (f *File) entries(section, fields string, each func([]string)) (clean bool,
 	if err := p.Wait(); err != nil {
 		return false, p.failure("list its frames", err)
 	}
-	return len(p.complaints) == 0, nil
+	f.Damage = p.complaint()
+	return f.Damage == "", nil
 }
 
 // listPackets takes stamps and key frames from the container. It reports whether each packet
