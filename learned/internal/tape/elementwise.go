@@ -8,7 +8,7 @@ import (
 
 // apply returns the result of an element-wise kernel, whose operands broadcast to shape.
 func (c *compiler) apply(op kernel.Op, shape []int, in ...view) view {
-	views := append([]view{newTensor(shape...)}, in...)
+	views := append([]view{newResult(shape...)}, in...)
 	last := len(shape) - 1
 	for last > 0 && shape[last] == 1 {
 		last--

@@ -34,7 +34,7 @@ func (c *compiler) reshape(v view, shape ...int) view {
 }
 
 func (c *compiler) concat(parts []view, axis int, shape []int) view {
-	y := newTensor(shape...)
+	y := newResult(shape...)
 	start := 0
 	for _, x := range parts {
 		c.copy(y.part(axis, start, x.shape[axis]), x)

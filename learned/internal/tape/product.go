@@ -58,7 +58,7 @@ func (c *compiler) cycles(a, b, addend view) float64 {
 
 // product returns addend + a·b, for a [B, M, K] and b [B, K, N].
 func (c *compiler) product(a, b, addend view, reused bool) view {
-	y := newTensor(a.shape[0], a.shape[1], b.shape[2])
+	y := newResult(a.shape[0], a.shape[1], b.shape[2])
 	addend = c.vectorizable(addend, 2)
 	n := newNest(y, a, b, addend)
 	n.outer = []axis{along(0, y.shape[0], y, a, b, addend)}

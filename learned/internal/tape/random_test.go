@@ -38,6 +38,9 @@ func (r *randomTape) length() int {
 }
 
 func (r *randomTape) shape() []int {
+	if r.IntN(20) == 0 {
+		return []int{1 + r.IntN(2), 1024}
+	}
 	var shape []int
 	for range r.IntN(6) {
 		shape = append(shape, min(r.length(), 2000/Size(shape)))

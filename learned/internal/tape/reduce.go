@@ -74,7 +74,7 @@ func (c *compiler) argMin(x view) view {
 	last := len(x.shape) - 1
 	y := newTensor(reducedShape(x.shape, last)...)
 	rows, cols := y.buffer.size, x.shape[last]
-	x = c.reshape(c.dense(x), rows, cols)
+	x = c.contiguous(c.reshape(x, rows, cols), 1)
 	least := c.zero
 	blocks := cols / kernel.ArgMinBlock
 	if blocks > 0 {

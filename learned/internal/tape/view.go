@@ -35,6 +35,19 @@ func newTensor(shape ...int) view {
 	return view{ref{buffer: &buffer{size: Size(shape)}}, shape, Strides(shape)}
 }
 
+// newResult is newTensor, but it puts a cache line between rows that would lie a multiple of 4 KiB
+// apart. Such rows compete for one cache set when a product walks down their columns.
+func newResult(shape ...int) view {
+	const page = 1024
+	last := len(shape) - 1
+	if last < 0 || shape[last]%page != 0 || shape[last] == Size(shape) {
+		return newTensor(shape...)
+	}
+	spaced := slices.Clone(shape)
+	spaced[last] += line
+	return newTensor(spaced...).part(last, 0, shape[last])
+}
+
 func newConstant(data []float32, shape ...int) view {
 	v := newTensor(shape...)
 	v.buffer.constant, v.buffer.data = true, data

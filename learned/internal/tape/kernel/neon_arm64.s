@@ -2151,6 +2151,7 @@ tile1:
 pass2:
 	ADD R12<<2, R9, R10
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 single3:
 	FMOVQ 0(R11), F1
 	VLD1R (R9), [V0.S4]
@@ -2177,10 +2178,8 @@ single3:
 	VFMLA V0.S4, V1.S4, V9.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
-	MOVD 96(R1), R14
-	ADD R14, R10
+	ADD R2<<0, R9, R9
+	ADD R2<<0, R10, R10
 	SUBS $1, R8
 	BGT single3
 done4:
@@ -2416,6 +2415,7 @@ tile1:
 pass2:
 	ADD R12<<2, R9, R10
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 single3:
 	FMOVQ 0(R11), F1
 	FMOVQ 16(R11), F2
@@ -2451,10 +2451,8 @@ single3:
 	VFMLA V2.S4, V0.S4, V18.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
-	MOVD 96(R1), R14
-	ADD R14, R10
+	ADD R2<<0, R9, R9
+	ADD R2<<0, R10, R10
 	SUBS $1, R8
 	BGT single3
 done4:
@@ -2738,6 +2736,7 @@ tile1:
 pass2:
 	ADD R12<<2, R9, R10
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 single3:
 	FMOVQ 0(R11), F1
 	FMOVQ 16(R11), F2
@@ -2782,10 +2781,8 @@ single3:
 	VFMLA V3.S4, V0.S4, V27.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
-	MOVD 96(R1), R14
-	ADD R14, R10
+	ADD R2<<0, R9, R9
+	ADD R2<<0, R10, R10
 	SUBS $1, R8
 	BGT single3
 done4:
@@ -3109,6 +3106,7 @@ tile1:
 pass2:
 	ADD R12<<2, R9, R10
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 single3:
 	FMOVQ 0(R11), F1
 	FMOVQ 16(R11), F2
@@ -3150,10 +3148,8 @@ single3:
 	VFMLA V4.S4, V0.S4, V28.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
-	MOVD 96(R1), R14
-	ADD R14, R10
+	ADD R2<<0, R9, R9
+	ADD R2<<0, R10, R10
 	SUBS $1, R8
 	BGT single3
 done4:
@@ -3428,6 +3424,7 @@ tile1:
 	MOVD 120(R1), R7
 pass2:
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 	CMP $2, R8
 	BLT single3
 several5:
@@ -3445,8 +3442,7 @@ several5:
 	VFMLA V0.S4, V1.S4, V5.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	FMOVQ 0(R11), F1
 	VLD1R (R9), [V0.S4]
 	VFMLA V0.S4, V1.S4, V6.S4
@@ -3461,8 +3457,7 @@ several5:
 	VFMLA V0.S4, V1.S4, V9.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	ADD $-2, R8
 	CMP $2, R8
 	BGE several5
@@ -3483,8 +3478,7 @@ single3:
 	VFMLA V0.S4, V1.S4, V5.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	SUBS $1, R8
 	BGT single3
 done4:
@@ -3630,6 +3624,7 @@ tile1:
 	MOVD 120(R1), R7
 pass2:
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 single3:
 	FMOVQ 0(R11), F1
 	FMOVQ 16(R11), F2
@@ -3650,8 +3645,7 @@ single3:
 	VFMLA V2.S4, V0.S4, V10.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	SUBS $1, R8
 	BGT single3
 done4:
@@ -3817,6 +3811,7 @@ tile1:
 	MOVD 120(R1), R7
 pass2:
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 single3:
 	FMOVQ 0(R11), F1
 	FMOVQ 16(R11), F2
@@ -3842,8 +3837,7 @@ single3:
 	VFMLA V3.S4, V0.S4, V15.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	SUBS $1, R8
 	BGT single3
 done4:
@@ -4033,6 +4027,7 @@ tile1:
 	MOVD 120(R1), R7
 pass2:
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 single3:
 	FMOVQ 0(R11), F1
 	FMOVQ 16(R11), F2
@@ -4063,8 +4058,7 @@ single3:
 	VFMLA V4.S4, V0.S4, V20.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	SUBS $1, R8
 	BGT single3
 done4:
@@ -4266,6 +4260,7 @@ tile1:
 	MOVD 120(R1), R7
 pass2:
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 single3:
 	FMOVQ 0(R11), F1
 	FMOVQ 16(R11), F2
@@ -4284,8 +4279,7 @@ single3:
 	VFMLA V4.S4, V0.S4, V12.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	SUBS $1, R8
 	BGT single3
 done4:
@@ -4411,6 +4405,7 @@ tile1:
 	MOVD 120(R1), R7
 pass2:
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 	CMP $4, R8
 	BLT single3
 several5:
@@ -4419,29 +4414,25 @@ several5:
 	VFMLA V1.S4, V0.S4, V2.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R11), F1
 	VFMLA V1.S4, V0.S4, V3.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R11), F1
 	VFMLA V1.S4, V0.S4, V4.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R11), F1
 	VFMLA V1.S4, V0.S4, V5.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	ADD $-4, R8
 	CMP $4, R8
 	BGE several5
@@ -4453,8 +4444,7 @@ single3:
 	VFMLA V1.S4, V0.S4, V2.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	SUBS $1, R8
 	BGT single3
 done4:
@@ -4536,6 +4526,7 @@ tile1:
 	MOVD 120(R1), R7
 pass2:
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 	CMP $4, R8
 	BLT single3
 several5:
@@ -4546,8 +4537,7 @@ several5:
 	VFMLA V1.S4, V0.S4, V3.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R11), F1
 	VFMLA V1.S4, V0.S4, V4.S4
@@ -4555,8 +4545,7 @@ several5:
 	VFMLA V1.S4, V0.S4, V5.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R11), F1
 	VFMLA V1.S4, V0.S4, V6.S4
@@ -4564,8 +4553,7 @@ several5:
 	VFMLA V1.S4, V0.S4, V7.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R11), F1
 	VFMLA V1.S4, V0.S4, V8.S4
@@ -4573,8 +4561,7 @@ several5:
 	VFMLA V1.S4, V0.S4, V9.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	ADD $-4, R8
 	CMP $4, R8
 	BGE several5
@@ -4588,8 +4575,7 @@ single3:
 	VFMLA V1.S4, V0.S4, V3.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	SUBS $1, R8
 	BGT single3
 done4:
@@ -4677,6 +4663,7 @@ tile1:
 	MOVD 120(R1), R7
 pass2:
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 	CMP $2, R8
 	BLT single3
 several5:
@@ -4689,8 +4676,7 @@ several5:
 	VFMLA V1.S4, V0.S4, V4.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R11), F1
 	VFMLA V1.S4, V0.S4, V5.S4
@@ -4700,8 +4686,7 @@ several5:
 	VFMLA V1.S4, V0.S4, V7.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	ADD $-2, R8
 	CMP $2, R8
 	BGE several5
@@ -4717,8 +4702,7 @@ single3:
 	VFMLA V1.S4, V0.S4, V4.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	SUBS $1, R8
 	BGT single3
 done4:
@@ -4810,6 +4794,7 @@ tile1:
 	MOVD 120(R1), R7
 pass2:
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 	CMP $2, R8
 	BLT single3
 several5:
@@ -4824,8 +4809,7 @@ several5:
 	VFMLA V1.S4, V0.S4, V5.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R11), F1
 	VFMLA V1.S4, V0.S4, V6.S4
@@ -4837,8 +4821,7 @@ several5:
 	VFMLA V1.S4, V0.S4, V9.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	ADD $-2, R8
 	CMP $2, R8
 	BGE several5
@@ -4856,8 +4839,7 @@ single3:
 	VFMLA V1.S4, V0.S4, V5.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	SUBS $1, R8
 	BGT single3
 done4:
@@ -4952,6 +4934,7 @@ tile1:
 	MOVD 120(R1), R7
 pass2:
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 single3:
 	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R11), F1
@@ -4966,8 +4949,7 @@ single3:
 	VFMLA V1.S4, V0.S4, V6.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	SUBS $1, R8
 	BGT single3
 done4:
@@ -5064,6 +5046,7 @@ tile1:
 	MOVD 120(R1), R7
 pass2:
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 single3:
 	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R11), F1
@@ -5080,8 +5063,7 @@ single3:
 	VFMLA V1.S4, V0.S4, V7.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	SUBS $1, R8
 	BGT single3
 done4:
@@ -5184,6 +5166,7 @@ tile1:
 	MOVD 120(R1), R7
 pass2:
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 single3:
 	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R11), F1
@@ -5202,8 +5185,7 @@ single3:
 	VFMLA V1.S4, V0.S4, V8.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	SUBS $1, R8
 	BGT single3
 done4:
@@ -5312,6 +5294,7 @@ tile1:
 	MOVD 120(R1), R7
 pass2:
 	MOVD 80(R1), R8
+	MOVD 96(R1), R2
 single3:
 	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R11), F1
@@ -5332,8 +5315,7 @@ single3:
 	VFMLA V1.S4, V0.S4, V9.S4
 	MOVD 104(R1), R14
 	ADD R14, R11
-	MOVD 96(R1), R14
-	ADD R14, R9
+	ADD R2<<0, R9, R9
 	SUBS $1, R8
 	BGT single3
 done4:

@@ -96,10 +96,20 @@ func (f *function) conv(c convolution) int {
 // GoMLX asks for a kernel's gradient: channels and batch trade places, and the gradient of the
 // result is the kernel. The transposes here undo those of ConvGeneral.
 func (f *function) kernelGradient(c convolution) int {
-	dy := f.transpose(c.w, 2, 0, 1, 3)
-	kernel := pick(c.shape, []int{1, 2, 0, 3})
-	x, attr := f.fit(f.transpose(c.x, 3, 1, 2, 0), c.spreadW, c.before, kernel, f.shape(dy)[1:])
-	return f.transpose(f.add(tape.ConvKernelGrad, kernel, attr, x, dy), 2, 0, 1, 3)
+	x, dy := f.transpose(c.x, 3, 1, 2, 0), f.transpose(c.w, 2, 0, 1, 3)
+	gradient := func(x, dy int, before [2]int) int {
+		kernel := []int{c.shape[1], c.shape[2], f.shape(x)[3], f.shape(dy)[3]}
+		x, attr := f.fit(x, c.spreadW, before, kernel, f.shape(dy)[1:])
+		return f.add(tape.ConvKernelGrad, kernel, attr, x, dy)
+	}
+	// Vectors run along the channels of dy, so a few of them would leave most lanes idle. With no
+	// stride, x and dy can trade places: Σ dy[q]·x[q+k] = Σ x[p]·dy[p−k].
+	const fewFilters = 8
+	if channels, filters := c.shape[0], c.shape[3]; c.spreadW == [2]int{1, 1} && filters <= fewFilters && filters < channels {
+		mirrored := gradient(dy, x, [2]int{c.shape[1] - 1 - c.before[0], c.shape[2] - 1 - c.before[1]})
+		return f.transpose(f.reverse(mirrored, 0, 1), 3, 0, 1, 2)
+	}
+	return f.transpose(gradient(x, dy, c.before), 2, 0, 1, 3)
 }
 
 // transposedConv lowers a convolution of spread images, such as the input gradient of a strided

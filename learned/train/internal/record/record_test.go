@@ -135,6 +135,7 @@ func TestConvolutionsMatchGoMLX(t *testing.T) {
 	for _, c := range []struct{ batch, size, channels, kernel, filters, stride, before, after, dilation int }{
 		{2, 16, 3, 12, 16, 4, 4, 4, 1},
 		{2, 8, 5, 3, 3, 1, 1, 1, 1},
+		{2, 7, 9, 4, 2, 1, 0, 2, 1},
 		{1, 9, 2, 3, 20, 2, 0, 0, 1},
 		{3, 10, 1, 4, 1, 2, 1, 1, 1},
 		{2, 8, 4, 3, 5, 2, 0, 1, 1},

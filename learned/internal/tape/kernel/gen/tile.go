@@ -18,6 +18,7 @@ const (
 	atB
 	rowStep
 	tripleRowStep
+	depthStep = scratch // of A
 )
 
 var downA = strided{rowStep, tripleRowStep}
@@ -99,6 +100,7 @@ func (t tile) multiply() {
 		t.address(lowerA, downA.fourOn(upperA))
 	}
 	t.loadInt(depthLeft, length(depth))
+	t.loadInt(depthStep, step(depth, opA))
 	single, done := t.newLabel("single"), t.newLabel("done")
 	if t.copies > 1 {
 		t.jumpIf(depthLeft, isBelow, t.copies, single)
@@ -135,9 +137,9 @@ func (t tile) term(instance int) {
 		t.outerProduct(instance)
 	}
 	t.addInt(atB, step(depth, opB))
-	t.addInt(upperA, step(depth, opA))
+	t.address(upperA, mem{base: upperA, index: depthStep, scale: 1})
 	if t.rows > 4 {
-		t.addInt(lowerA, step(depth, opA))
+		t.address(lowerA, mem{base: lowerA, index: depthStep, scale: 1})
 	}
 }
 
