@@ -169,7 +169,7 @@ func (job *trial) follow(t *testing.T, twin *learned.Twin, m *format.Model) trac
 }
 
 func TestExportsAgreeWithGoOver60Steps(t *testing.T) {
-	// The oscillator swings through 10 ± 0.6, and its two rows of history lie either side of 10.53.
+	// The two rows of history, 10.5 and 10.516, lie either side of where this angle wraps.
 	wrapped := testmodel.Oscillator{Sight: testmodel.Positions, Driven: true}.Model()
 	wrapped.Outputs[0].Column = dataset.Column{Name: "angle", Period: 2, Wraps: true, WrapLow: 10.508}
 	wrapped.Inputs[0].Offset, wrapped.Inputs[0].Scale = 3e-9, 1e-9

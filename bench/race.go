@@ -1,0 +1,95 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Bursts are short, so that few are interrupted, and rivals take turns, so that both meet the same
+// clock speed and the same neighbours.
+const (
+	rounds       = 400
+	burstSeconds = 1e-3
+)
+
+// contestant makes one call to warm the caches and then n more, and gives the seconds that each of those took.
+type contestant func(n int) (float64, error)
+
+// match is one row of the table.
+type match struct {
+	name         string
+	target       float64
+	allocations  string
+	ours, theirs contestant
+	// These have the seconds for a call in each round.
+	ourTimes, theirTimes []float64
+}
+
+// ratio is the median, over the rounds, of our time divided by theirs.
+func (m *match) ratio() float64 {
+	ratios := make([]float64, len(m.ourTimes))
+	for i := range ratios {
+		ratios[i] = m.ourTimes[i] / m.theirTimes[i]
+	}
+	return median(ratios)
+}
+
+func race(matches []*match) error {
+	for range rounds {
+		for _, m := range matches {
+			if err := burst(m.ours, &m.ourTimes); err != nil {
+				return fmt.Errorf("%s: %w", m.name, err)
+			}
+			if err := burst(m.theirs, &m.theirTimes); err != nil {
+				return fmt.Errorf("%s: %w", m.name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// burst adds one time to a contestant's times.
+func burst(c contestant, times *[]float64) error {
+	calls := 1
+	if len(*times) > 0 {
+		calls += int(burstSeconds / slices.Min(*times))
+	}
+	seconds, err := c(calls)
+	*times = append(*times, seconds)
+	return err
+}
+
+// inGo makes a contestant of a call. Each burst begins with restart.
+func inGo(restart, call func() error) contestant {
+	return func(n int) (float64, error) {
+		if err := restart(); err != nil {
+			return 0, err
+		}
+		err := call()
+		start := time.Now()
+		for i := 0; i < n && err == nil; i++ {
+			err = call()
+		}
+		return time.Since(start).Seconds() / float64(n), err
+	}
+}
+
+// medianTime is the usual seconds for a call that takes a millisecond or so.
+func medianTime(call func() error) (float64, error) {
+	var times []float64
+	for range 50 {
+		start := time.Now()
+		if err := call(); err != nil {
+			return 0, err
+		}
+		times = append(times, time.Since(start).Seconds())
+	}
+	return median(times), nil
+}
+
+func median(values []float64) float64 { return quantile(0.5, values) }
+
+func quantile(p float64, values []float64) float64 {
+	return slices.Sorted(slices.Values(values))[int(p*float64(len(values)))]
+}

@@ -1,0 +1,147 @@
+/* Times ONNX Runtime and the C export for the Go program beside it. It prints ONNX Runtime's
+   version. Then, for each line "JOB N", it runs the job once and N more times, and prints the
+   seconds that each of those took.
+
+   ONNX Runtime gets its best conditions: every graph optimisation, a fixed batch size, and inputs
+   and outputs that are allocated and bound beforehand. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include <onnxruntime_c_api.h>
+
+#include "twin.h"
+
+enum { STEP, BATCH, ENCODE, DECODE, C_STEP };
+
+static const OrtApi *ort;
+
+static void fail(const char *reason)
+{
+    fprintf(stderr, "rivals: %s\n", reason);
+    exit(EXIT_FAILURE);
+}
+
+static void check(OrtStatus *status)
+{
+    if (status) {
+        fail(ort->GetErrorMessage(status));
+    }
+}
+
+/* Fills n floats from a file, which it reads again as often as it takes. */
+static void fill(float *values, size_t n, const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    for (size_t done = 0, got; done < n; done += got) {
+        if (!file || !(got = fread(values + done, sizeof *values, n - done, file))) {
+            fail("cannot read an input");
+        }
+        rewind(file);
+    }
+    fclose(file);
+}
+
+/* Makes an input, filled from the file at path, or with no path an output of batch rows. */
+static OrtValue *new_tensor(OrtAllocator *allocator, OrtTypeInfo *type, const char *path, int64_t batch)
+{
+    const OrtTensorTypeAndShapeInfo *info;
+    int64_t shape[8];
+    size_t rank, count;
+    OrtValue *tensor;
+    void *data;
+    check(ort->CastTypeInfoToTensorInfo(type, &info));
+    check(ort->GetDimensionsCount(info, &rank));
+    check(ort->GetDimensions(info, shape, rank));
+    check(ort->GetTensorShapeElementCount(info, &count));
+    check(ort->CreateTensorAsOrtValue(allocator, shape, rank, ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT, &tensor));
+    check(ort->GetTensorMutableData(tensor, &data));
+    if (path) {
+        fill(data, count, path);
+    } else if (shape[0] != batch) {
+        fail("the graph takes no batch");
+    }
+    return tensor;
+}
+
+typedef struct {
+    OrtSession *session;
+    OrtIoBinding *binding;
+} Graph;
+
+static Graph load(OrtEnv *env, const char *path, int64_t batch)
+{
+    Graph g;
+    OrtSessionOptions *options;
+    OrtAllocator *allocator;
+    OrtTypeInfo *type;
+    size_t inputs;
+    char *name;
+    check(ort->CreateSessionOptions(&options));
+    check(ort->SetIntraOpNumThreads(options, 1));
+    check(ort->SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL));
+    check(ort->AddFreeDimensionOverrideByName(options, "batch", batch));
+    check(ort->CreateSession(env, path, options, &g.session));
+    check(ort->CreateIoBinding(g.session, &g.binding));
+    check(ort->GetAllocatorWithDefaultOptions(&allocator));
+
+    check(ort->SessionGetInputCount(g.session, &inputs));
+    for (size_t i = 0; i < inputs; i++) {
+        check(ort->SessionGetInputName(g.session, i, allocator, &name));
+        check(ort->SessionGetInputTypeInfo(g.session, i, &type));
+        check(ort->BindInput(g.binding, name, new_tensor(allocator, type, name, batch)));
+    }
+    check(ort->SessionGetOutputName(g.session, 0, allocator, &name));
+    check(ort->SessionGetOutputTypeInfo(g.session, 0, &type));
+    check(ort->BindOutput(g.binding, name, new_tensor(allocator, type, NULL, batch)));
+    return g;
+}
+
+static double now(void)
+{
+    struct timespec t;
+    clock_gettime(CLOCK_MONOTONIC, &t);
+    return t.tv_sec + 1e-9 * t.tv_nsec;
+}
+
+int main(void)
+{
+    static twin_twin twin;
+    float dt, narrow[TWIN_STATE];
+    double state[TWIN_STATE];
+    OrtEnv *env;
+    int job, n;
+
+    ort = OrtGetApiBase()->GetApi(ORT_API_VERSION);
+    check(ort->CreateEnv(ORT_LOGGING_LEVEL_ERROR, "bench", &env));
+    const Graph graphs[] = {
+        [STEP] = load(env, "step.onnx", 1),
+        [BATCH] = load(env, "step.onnx", CROWD),
+        [ENCODE] = load(env, "encode.onnx", 1),
+        [DECODE] = load(env, "decode.onnx", 1),
+    };
+    fill(&dt, 1, "dt");
+    fill(narrow, TWIN_STATE, "state");
+    for (int i = 0; i < TWIN_STATE; i++) {
+        state[i] = narrow[i];
+    }
+
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    printf("%s\n", OrtGetApiBase()->GetVersionString());
+    while (scanf("%d %d", &job, &n) == 2) {
+        double start = 0;
+        twin_set_state(&twin, state);
+        for (int i = -1; i < n; i++) {
+            if (i == 0) {
+                start = now();
+            }
+            if (job != C_STEP) {
+                check(ort->RunWithBinding(graphs[job].session, NULL, graphs[job].binding));
+            } else if (twin_step(&twin, dt, NULL) != TWIN_OK) {
+                fail("the C export's step failed");
+            }
+        }
+        printf("%g\n", (now() - start) / n);
+    }
+    return EXIT_SUCCESS;
+}
