@@ -1,0 +1,252 @@
+package score
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
+)
+
+// ErrTooShort says that no run has anything left to forecast after its history.
+var ErrTooShort = errors.New("too short to score")
+
+// Options adjust an evaluation. The zero value is the default.
+type Options struct {
+	// History is how many rows or frames of each run the forecast starts from.
+	History int
+	// Epsilon is the mean squared error at which a forecast is no longer valid. By default it is
+	// a third of the mean's.
+	Epsilon float64
+}
+
+// ClipOptions are the protocol for a scenario's rendered clips: two frames, and a fixed threshold.
+func ClipOptions(info learned.Info) Options {
+	return Options{History: max(2, info.MinHistory), Epsilon: ClipEpsilon}
+}
+
+// defaultHistory is the least that a model takes where its rows show the whole state, and
+// otherwise the number that makes its best start.
+func defaultHistory(info learned.Info) int {
+	if !info.HasFrames() && info.State == info.Code {
+		return info.MinHistory
+	}
+	return info.History
+}
+
+// evaluation is what the scoring of each run shares.
+type evaluation struct {
+	model     *learned.Model
+	info      learned.Info
+	baselines *baselines
+	linear    *linear // nil if there is none
+	ruler     ruler   // for rows
+	history   int
+}
+
+// outcome is what one run's forecasts came to.
+type outcome struct {
+	// times are those of the last row seen and then of each row forecast.
+	times   []float64
+	errors  [forecasters]errorCurve
+	columns [forecasters]*columnErrors // for rows
+	// reconstruction is the error of frames encoded and decoded again.
+	reconstruction average
+	distance       float64
+	// stopped is the step at which the model ceased to be finite, or 0.
+	stopped    int
+	continuity float64
+	trace      *Trace
+}
+
+func (o *outcome) rows() int { return len(o.times) - 1 }
+
+// lead is the seconds from the start to the n'th row forecast.
+func (o *outcome) lead(n int) float64 { return o.times[n] - o.times[0] }
+
+// advance moves a rollout to row i of run, and reports whether it is still finite.
+func (o *outcome) advance(rollout *Rollout, run dataset.Run, i int) (bool, error) {
+	if o.stopped > 0 {
+		return false, nil
+	}
+	err := rollout.AdvanceTo(run, i)
+	if errors.Is(err, learned.ErrDiverged) {
+		o.stopped = len(o.errors[ofModel]) + 1
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Evaluate runs model free from the start of each of set's runs to its end, with the run's own
+// time steps and inputs, beside the baselines that [WithBaselines] gave it. A model with no
+// dynamics is scored on its reconstructions.
+func Evaluate(ctx context.Context, model *learned.Model, set dataset.Set, options Options) (*Report, error) {
+	e, err := newEvaluation(model, set, options)
+	if err != nil {
+		return nil, err
+	}
+	if !e.info.HasDynamics() {
+		return e.reconstruct(ctx, set)
+	}
+	outcomes := make([]*outcome, len(set.Runs))
+	err = inParallel(ctx, len(set.Runs), func(ctx context.Context, i int) error {
+		o, err := e.forecast(ctx, set.Runs[i], newTrace(i, set.Runs[i]))
+		if err != nil && !errors.Is(err, learned.ErrHistory) {
+			return fmt.Errorf("%s: %w", set.Runs[i].Name, err)
+		}
+		outcomes[i] = o
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return e.report(set, outcomes, options.Epsilon)
+}
+
+func newEvaluation(model *learned.Model, set dataset.Set, options Options) (*evaluation, error) {
+	info := model.Info()
+	longest := 0
+	for _, run := range set.Runs {
+		longest = max(longest, run.Len())
+		if info.HasDynamics() && run.Times == nil {
+			return nil, fmt.Errorf("%s has no times, so it cannot be forecast", run.Name)
+		}
+	}
+	switch {
+	case longest == 0:
+		return nil, fmt.Errorf("the recordings are %w: they have no rows or frames", ErrTooShort)
+	case options.History != 0 && options.History < info.MinHistory:
+		return nil, fmt.Errorf("history is %d, and this model needs at least %d", options.History, info.MinHistory)
+	case !(options.Epsilon >= 0) || !Number(options.Epsilon).Finite():
+		return nil, fmt.Errorf("epsilon is %v: give a positive mean squared error", options.Epsilon)
+	}
+	b, err := baselinesOf(model)
+	if err != nil {
+		return nil, err
+	}
+	e := &evaluation{model: model, info: info, baselines: b, history: options.History}
+	if e.history == 0 {
+		e.history = max(info.MinHistory, min(defaultHistory(info), longest/2))
+	}
+	e.linear = b.linearFor(e.history)
+	if !info.HasFrames() {
+		e.ruler = rulerFor(info, set, b.MeanRow)
+	}
+	return e, nil
+}
+
+func rulerFor(info learned.Info, set dataset.Set, mean []float64) ruler {
+	periods := wrapPeriods(info.Outputs, set.Outputs)
+	if mean == nil {
+		mean = meanRow(set.Runs, periods)
+	}
+	return newRuler(set.Runs, mean, periods, len(periods) > WidestTable)
+}
+
+// RowError is the function by which [Evaluate] measures the error of a row of set, to compare
+// with [RowEpsilon]. For frames, that function is [PixelMSE].
+func RowError(model *learned.Model, set dataset.Set) func(forecast, truth []float64) float64 {
+	var mean []float64
+	if b, err := baselinesOf(model); err == nil {
+		mean = b.MeanRow
+	}
+	ruler := rulerFor(model.Info(), set, mean)
+	return func(forecast, truth []float64) float64 { return ruler.measure(forecast, truth, nil) }
+}
+
+func (e *evaluation) forecast(ctx context.Context, run dataset.Run, trace *Trace) (*outcome, error) {
+	rollout := NewRollout(e.model)
+	seen, err := rollout.StartWithin(run, e.history)
+	if err != nil {
+		return nil, err
+	}
+	o := &outcome{times: run.Times[seen-1:], distance: rollout.Distance(), trace: trace}
+	if e.info.HasFrames() {
+		return o, e.forecastFrames(ctx, o, rollout, run, seen)
+	}
+	return o, e.forecastRows(ctx, o, rollout, run, seen)
+}
+
+// report pools the outcomes of set's runs. That of a run that was too short is nil.
+func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*Report, error) {
+	r := &Report{Kind: Frames, History: e.history, Epsilon: epsilon, Noise: e.baselines.Noise}
+	var runs []*outcome
+	var reconstruction average
+	for i, o := range all {
+		name := set.Runs[i].Name
+		if o == nil {
+			r.Skipped = append(r.Skipped, name)
+			continue
+		}
+		runs = append(runs, o)
+		r.Rows += o.rows()
+		r.Horizon += o.lead(o.rows())
+		r.Continuity = max(r.Continuity, Number(o.continuity))
+		reconstruction.merge(o.reconstruction)
+		if o.distance > 1 {
+			r.Outside = append(r.Outside, Outside{name, Number(o.distance)})
+		}
+		if o.stopped > 0 {
+			r.Stopped = append(r.Stopped, Stop{name, o.stopped})
+		}
+		if o.trace != nil {
+			r.Traces = append(r.Traces, o.trace)
+		}
+	}
+	if r.Runs = len(runs); r.Runs == 0 {
+		return nil, fmt.Errorf("%s is %w: a forecast starts from %d rows or frames with no gaps, and needs more to compare with",
+			r.Skipped[0], ErrTooShort, e.history)
+	}
+	r.Horizon /= float64(r.Runs)
+	if e.info.HasFrames() {
+		r.Reconstruction = new(Number(reconstruction.value()))
+	} else {
+		r.Kind, r.Columns = kindOfRows(e.info.Outputs)
+	}
+	switch {
+	case epsilon > 0:
+	case e.info.HasFrames():
+		r.Epsilon = defaultEpsilon(pooledError(runs, ofMean), r.Noise)
+	default:
+		r.Epsilon = RowEpsilon
+	}
+	for f, slot := range r.slots() {
+		if f == ofLinear && e.linear == nil {
+			continue
+		}
+		*slot = r.scores(runs, f)
+		r.Growth = append(r.Growth, growth(runs, f))
+	}
+	return r, nil
+}
+
+func (r *Report) scores(runs []*outcome, forecaster int) *Scores {
+	s := &Scores{MSE: Number(pooledError(runs, forecaster)), Valid: new(validity(runs, forecaster, r.Epsilon))}
+	if r.Kind != Frames {
+		s.setColumnErrors(r, runs, forecaster)
+		return s
+	}
+	for _, epsilon := range ClipThresholds {
+		s.Thresholds = append(s.Thresholds, validity(runs, forecaster, epsilon))
+	}
+	return s
+}
+
+// inParallel does n jobs on all cores, and stops at the first error.
+func inParallel(ctx context.Context, n int, job func(ctx context.Context, i int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range n {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return job(ctx, i)
+		})
+	}
+	return group.Wait()
+}

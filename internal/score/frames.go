@@ -1,0 +1,115 @@
+package score
+
+import (
+	"context"
+	"errors"
+	"image"
+	"image/draw"
+	"math"
+
+	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
+)
+
+// reconstructEvery thins the frames whose reconstruction is scored: decoding is most of the cost.
+const reconstructEvery = 4
+
+// PixelMSE is the mean squared difference of two frames of one size, over all pixels and their
+// red, green and blue, with values from 0 to 1.
+func PixelMSE(a, b *image.RGBA) float64 {
+	size := a.Rect.Size()
+	sum := 0
+	for y := range size.Y {
+		p, q := a.Pix[y*a.Stride:][:4*size.X], b.Pix[y*b.Stride:][:4*size.X]
+		for i := 0; i+4 <= len(p); i += 4 {
+			u, v := p[i:i+4:i+4], q[i:i+4:i+4]
+			red, green, blue := int(u[0])-int(v[0]), int(u[1])-int(v[1]), int(u[2])-int(v[2])
+			sum += red*red + green*green + blue*blue
+		}
+	}
+	return float64(sum) / (3 * 255 * 255 * float64(size.X) * float64(size.Y))
+}
+
+// frameScorer compares true frames with what states and codes decode to.
+type frameScorer struct {
+	twin    *learned.Twin
+	state   []float64
+	decoded *image.RGBA
+}
+
+func (e *evaluation) newFrameScorer() *frameScorer {
+	return &frameScorer{e.model.NewTwin(), make([]float64, e.info.State), e.newFrame()}
+}
+
+func (e *evaluation) newFrame() *image.RGBA {
+	return image.NewRGBA(image.Rectangle{Max: e.info.FrameSize})
+}
+
+// error is that of the frame which a state, or just its code, decodes to. It is +Inf for one
+// that the model refuses as not finite.
+func (s *frameScorer) error(code []float64, truth *image.RGBA) float64 {
+	copy(s.state, code)
+	if s.twin.SetState(s.state) != nil || s.twin.OutputFrame(s.decoded) != nil {
+		return math.Inf(1)
+	}
+	return PixelMSE(s.decoded, truth)
+}
+
+// forecastFrames scores the forecasts of run's frames from seen onwards, in one pass over them.
+func (e *evaluation) forecastFrames(ctx context.Context, o *outcome, rollout *Rollout, run dataset.Run, seen int) error {
+	scorer, frozen := e.newFrameScorer(), e.newFrame()
+	code, linearCode, state := make([]float64, e.info.Code), make([]float64, e.info.Code), make([]float64, e.info.State)
+	history := dataset.Run{Times: run.Times[:seen]}
+	var linear *linearRun
+	var path latentPath
+	i := -1
+	for truth, err := range run.Frames.Read(dataset.Range(0, run.Len())) {
+		if err := errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+		i++
+		if err := rollout.EmbedFrame(code, truth); err != nil {
+			return err
+		}
+		path.add(run.Times[i], code)
+		if i < seen {
+			appendRow(&history.Outputs, code)
+			if i == seen-1 {
+				copyFrame(frozen, truth)
+			}
+			continue
+		}
+
+		finite, err := o.advance(rollout, run, i)
+		if fillWithGaps(state); finite {
+			err = rollout.State(state)
+		}
+		if err != nil {
+			return err
+		}
+		record := func(forecaster int, mse float64) { o.errors[forecaster] = append(o.errors[forecaster], float32(mse)) }
+		record(ofModel, scorer.error(state, truth))
+		record(ofMean, PixelMSE(e.baselines.meanFrame, truth))
+		record(ofFrozen, PixelMSE(frozen, truth))
+		if e.linear != nil {
+			if linear == nil {
+				linear = e.linear.start(history, run)
+			}
+			linear.forecast(linearCode, run.Times[i])
+			record(ofLinear, scorer.error(linearCode, truth))
+		}
+		if (i-seen)%reconstructEvery == 0 {
+			o.reconstruction.add(scorer.error(code, truth))
+		}
+		if o.trace.wants(i - seen) {
+			o.trace.Times = append(o.trace.Times, o.lead(i-seen+1))
+			o.trace.add(nil, nil, code, state[:len(code)])
+		}
+	}
+	o.continuity = path.continuity()
+	return nil
+}
+
+func copyFrame(dst *image.RGBA, src image.Image) {
+	draw.Draw(dst, dst.Rect, src, src.Bounds().Min, draw.Src)
+}

@@ -1,0 +1,106 @@
+package score
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/doppel/doppel/learned/dataset"
+)
+
+// forecastRows scores the forecasts of run's rows from seen onwards.
+func (e *evaluation) forecastRows(ctx context.Context, o *outcome, rollout *Rollout, run dataset.Run, seen int) error {
+	columns, history := len(e.info.Outputs), run.Slice(0, seen)
+	forecasts := [forecasters][]float64{
+		ofModel: make([]float64, columns), ofMean: e.baselines.MeanRow, ofFrozen: slices.Clone(e.baselines.MeanRow),
+	}
+	hold(forecasts[ofFrozen], lastKnown(history.Outputs))
+	var linear *linearRun
+	if e.linear != nil {
+		linear, forecasts[ofLinear] = e.linear.start(history, run), make([]float64, columns)
+	}
+	for f := range o.errors {
+		o.errors[f], o.columns[f] = make(errorCurve, 0, o.rows()), newColumnErrors(columns)
+	}
+
+	var path latentPath
+	unwrapped, code, state := make([]float64, columns), make([]float64, e.info.Code), make([]float64, e.info.State)
+	copy(unwrapped, forecasts[ofFrozen])
+	for i := seen; i < run.Len(); i++ {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		finite, err := o.advance(rollout, run, i)
+		if finite {
+			err = errors.Join(rollout.Output(forecasts[ofModel]), rollout.State(state))
+		} else {
+			fillWithGaps(forecasts[ofModel], state)
+		}
+		if err != nil {
+			return err
+		}
+		if linear != nil {
+			linear.forecast(forecasts[ofLinear], run.Times[i])
+		}
+		truth := run.Outputs.Row(i)
+		for f, forecast := range forecasts {
+			if forecast != nil {
+				o.errors[f] = append(o.errors[f], float32(e.ruler.measure(forecast, truth, o.columns[f])))
+			}
+		}
+
+		fillWithGaps(code)
+		if complete(truth) {
+			// An angle that wraps in the recording is no tear in the latent path.
+			for j, v := range truth {
+				unwrapped[j] += difference(v, unwrapped[j], e.ruler.periods[j])
+			}
+			if err := rollout.Embed(code, unwrapped); err != nil {
+				return err
+			}
+			path.add(run.Times[i], code)
+		}
+		if o.trace.wants(i - seen) {
+			o.trace.Times = append(o.trace.Times, o.lead(i-seen+1))
+			o.trace.add(truth, forecasts[ofModel], code, state[:len(code)])
+		}
+	}
+	o.continuity = path.continuity()
+	return nil
+}
+
+func fillWithGaps(rows ...[]float64) {
+	for _, row := range rows {
+		for j := range row {
+			row[j] = math.NaN()
+		}
+	}
+}
+
+// kindOfRows also lists the names of a table's columns.
+func kindOfRows(columns []dataset.Column) (Kind, []string) {
+	if len(columns) > WidestTable {
+		return Field, nil
+	}
+	names := make([]string, len(columns))
+	for j, column := range columns {
+		names[j] = column.Name
+	}
+	return Table, names
+}
+
+func (s *Scores) setColumnErrors(r *Report, runs []*outcome, forecaster int) {
+	pooled := newColumnErrors(len(runs[0].columns[forecaster].squares))
+	for _, run := range runs {
+		pooled.merge(run.columns[forecaster])
+	}
+	if r.Kind == Field {
+		s.PooledRMSE, s.RelativeL1 = new(Number(math.Sqrt(pooled.pooled()))), new(Number(pooled.absolute/pooled.truth))
+		return
+	}
+	s.RMSE = map[string]Number{}
+	for j, name := range r.Columns {
+		s.RMSE[name] = Number(math.Sqrt(pooled.squares[j].value()))
+	}
+}
