@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+)
+
+// console is what a command runs in.
+type console struct {
+	// ctx is cancelled by the first Ctrl-C.
+	ctx context.Context
+	// out takes results, and messages takes everything else.
+	out, messages io.Writer
+}
+
+// say writes a line of messages.
+func (c *console) say(format string, args ...any) {
+	fmt.Fprintf(c.messages, format+"\n", args...)
+}
+
+func (c *console) sayLines(lines []string) {
+	for _, line := range lines {
+		c.say("%s", line)
+	}
+}
+
+func (c *console) printJSON(result any) error {
+	encoder := json.NewEncoder(c.out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(result)
+}
+
+// counted is n with its noun, such as "1 run" or "2 runs".
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

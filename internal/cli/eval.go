@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/doppel/doppel/internal/score"
+	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
+)
+
+type evalCmd struct {
+	Model      string   `arg:"" help:"A model file or a bundled name."`
+	Recordings []string `arg:"" optional:"" name:"recording" help:"Recordings that the model has not seen (default: its own held-out data)."`
+	Output     string   `short:"o" placeholder:"DIR" help:"Draw the forecasts, their errors and the latent path here."`
+	History    int      `placeholder:"N" help:"Rows or frames that each forecast starts from."`
+	Epsilon    float64  `placeholder:"MSE" help:"The error at which a forecast is no longer valid (default: a third of the mean's)."`
+	JSON       bool     `help:"Print the scores as JSON."`
+	dataFlags
+}
+
+func (cmd *evalCmd) Run(c *console) error {
+	model, err := openModel(cmd.Model)
+	if err != nil {
+		return err
+	}
+	var test heldOut
+	if len(cmd.Recordings) > 0 {
+		set, report, err := readFor(model, cmd.Recordings, cmd.dataFlags)
+		if err != nil {
+			return err
+		}
+		c.sayLines(report.Lines)
+		test = heldOut{set: set, what: "the given recordings"}
+	} else if test, err = cmd.ownHeldOut(model); err != nil {
+		return cmd.showStored(c, model, err)
+	}
+	if cmd.Output != "" {
+		if err := checkOutputDir(cmd.Output, cmd.Recordings...); err != nil {
+			return err
+		}
+	}
+
+	report, err := cmd.evaluate(c, model, test)
+	if err != nil {
+		return err
+	}
+	if err := cmd.print(c, report); err != nil {
+		return err
+	}
+	if cmd.Output != "" {
+		if err := drawEvaluation(c, cmd.Output, model, test.set, report); err != nil {
+			return err
+		}
+		c.say("drew the figures in %s", cmd.Output)
+	}
+	if len(report.Stopped) > 0 {
+		return errors.New(report.Stopped[0].String())
+	}
+	return nil
+}
+
+// ownHeldOut makes again the data that train scored model on.
+func (cmd *evalCmd) ownHeldOut(model *learned.Model) (heldOut, error) {
+	s, err := storedScenario(model)
+	if err != nil {
+		return heldOut{}, err
+	}
+	if s == nil {
+		return heldOut{}, errors.New("it carries no scenario")
+	}
+	test, err := heldOutOf(s, s.Split)
+	if err == nil && !sameColumns(model.Info(), test.set) {
+		err = errors.New("its recordings have other columns now")
+	}
+	return test, err
+}
+
+func sameColumns(info learned.Info, set dataset.Set) bool {
+	sameName := func(a, b dataset.Column) bool { return a.Name == b.Name }
+	return slices.EqualFunc(info.Outputs, set.Outputs, sameName) && slices.EqualFunc(info.Inputs, set.Inputs, sameName)
+}
+
+func (cmd *evalCmd) evaluate(c *console, model *learned.Model, test heldOut) (*score.Report, error) {
+	options := test.options(model.Info())
+	options.History, options.Epsilon = cmp.Or(cmd.History, options.History), cmp.Or(cmd.Epsilon, options.Epsilon)
+	report, err := score.Evaluate(c.ctx, model, test.set, options)
+	if errors.Is(err, score.ErrNoBaselines) {
+		c.say("%v, so they are fitted to the data being scored, which flatters them", err)
+		if model, err = score.WithBaselines(c.ctx, model, dataset.Split{Train: test.set}); err != nil {
+			return nil, err
+		}
+		report, err = score.Evaluate(c.ctx, model, test.set, options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	report.Data = test.what
+	return report, nil
+}
+
+// showStored prints the scores from training, where cause keeps them from being measured again.
+func (cmd *evalCmd) showStored(c *console, model *learned.Model, cause error) error {
+	report, err := score.StoredReport(model)
+	if err != nil {
+		return err
+	}
+	if report == nil || cmd.Output != "" || cmd.History != 0 || cmd.Epsilon != 0 {
+		return fmt.Errorf("name recordings to score %s on, since its held-out data cannot be made again: %w", cmd.Model, cause)
+	}
+	c.say("these are the scores stored at training, since the held-out data cannot be made again: %v", cause)
+	report.Data += " (stored scores)"
+	return cmd.print(c, report)
+}
+
+func (cmd *evalCmd) print(c *console, report *score.Report) error {
+	defer warnOfStarts(c, report)
+	if cmd.JSON {
+		return c.printJSON(report)
+	}
+	return printReport(c.out, report)
+}

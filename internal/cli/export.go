@@ -1,0 +1,25 @@
+package cli
+
+import "github.com/doppel/doppel/learned/export"
+
+type exportCmd struct {
+	Model  string `arg:"" help:"A model file or a bundled name."`
+	To     string `required:"" placeholder:"c|onnx|fmu" help:"The form to translate the model into."`
+	Output string `short:"o" required:"" placeholder:"PATH" help:"FILE.c (with FILE.h beside it), a folder for ONNX, or FILE.fmu."`
+}
+
+func (cmd *exportCmd) Run(c *console) error {
+	model, err := openModel(cmd.Model)
+	if err != nil {
+		return err
+	}
+	// An export adds files to a folder, so the model may well be in there too.
+	if within(cmd.Output, cmd.Model) {
+		return overwrites(cmd.Output, cmd.Model)
+	}
+	if err := export.Write(model, cmd.To, cmd.Output); err != nil {
+		return err
+	}
+	c.say("wrote %s", cmd.Output)
+	return nil
+}

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/doppel/doppel/internal/score"
+	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
+)
+
+type infoCmd struct {
+	Model    string `arg:"" help:"A model file or a bundled name."`
+	JSON     bool   `xor:"form" help:"Print the description as JSON."`
+	Scenario bool   `xor:"form" help:"Print only the scenario that made the model, to train it again."`
+}
+
+// description is what info --json prints.
+type description struct {
+	Encoder     string           `json:"encoder"`
+	Dynamics    string           `json:"dynamics"`
+	Manifold    string           `json:"manifold,omitempty"`
+	TimeName    string           `json:"time_name,omitempty"`
+	Outputs     []dataset.Column `json:"outputs"`
+	Inputs      []dataset.Column `json:"inputs"`
+	Frames      *frameSizes      `json:"frames,omitempty"`
+	Interval    float64          `json:"interval"`
+	MaxStep     float64          `json:"max_step"`
+	Discrete    bool             `json:"discrete"`
+	Code        int              `json:"code"`
+	State       int              `json:"state"`
+	MinHistory  int              `json:"min_history"`
+	History     int              `json:"history"`
+	Interrupted bool             `json:"interrupted"`
+	Scenario    string           `json:"scenario,omitempty"`
+	Scores      *score.Report    `json:"scores"`
+}
+
+type frameSizes struct {
+	Width  int `json:"width"`
+	Height int `json:"height"`
+	// Crop is left, top, right and bottom. Picture is a width and a height.
+	Crop      [4]int `json:"crop"`
+	Picture   [2]int `json:"picture"`
+	Keypoints int    `json:"keypoints"`
+}
+
+func (cmd *infoCmd) Run(c *console) error {
+	model, err := openModel(cmd.Model)
+	if err != nil {
+		return err
+	}
+	d, err := describe(model)
+	switch {
+	case err != nil:
+		return err
+	case cmd.JSON:
+		return c.printJSON(d)
+	case cmd.Scenario && d.Scenario == "":
+		return fmt.Errorf("%s carries no scenario", cmd.Model)
+	case cmd.Scenario:
+		_, err := io.WriteString(c.out, d.Scenario)
+		return err
+	}
+	return d.print(c.out, rowNoun(model.Info()))
+}
+
+func describe(model *learned.Model) (description, error) {
+	info := model.Info()
+	scores, err := score.StoredReport(model)
+	d := description{
+		Encoder: info.Encoder, Dynamics: info.Dynamics, Manifold: info.Manifold, TimeName: info.TimeName,
+		Outputs: append([]dataset.Column{}, info.Outputs...), Inputs: append([]dataset.Column{}, info.Inputs...),
+		Interval: info.Interval, MaxStep: info.MaxStep, Discrete: info.Discrete,
+		Code: info.Code, State: info.State, MinHistory: info.MinHistory, History: info.History,
+		Interrupted: model.Note(unfinishedNote) != nil, Scenario: string(model.Note(scenarioNote)), Scores: scores,
+	}
+	if crop := info.Crop; info.HasFrames() {
+		d.Frames = &frameSizes{
+			info.FrameSize.X, info.FrameSize.Y, [4]int{crop.Min.X, crop.Min.Y, crop.Max.X, crop.Max.Y},
+			[2]int{info.Picture.X, info.Picture.Y}, info.Keypoints,
+		}
+	}
+	return d, err
+}
+
+func (d description) print(w io.Writer, noun string) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	line := func(label, format string, args ...any) { fmt.Fprintf(table, label+"\t"+format+"\n", args...) }
+	line("encoder", "%s", printable(d.Encoder))
+	line("dynamics", "%s", printable(d.Dynamics))
+	if d.Manifold != "" {
+		line("manifold", "%s", printable(d.Manifold))
+	}
+	if f := d.Frames; f != nil {
+		line("outputs", "frames of %d×%d; the part from (%d, %d) to (%d, %d) is seen at %d×%d",
+			f.Width, f.Height, f.Crop[0], f.Crop[1], f.Crop[2], f.Crop[3], f.Picture[0], f.Picture[1])
+		if f.Keypoints > 0 {
+			line("keypoints", "%d", f.Keypoints)
+		}
+	} else {
+		line("outputs", "%s", listColumns(d.Outputs))
+	}
+	line("inputs", "%s", listColumns(d.Inputs))
+	line("state", "%s, of which one %s shows %d", counted(d.State, "number"), noun, d.Code)
+	if d.Interval > 0 {
+		line("interval", "%.6g s between %ss", d.Interval, noun)
+		if d.Discrete {
+			line("step", "whole multiples of %.6g s", d.MaxStep)
+		} else {
+			line("step", "any, split into parts of up to %.6g s", d.MaxStep)
+		}
+		line("history", "at least %s, and %d for the best start", counted(d.MinHistory, noun), d.History)
+	}
+	if d.Interrupted {
+		line("training", "interrupted before its end")
+	}
+	if err := table.Flush(); err != nil || d.Scores == nil {
+		return err
+	}
+	fmt.Fprintln(w)
+	return printReport(w, d.Scores)
+}
+
+func listColumns(columns []dataset.Column) string {
+	const most = 16
+	switch n := len(columns); {
+	case n == 0:
+		return "none"
+	case n > most:
+		return fmt.Sprintf("%s … %s (%d columns)", printable(columns[0].Name), printable(columns[n-1].Name), n)
+	}
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = printable(column.Name)
+		switch {
+		case column.RateOf != "":
+			names[i] += fmt.Sprintf(" (rate of %s)", printable(column.RateOf))
+		case column.Period > 0:
+			names[i] += fmt.Sprintf(" (angle, %.6g a turn)", column.Period)
+		}
+	}
+	return strings.Join(names, ", ")
+}

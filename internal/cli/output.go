@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/doppel/doppel/learned"
+)
+
+// checkOutputFile reports, before any long work, why a file cannot be written at path.
+func checkOutputFile(path string, inputs ...string) error {
+	if old, err := os.Stat(path); err == nil && old.IsDir() || strings.HasSuffix(path, "/") {
+		return fmt.Errorf("cannot write %s: it is a folder, and the result is a file", path)
+	}
+	return checkOutput(path, inputs...)
+}
+
+// checkOutput reports why a file or folder cannot be put at path, in place of any that is there.
+func checkOutput(path string, inputs ...string) error {
+	if path == "" {
+		return errors.New("the output's name is empty")
+	}
+	if old, err := os.Stat(path); err == nil {
+		if !old.IsDir() && !old.Mode().IsRegular() {
+			return nil // a device or a pipe
+		}
+		for _, input := range inputs {
+			if within(input, path) || within(path, input) && filepath.Ext(path) != modelExtension {
+				return overwrites(path, input)
+			}
+		}
+	}
+	return probe(path, filepath.Dir(filepath.Clean(path)))
+}
+
+// checkOutputDir makes a folder for a command to add files to, or reports why it cannot.
+func checkOutputDir(path string, inputs ...string) error {
+	for _, input := range inputs {
+		if within(path, input) {
+			return fmt.Errorf("cannot write to %s: it is, or is inside, the input %s", path, input)
+		}
+	}
+	if err := os.MkdirAll(path, 0o777); err != nil {
+		return cannotWrite(path, err)
+	}
+	return probe(path, path)
+}
+
+// checkObservations is checkOutput for a model's rows, which go in a table, or its frames.
+func checkObservations(info learned.Info, path string, inputs ...string) error {
+	extension := strings.ToLower(filepath.Ext(path))
+	animation := slices.Contains([]string{".gif", ".mp4"}, extension)
+	switch {
+	case info.HasFrames() && extension == ".csv":
+		return fmt.Errorf("cannot write %s: this model gives frames, so name a folder, a .gif or an .mp4", path)
+	case !info.HasFrames() && animation:
+		return fmt.Errorf("cannot write %s: this model gives rows, so name a .csv file", path)
+	case info.HasFrames() && !animation:
+		return checkOutput(path, inputs...)
+	}
+	return checkOutputFile(path, inputs...)
+}
+
+// within reports whether path is the existing file or folder outer, or inside it, under any name.
+func within(path, outer string) bool {
+	target, err := os.Stat(outer)
+	if err != nil || path == "" {
+		return false
+	}
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		path = real
+	}
+	path, _ = filepath.Abs(path)
+	for {
+		if file, err := os.Stat(path); err == nil && os.SameFile(file, target) {
+			return true
+		}
+		parent := filepath.Dir(path)
+		if parent == path {
+			return false
+		}
+		path = parent
+	}
+}
+
+// probe tries to make a file in the folder that path needs.
+func probe(path, folder string) error {
+	file, err := os.CreateTemp(folder, ".probe-")
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot write %s: there is no folder %s to write in", path, folder)
+	}
+	if err != nil {
+		return cannotWrite(path, err)
+	}
+	return errors.Join(file.Close(), os.Remove(file.Name()))
+}
+
+func cannotWrite(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", path, err)
+}
+
+func overwrites(path, input string) error {
+	return fmt.Errorf("cannot write %s: that would overwrite the input %s", path, input)
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/doppel/doppel/learned/train"
+)
+
+const (
+	barSteps = 1000
+	// A log gets a line at this interval, and one for each new stage.
+	logEvery = 15 * time.Second
+)
+
+// progress shows how long work is going: as a bar on a terminal, and as occasional lines in a log.
+type progress struct {
+	console *console
+	bar     *progressbar.ProgressBar // nil in a log
+
+	mutex sync.Mutex
+	// The pace is measured from the first report, which after --resume is not at 0.
+	began     time.Time
+	doneFirst float64
+	latest    train.Progress
+	logged    time.Time
+}
+
+func newProgress(c *console) *progress {
+	p := &progress{console: c}
+	if file, ok := c.messages.(*os.File); ok && os.Getenv("TERM") != "dumb" {
+		if info, err := file.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
+			p.bar = progressbar.NewOptions(barSteps, progressbar.OptionSetWriter(file), progressbar.OptionSetWidth(12),
+				progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
+				progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionThrottle(100*time.Millisecond))
+		}
+	}
+	return p
+}
+
+// report may be called from any goroutine.
+func (p *progress) report(now train.Progress) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.began.IsZero() || now.Done < p.doneFirst {
+		p.began, p.doneFirst = time.Now(), now.Done
+	}
+	if now.Note != "" {
+		p.clear()
+		p.console.say("%s", now.Note)
+	}
+	if now.Stage == "" {
+		return
+	}
+	newStage := now.Stage != p.latest.Stage
+	p.latest = now
+	switch {
+	case p.bar != nil:
+		p.bar.Describe(p.describe())
+		// A full bar draws no more. A failure to draw is no reason to stop the work.
+		_ = p.bar.Set(min(barSteps-1, int(now.Done*barSteps)))
+	case newStage || time.Since(p.logged) > logEvery:
+		p.console.say("%3.0f%% %s", 100*now.Done, p.describe())
+		p.logged = time.Now()
+	}
+}
+
+func (p *progress) describe() string {
+	text := p.latest.Stage
+	if !math.IsNaN(p.latest.HeldOut) {
+		text += fmt.Sprintf(", held-out %.3g", p.latest.HeldOut)
+	}
+	if gained, spent := p.latest.Done-p.doneFirst, time.Since(p.began); gained > 0.002 && spent > time.Second {
+		left := time.Duration(float64(spent) * max(0, 1-p.latest.Done) / gained)
+		text += fmt.Sprintf(", %v left", left.Round(time.Second))
+	}
+	return text
+}
+
+func (p *progress) clear() {
+	if p.bar != nil {
+		_ = p.bar.Clear()
+	}
+}
+
+// close takes the bar away, and returns the share of the work that was done.
+func (p *progress) close() float64 {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.clear()
+	return p.latest.Done
+}

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/doppel/doppel/internal/score"
+)
+
+// printReport writes scores as a table with a column for the model and one for each baseline.
+func printReport(w io.Writer, r *score.Report) error {
+	fmt.Fprintf(w, "%s\n\n", headingOf(r))
+	t := scoreTable{tabwriter.NewWriter(w, 0, 0, 3, ' ', 0), r.Forecasters()}
+	t.row("", func(f score.Forecaster) string { return f.Name })
+	switch r.Kind {
+	case score.Table:
+		for _, name := range r.Columns {
+			t.figures("RMSE "+printable(name), func(s *score.Scores) *score.Number { return new(s.RMSE[name]) })
+		}
+	case score.Field:
+		t.figures("relative L1", func(s *score.Scores) *score.Number { return s.RelativeL1 })
+		t.figures("RMSE", func(s *score.Scores) *score.Number { return s.PooledRMSE })
+	case score.Frames:
+		t.figures("MSE", func(s *score.Scores) *score.Number { return &s.MSE })
+	case score.Reconstruction:
+		t.figures("relative error", func(s *score.Scores) *score.Number { return s.RelativeError })
+	}
+	if r.Kind != score.Reconstruction {
+		t.validity(r)
+	}
+	if err := t.Flush(); err != nil {
+		return err
+	}
+
+	var notes []string
+	if r.Reconstruction != nil {
+		notes = append(notes, "Reconstruction MSE: "+figure(r.Reconstruction))
+	}
+	if r.Continuity > 0 {
+		notes = append(notes, fmt.Sprintf("Largest step of the latent path: %.1f times the median step", r.Continuity))
+	}
+	if len(notes) == 0 {
+		return nil
+	}
+	_, err := fmt.Fprintf(w, "\n%s\n", strings.Join(notes, "\n"))
+	return err
+}
+
+func headingOf(r *score.Report) string {
+	if r.Kind == score.Reconstruction {
+		return fmt.Sprintf("Reconstruction of %s: %s", r.Data, counted(r.Rows, "sample"))
+	}
+	noun := "row"
+	if r.Kind == score.Frames {
+		noun = "frame"
+	}
+	return fmt.Sprintf("Free run on %s: %s of %.4g s, from %s", r.Data, counted(r.Runs, "run"), r.Horizon, counted(r.History, noun))
+}
+
+type scoreTable struct {
+	*tabwriter.Writer
+	forecasters []score.Forecaster
+}
+
+func (t scoreTable) row(label string, cell func(score.Forecaster) string) {
+	for _, f := range t.forecasters {
+		label += "\t" + cell(f)
+	}
+	fmt.Fprintln(t, label)
+}
+
+func (t scoreTable) figures(label string, pick func(*score.Scores) *score.Number) {
+	t.row(label, func(f score.Forecaster) string { return figure(pick(f.Scores)) })
+}
+
+// validity gives the valid time and, for frames, VPT and VPF at the report's threshold and the others.
+func (t scoreTable) validity(r *score.Report) {
+	t.figures("valid time, s", func(s *score.Scores) *score.Number { return new(score.Number(s.Valid.Time)) })
+	if r.Kind != score.Frames {
+		return
+	}
+	shares := func(pick func(*score.Scores) score.Validity) {
+		t.row(fmt.Sprintf("VPT (VPF) at ε = %.3g", pick(r.Model).Epsilon), func(f score.Forecaster) string {
+			v := pick(f.Scores)
+			return fmt.Sprintf("%.1f ± %.1f (%.0f)", v.VPT, v.Deviation, v.VPF)
+		})
+	}
+	shares(func(s *score.Scores) score.Validity { return *s.Valid })
+	for i, v := range r.Model.Thresholds {
+		if v.Epsilon != r.Epsilon {
+			shares(func(s *score.Scores) score.Validity { return s.Thresholds[i] })
+		}
+	}
+}
+
+func figure(n *score.Number) string {
+	if n == nil || !n.Finite() {
+		return "not finite"
+	}
+	return fmt.Sprintf("%.4g", *n)
+}
+
+// printable quotes a user's name only if it would otherwise break a line or a table.
+func printable(name string) string {
+	if strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// warnOfStarts names the runs that were left out, and those that start outside the training range.
+func warnOfStarts(c *console, r *score.Report) {
+	if n := len(r.Skipped); n > 0 {
+		c.say("warning: left out %s too short to forecast, such as %s", counted(n, "run"), r.Skipped[0])
+	}
+	if len(r.Outside) == 0 {
+		return
+	}
+	worst := r.Outside[0]
+	for _, run := range r.Outside {
+		if run.Distance > worst.Distance {
+			worst = run
+		}
+	}
+	c.say("warning: %d of %s started outside the training range; the farthest is %s, at distance %.3g where 1 is the edge",
+		len(r.Outside), counted(r.Runs, "run"), worst.Run, worst.Distance)
+}

@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/doppel/doppel/internal/score"
+	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
+)
+
+// trained is a model fresh from training, on its way to a file.
+type trained struct {
+	model       *learned.Model
+	interrupted bool
+	// done is the share of the training that was done.
+	done   float64
+	report *score.Report
+	// verdict says why the model is of no use, if it is not.
+	verdict error
+}
+
+// assess scores the model and judges it, and adds what it finds to the model's notes.
+func (t *trained) assess(ctx context.Context, data dataset.Split, test heldOut) error {
+	model, err := score.WithBaselines(ctx, t.model, data)
+	if err != nil {
+		return err
+	}
+	t.model = model
+	report, err := score.Evaluate(ctx, model, test.set, test.options(model.Info()))
+	if errors.Is(err, score.ErrTooShort) {
+		test = heldOut{data.Train, "training data, since the held-out data are too short", test.clips}.bounded()
+		report, err = score.Evaluate(ctx, model, test.set, test.options(model.Info()))
+	}
+	if err != nil {
+		return err
+	}
+	report.Data, t.report = test.what, report
+	if t.verdict = score.Judge(ctx, model, test.set, report); t.verdict != nil && !errors.Is(t.verdict, score.ErrNotLearned) {
+		return t.verdict
+	}
+	if start := startOn(model, test.set, report.History); start != nil {
+		model = model.WithNote(startNote, start)
+	}
+	if t.interrupted {
+		model = model.WithNote(unfinishedNote, strconv.AppendFloat(nil, t.done, 'f', 3, 64))
+	}
+	if model, err = score.WithReport(model, report); err == nil {
+		t.model = model
+	}
+	return err
+}
+
+// startOn is the start note for the first of set's runs that a twin can start on, or nil.
+func startOn(model *learned.Model, set dataset.Set, history int) []byte {
+	rollout := score.NewRollout(model)
+	state := make([]float64, model.Info().State)
+	for _, run := range set.Runs {
+		if _, err := rollout.StartWithin(run, max(1, history)); err == nil && rollout.State(state) == nil {
+			text, _ := json.Marshal(storedStart{state, rollout.Input}) // nil if an input is all gaps
+			return text
+		}
+	}
+	return nil
+}
+
+func (t *trained) status() string {
+	switch {
+	case t.interrupted:
+		return "interrupted"
+	case t.verdict != nil:
+		return "failed"
+	}
+	return "trained"
+}
+
+// save writes the model at path, or beside it if it failed or would replace a better one.
+// It returns the file's name.
+func (t *trained) save(path string) (string, error) {
+	if t.interrupted && !t.improvesOn(path) || !t.interrupted && t.verdict != nil {
+		path = beside(path, t.status())
+	}
+	return path, t.model.Save(path)
+}
+
+// improvesOn reports whether an interrupted model may take path: that is, if no model is there,
+// or only one that was interrupted sooner.
+func (t *trained) improvesOn(path string) bool {
+	old, err := learned.Open(path)
+	if err != nil {
+		return true
+	}
+	done, err := strconv.ParseFloat(string(old.Note(unfinishedNote)), 64)
+	return err == nil && done <= t.done && t.verdict == nil
+}
+
+// rescue keeps a model that could not be scored, and returns the error to end with.
+func (t *trained) rescue(path string, cause error) error {
+	path = beside(path, "unscored")
+	if err := t.model.Save(path); err != nil {
+		return errors.Join(cause, err)
+	}
+	return fmt.Errorf("%w (the model is kept as %s)", cause, path)
+}
+
+// outcome is the error that the command ends with, once the model is saved.
+func (t *trained) outcome(saved string) error {
+	switch {
+	case t.interrupted:
+		return fmt.Errorf("%w at %.0f%%: the best model so far is %s; add --resume to carry on", errInterrupted, 100*t.done, saved)
+	case t.verdict != nil:
+		return fmt.Errorf("%w (it is kept as %s)", t.verdict, saved)
+	}
+	return nil
+}
+
+// beside turns rig.doppel into rig.TAG.doppel.
+func beside(path, tag string) string {
+	return withoutExtension(path) + "." + tag + filepath.Ext(path)
+}
+
+// checkModelPath also refuses to replace a file that is no model, as in `doppel train -o *.csv`.
+func checkModelPath(path string, inputs []string) error {
+	if err := checkOutputFile(path, inputs...); err != nil {
+		return err
+	}
+	old, err := os.Stat(path)
+	if err != nil {
+		return nil
+	}
+	if !old.Mode().IsRegular() {
+		return fmt.Errorf("cannot write %s: a model needs a plain file, with its journal beside it", path)
+	}
+	if old.Size() > 0 && filepath.Ext(path) != modelExtension {
+		if _, err := learned.Open(path); err != nil {
+			return fmt.Errorf("cannot write %s: that would replace a file which is not a model", path)
+		}
+	}
+	return nil
+}
