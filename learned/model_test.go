@@ -3,6 +3,7 @@ package learned_test
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"image"
 	"os"
 	"os/exec"
@@ -32,6 +33,19 @@ func TestSaveKeepsTheModelAndItsNotes(t *testing.T) {
 	}
 	if info := opened.Info(); !info.HasFrames() || !info.HasDynamics() || info.OutputLen != 112*48*3 || info.Inputs[0].Name != "u" {
 		t.Errorf("got %+v", info)
+	}
+}
+
+var update = flag.Bool("update", false, "rewrite the model file in testdata")
+
+// A change to these bytes is a change to the format, and needs a new version.
+func TestFormatIsStable(t *testing.T) {
+	model := load(t, states.Model())
+	if *update {
+		must(t, model.Save(spring))
+	}
+	if stored, err := os.ReadFile(spring); err != nil || !bytes.Equal(stored, testmodel.File(states.Model()).Bytes()) {
+		t.Errorf("%s is no longer what its model is written as (%v)", spring, err)
 	}
 }
 

@@ -31,6 +31,18 @@ func noisy(deviation float64) func(float64) float64 {
 	return func(x float64) float64 { return x + testmodel.Amplitude*deviation*random.NormFloat64() }
 }
 
+// A start is as exact as one measurement here, so the filter must give their running mean.
+func TestObserveAveragesEqualMeasurements(t *testing.T) {
+	twin, output, sum := twinAt(t, states.Model(), rig{10, 0}), make([]float64, 2), 10.0
+	for i, x := range []float64{10.001, 10.002, 10.004} {
+		must(t, twin.Observe([]float64{x, 0}))
+		must(t, twin.Output(output))
+		if sum += x; !near(output, []float64{sum / float64(i+2), 0}, 1e-8) {
+			t.Errorf("after %d measurements the output is %v, want %v", i+1, output, sum/float64(i+2))
+		}
+	}
+}
+
 func TestObserveBeatsTheSensorHoweverNoisy(t *testing.T) {
 	// The model expects noise of 0.001.
 	for _, deviation := range []float64{0.001, 0.01, 0.1} {

@@ -81,7 +81,8 @@ func TestPathDoesNotDependOnTheRate(t *testing.T) {
 		r.step(1, 0.7)
 		output := make([]float64, 2)
 		must(t, twin.Output(output))
-		if !near(output, []float64{r.x, r.v}, 3e-4) {
+		const share = 2e-4 // of the swing: float32 rounding adds up over many steps
+		if !near(output[:1], []float64{r.x}, share*testmodel.Amplitude) || !near(output[1:], []float64{r.v}, share*testmodel.Amplitude*testmodel.Omega) {
 			t.Errorf("%d steps reach %v, want %v", steps, output, r)
 		}
 	}

@@ -55,9 +55,6 @@ type Split struct {
 
 // Split divides dt evenly into steps that the model can take.
 func (d *Dynamics) Split(dt float64) (Split, error) {
-	if dt > 0 && dt <= (1+Slack)*d.maxStep && !d.discrete {
-		return Split{1, dt}, nil
-	}
 	steps := dt / d.maxStep
 	switch whole := math.Round(steps); {
 	case !(dt > 0):
@@ -68,6 +65,11 @@ func (d *Dynamics) Split(dt float64) (Split, error) {
 		return Split{}, fmt.Errorf("dt is %.6g s, but this discrete-time model takes only whole multiples of %.6g s", dt, d.maxStep)
 	}
 	return d.divide(dt), nil
+}
+
+// takesWhole reports whether dt is one step as it is. It is the usual case, and inlines.
+func (d *Dynamics) takesWhole(dt float64) bool {
+	return dt > 0 && dt <= (1+Slack)*d.maxStep && !d.discrete
 }
 
 // divide is Split for a positive dt that needs no checking.

@@ -92,21 +92,20 @@ func (t *Tracker) Stepper() *Stepper { return t.stepper }
 
 // Step advances the state by dt seconds with a scaled input held. An error leaves it as it was.
 func (t *Tracker) Step(dt float64, input []float32) error {
-	split, err := t.Split(dt)
-	if err != nil {
-		return err
+	split := Split{1, dt}
+	if !t.takesWhole(dt) {
+		var err error
+		if split, err = t.Split(dt); err != nil {
+			return err
+		}
 	}
-	for i, v := range input {
-		t.stepper.Input[i] = v
-	}
+	copy(t.stepper.Input, input)
 	if !t.stepper.Advance(t.next, t.state, split) {
 		return ErrDiverged
 	}
 	t.state, t.next = t.next, t.state
 	t.elapsed += split.Length * float64(split.Count)
-	for i, v := range input {
-		t.input[i] = v
-	}
+	copy(t.input, input)
 	return nil
 }
 
