@@ -26,6 +26,7 @@ type commands struct {
 	Predict  predictCmd  `cmd:"" help:"Carry a recording on from its end."`
 	Encode   encodeCmd   `cmd:"" help:"Turn a recording into latent states."`
 	Decode   decodeCmd   `cmd:"" help:"Turn latent states into rows or frames."`
+	View     viewCmd     `cmd:"" help:"Play models beside the truth, in a window or into a file (the default)."`
 	Export   exportCmd   `cmd:"" help:"Translate a model into C, ONNX or an FMU."`
 	Info     infoCmd     `cmd:"" help:"Describe a model and its held-out scores."`
 }
@@ -52,6 +53,9 @@ func Main(version string, args []string) int {
 		kong.Vars{"version": "doppel " + cmp.Or(version, moduleVersion())},
 		kong.ExplicitGroups([]kong.Group{{Key: "data", Title: "Reading recordings:"}}),
 	)
+	if len(args) == 0 {
+		args = []string{"view"}
+	}
 	command, err := parser.Parse(args)
 	if err != nil {
 		c.say("doppel: %v (see doppel --help)", err)

@@ -29,6 +29,7 @@ type trainCmd struct {
 	Seed   *int   `placeholder:"N" help:"Decides every random choice of training (default 0)."`
 	Device string `placeholder:"auto|cpu|cuda" help:"Where to train (default auto)."`
 	Resume bool   `help:"Carry on a training that was interrupted or killed."`
+	Watch  bool   `help:"Show the twin in the viewer as it learns."`
 	JSON   bool   `help:"Print the result as JSON."`
 	dataFlags
 }
@@ -46,6 +47,9 @@ type trainResult struct {
 }
 
 func (cmd *trainCmd) Run(c *console) error {
+	if cmd.Watch {
+		return cmd.watch(c)
+	}
 	return cmd.train(c, func(*scenario.Scenario) {})
 }
 

@@ -33,7 +33,7 @@ func TestShapesCoverTheirArea(t *testing.T) {
 		"card":     {func(c Canvas) { c.Card(Box(10, 10, 60, 40), 10, white) }, 2400 - (4-math.Pi)*100},
 		"line":     {func(c Canvas) { c.Line(Pt(10, 10), Pt(40, 50), 4, white) }, 200 + 4*math.Pi},
 		"ring":     {func(c Canvas) { c.Ring(Pt(50, 50), 20, 2, white) }, 80 * math.Pi},
-		"triangle": {func(c Canvas) { c.Triangle(Pt(10, 10), Pt(70, 10), Pt(10, 50), white) }, 1200},
+		"triangle": {func(c Canvas) { c.Polygon(white, Pt(10, 10), Pt(70, 10), Pt(10, 50)) }, 1200},
 		"diverged": {func(c Canvas) { c.Line(Pt(10, 10), Pt(math.NaN(), math.Inf(1)), 4, white) }, 0},
 	} {
 		for _, scale := range []float64{1, 2} {

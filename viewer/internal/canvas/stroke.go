@@ -60,14 +60,19 @@ func (c Canvas) Ring(centre Point, radius, width float64, colour Colour) {
 	})
 }
 
-// Triangle paints a triangle whose corners are given clockwise.
-func (c Canvas) Triangle(a, b, d Point, colour Colour) {
-	left, top := min(a.X, b.X, d.X), min(a.Y, b.Y, d.Y)
-	inside := func(p, from, to Point) float64 {
-		return ((to.X-from.X)*(p.Y-from.Y) - (to.Y-from.Y)*(p.X-from.X)) / from.Distance(to)
+// Polygon paints a small convex polygon whose corners are given clockwise.
+func (c Canvas) Polygon(colour Colour, corners ...Point) {
+	low, high := corners[0], corners[0]
+	for _, p := range corners {
+		low, high = Point{min(low.X, p.X), min(low.Y, p.Y)}, Point{max(high.X, p.X), max(high.Y, p.Y)}
 	}
-	c.shade(Rect{left, top, max(a.X, b.X, d.X) - left, max(a.Y, b.Y, d.Y) - top}, colour, func(p Point) float64 {
-		return min(inside(p, a, b), inside(p, b, d), inside(p, d, a))
+	c.shade(Rect{low.X, low.Y, high.X - low.X, high.Y - low.Y}, colour, func(p Point) float64 {
+		depth, from := math.Inf(1), corners[len(corners)-1]
+		for _, to := range corners {
+			depth = min(depth, ((to.X-from.X)*(p.Y-from.Y)-(to.Y-from.Y)*(p.X-from.X))/from.Distance(to))
+			from = to
+		}
+		return depth
 	})
 }
 
@@ -110,6 +115,3 @@ func (pen *Pen) To(p Point) {
 	}
 	pen.last, pen.down = p, p.finite()
 }
-
-// Lift leaves a gap before the next point.
-func (pen *Pen) Lift() { pen.down = false }

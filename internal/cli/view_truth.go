@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"math"
+	"slices"
+
+	"github.com/doppel/doppel/internal/recording"
+	"github.com/doppel/doppel/internal/scenario"
+	"github.com/doppel/doppel/internal/score"
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/render"
+	"github.com/doppel/doppel/sim"
+	"github.com/doppel/doppel/viewer"
+)
+
+// truth is a source of runs for the viewer. The zero value is none.
+type truth struct {
+	source viewer.Truth
+	// sample is some of the runs, whose spread scales the error of a row.
+	sample dataset.Set
+	units  map[string]string
+}
+
+// scene shows models beside t, judged as eval judges them.
+func (t truth) scene(sources []string, models []viewer.Model) viewer.Scene {
+	scene := viewer.Scene{Title: shortName(sources[0]), Sources: sources, Models: models, Truth: t.source, Units: t.units}
+	// The viewer refuses a model of other columns, and says why.
+	if len(models) == 0 || t.source == nil || len(models[0].Info().Outputs) != len(t.sample.Outputs) {
+		return scene
+	}
+	model := models[0].Model
+	_, simulated := t.source.(viewer.Simulator)
+	report, _ := score.StoredReport(model) // nil for a model that is still being trained
+	if !model.Info().HasFrames() {
+		scene.RowError = score.RowError(model, t.sample)
+	}
+	// The threshold for a video's frames comes from its scores.
+	if model.Info().HasDynamics() && (simulated || report != nil || !model.Info().HasFrames()) {
+		scene.Threshold = score.Epsilon(model)
+	}
+	return scene
+}
+
+func recordedTruth(set dataset.Set) truth {
+	t := truth{source: viewer.Recordings(set), sample: set, units: map[string]string{}}
+	// A table does not say its units, but an angle's follow from its period.
+	for _, column := range set.Outputs {
+		t.units[column.Name] = map[float64]string{2 * math.Pi: "rad", 360: "°", 1: "turns"}[column.Period]
+	}
+	for _, column := range set.Outputs {
+		if unit := t.units[column.RateOf]; unit != "" && column.RateGain == 1 {
+			t.units[column.Name] = unit + "/s"
+		}
+	}
+	return t
+}
+
+// truthOf is a scenario's simulator or its recordings, which are the test's if it has any.
+func truthOf(s *scenario.Scenario) (truth, error) {
+	switch {
+	case s.Simulation != nil:
+		return simulatedTruth(s.Simulation)
+	case s.HasTest():
+		set, err := s.Test()
+		return recordedTruth(set), err
+	}
+	set, _, err := recording.Read(s.Data.Files, *s.Data)
+	return recordedTruth(set), err
+}
+
+func simulatedTruth(simulation *scenario.Simulation) (t truth, err error) {
+	s := &simulator{Stepper: simulation.NewStepper(), simulation: simulation, frames: simulation.Runs.Frames}
+	t = truth{source: s, units: map[string]string{}}
+	for _, input := range simulation.Inputs() {
+		s.inputs, s.amplitudes = append(s.inputs, dataset.Column{Name: input.Name}), append(s.amplitudes, input.Amplitude)
+		t.units[input.Name] = input.Unit
+	}
+	// A mechanism plays on past the length of its training runs, to show where the twin fails.
+	const longer, mostFrames = 4, 600
+	_, mechanism := simulation.System.(sim.Mechanism)
+	if mechanism {
+		s.frames = max(s.frames, min(longer*s.frames, mostFrames))
+	}
+	if simulation.Rendered() {
+		s.picture, err = simulation.Scene()
+		return t, err
+	}
+
+	for _, column := range simulation.Columns() {
+		s.outputs, t.units[column.Name] = append(s.outputs, dataset.Column{Name: column.Name}), column.Unit
+	}
+	t.sample = dataset.Set{Outputs: s.outputs, Inputs: s.inputs}
+	const sampleRuns, samplesInRun = 24, 240
+	rows := min(simulation.Runs.Frames, mostFrames)
+	if s.Stepper == nil {
+		rows = samplesInRun
+	}
+	var states [][]float64
+	for n := range sampleRuns {
+		run, err := simulation.Extended(scenario.Unseen, n, rows)
+		if err != nil {
+			return t, err
+		}
+		run.Name = ""
+		t.sample.Runs, states = append(t.sample.Runs, run), slices.AppendSeq(states, slices.Chunk(run.Outputs.Values, run.Outputs.Columns))
+	}
+	if s.Stepper == nil {
+		t.source = viewer.Recordings(t.sample)
+	} else if mechanism {
+		s.picture, err = render.New(simulation.System, render.Options{}, states)
+	}
+	return t, err
+}
+
+// simulator is a scenario's simulation as a [viewer.Simulator]. It plays runs that training never sees.
+type simulator struct {
+	sim.Stepper
+	simulation      *scenario.Simulation
+	frames          int
+	outputs, inputs []dataset.Column
+	amplitudes      []float64
+	picture         *render.Scene
+}
+
+func (s *simulator) Columns() (outputs, inputs []dataset.Column) { return s.outputs, s.inputs }
+func (s *simulator) Picture() *render.Scene                      { return s.picture }
+func (s *simulator) Amplitudes() []float64                       { return s.amplitudes }
+
+func (s *simulator) Run(n int) (dataset.Run, error) {
+	return s.simulation.Extended(scenario.Unseen, n, s.frames)
+}

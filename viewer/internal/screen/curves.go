@@ -1,0 +1,160 @@
+package screen
+
+import (
+	"math"
+	"strings"
+
+	"github.com/doppel/doppel/viewer/internal/canvas"
+)
+
+// line is a row of values to draw in a colour.
+type line struct {
+	values []float64
+	colour canvas.Colour
+}
+
+// rowLines are the rows that a pane shows, from the back to the front.
+func (s *Screen) rowLines(p pane) []line {
+	var actual, predicted line
+	if !s.session.Run.Alone {
+		actual = line{s.session.Run.Row(s.session.Cursor), ink}
+	}
+	if p.view == truth {
+		return []line{actual}
+	}
+	predicted = line{s.session.Tracks[p.model].Shown.Row, modelColours[p.model]}
+	switch p.view {
+	case ghost:
+		return []line{actual, predicted}
+	case difference:
+		differences := make([]float64, len(actual.values))
+		for j, v := range actual.values {
+			differences[j] = predicted.values[j] - v
+		}
+		predicted.values = differences
+	}
+	return []line{predicted}
+}
+
+// rowScales are the ranges of the values and of the differences that panes of rows have shown.
+type rowScales struct{ values, differences axis }
+
+// widen takes in the rows at the cursor. A prediction may stray without limit, so it widens only
+// the differences, and those no further than the truth's range.
+func (r *rowScales) widen(s *Screen) {
+	first := pane{view: truth}
+	if s.session.Run.Alone {
+		first.view = prediction
+	} else if !s.session.Run.Ordered() {
+		for i := range s.session.Run.Len() {
+			for _, v := range s.session.Run.Row(i) {
+				r.values.include(v)
+			}
+		}
+	}
+	for _, v := range s.rowLines(first)[0].values {
+		r.values.include(v)
+	}
+	for k, t := range s.session.Tracks {
+		if !t.Shown.Blank && !s.session.Held() {
+			for _, d := range s.rowLines(pane{view: difference, model: k})[0].values {
+				r.differences.include(min(math.Abs(d), r.values.high-r.values.low))
+			}
+		}
+	}
+}
+
+func (r *rowScales) of(v view) axis {
+	if v == difference {
+		return r.differences.even().rounded()
+	}
+	return r.values.rounded()
+}
+
+// paintRowFrame paints the card and axes of a pane of rows, and returns its plot. A small pane
+// has room only for its range.
+func paintRowFrame(c canvas.Canvas, r canvas.Rect, x, y axis, xName, yName string) plot {
+	c.Card(r, radius, surface)
+	if r.W < 160 {
+		p := plot{r.Trim(6, 18, 6, 6), x, y}
+		c.Text(canvas.Pt(p.X, r.Y+10), tick, c.Shorten(tick, compact(y.low)+" to "+compact(y.high), p.W))
+		return p
+	}
+	p := plot{r.Trim(40, 26, 14, 26), x, y}
+	p.paintY(c, y.marks(p.H/36))
+	p.paintX(c, p.Bottom()+14, c.Shorten(tick, xName, p.W/2))
+	c.Text(canvas.Pt(r.X+gap, r.Y+12), tick, c.Shorten(tick, yName, r.W-2*gap))
+	return p
+}
+
+// withUnit is text with the unit of a column after it, if that is known.
+func (s *Screen) withUnit(text, column string) string {
+	if unit := s.session.Scene.Units[column]; unit != "" {
+		return text + " (" + unit + ")"
+	}
+	return text
+}
+
+// curves is the figure of a field: its values against their place in the row.
+type curves struct{ scales rowScales }
+
+func (f *curves) paint(s *Screen, room canvas.Rect) float64 {
+	f.scales.widen(s)
+	return s.paintPanes(room, 1, f.paintPane)
+}
+
+func (f *curves) paintPane(s *Screen, pane pane) {
+	columns := s.session.Run.Columns
+	name := s.withUnit(strings.TrimRight(columns[0].Name, "0123456789_"), columns[0].Name)
+	p := paintRowFrame(s.canvas, pane.Rect, linear(0, float64(len(columns)-1)), f.scales.of(pane.view), "grid point", name)
+	lines := s.rowLines(pane)
+	for n, l := range lines {
+		// A line behind another is wider, so that it still shows where they agree.
+		pen := s.canvas.Clip(p.Inset(-3)).Pen(2*float64(len(lines)-n), l.colour)
+		for j, v := range l.values {
+			pen.To(p.at(float64(j), v))
+		}
+	}
+}
+
+// points is the figure of a sample of a few coordinates: each pair of them is a point in a
+// plane, joined to the one before.
+type points struct{ scales rowScales }
+
+func (f *points) paint(s *Screen, room canvas.Rect) float64 {
+	f.scales.widen(s)
+	return s.paintPanes(room, 1, f.paintPane)
+}
+
+func (f *points) paintPane(s *Screen, pane pane) {
+	var names [2][]string
+	for j, column := range s.session.Run.Columns {
+		names[j%2] = append(names[j%2], column.Name)
+	}
+	name := func(i int) string { return s.withUnit(strings.Join(names[i], ", "), names[i][0]) }
+	both := f.scales.of(pane.view)
+	p := paintRowFrame(s.canvas, pane.Rect, both, both, name(0), name(1))
+	c, lines := s.canvas.Clip(p.Inset(-6)), s.rowLines(pane)
+
+	// The run's other samples are the cloud that this one belongs to.
+	for i := 0; i <= s.session.Head && pane.view <= prediction; i++ {
+		row, dust := s.session.Run.Row(i), c.Faint(0.25)
+		if pane.view == prediction {
+			row = s.session.Tracks[pane.model].Outputs.Row(i)
+		}
+		for j := 0; j < len(row); j += 2 {
+			dust.Dot(p.at(row[j], row[j+1]), 1.2, lines[0].colour)
+		}
+	}
+	for n, l := range lines {
+		size, last := float64(len(lines)-n), p.at(both.clamp(0), both.clamp(0))
+		for j := 0; j < len(l.values); j += 2 {
+			at := p.at(l.values[j], l.values[j+1])
+			c.Line(last, at, 1+1.5*size, l.colour)
+			c.Dot(at, 2.5+2*size, l.colour)
+			if pane.view != difference {
+				last = at
+			}
+		}
+	}
+}

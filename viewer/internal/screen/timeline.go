@@ -1,0 +1,211 @@
+package screen
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/doppel/doppel/viewer/internal/canvas"
+	"github.com/doppel/doppel/viewer/internal/play"
+)
+
+// gutter is the room left of a plot for its labels.
+const gutter = 48
+
+// paintTimeline paints the error, the trust score and each model's validity, over one time axis.
+func (s *Screen) paintTimeline(card canvas.Rect) {
+	const titleHeight, laneHeight, axisHeight = 26, 8, 20
+	c := s.canvas
+	c.Card(card, radius, surface)
+	room := card.Trim(gutter, 4, 16, 2)
+	lanesHeight := float64(max(1, len(s.session.Tracks))) * laneHeight
+	plots, rest := room.SplitY(room.H-lanesHeight-axisHeight-gap, gap)
+	lanes, labels := rest.SplitY(lanesHeight, 0)
+	errors, trust := plots.SplitY(0.62*plots.H, 0)
+
+	timeline := plot{Rect: lanes, x: s.timeAxis()}
+	timeline.paintX(c, labels.Centre().Y, s.timeName())
+	s.scrubIn(card, timeline)
+	if len(s.session.Tracks) == 0 {
+		paintMessage(c, plots, "No model yet.")
+	} else {
+		s.paintErrors(errors.Trim(0, titleHeight, 0, 4), canvas.Pt(card.X+12, errors.Y+12))
+		s.paintTrust(trust.Trim(0, titleHeight, 0, 0), canvas.Pt(card.X+12, trust.Y+13))
+	}
+	s.paintLanes(timeline, laneHeight)
+}
+
+func (s *Screen) timeAxis() axis { return linear(0, s.session.Run.Duration()) }
+
+func (s *Screen) timeName() string {
+	if s.session.Run.Ordered() {
+		return "time (s)"
+	}
+	return "sample"
+}
+
+// scrubIn makes a press in r move the cursor along p's time axis.
+func (s *Screen) scrubIn(r canvas.Rect, p plot) {
+	seek := func(at canvas.Point) {
+		t, _ := p.values(at)
+		s.session.SeekTime(t)
+	}
+	s.zones = append(s.zones, zone{Rect: r, cursor: Scrub, press: func(at canvas.Point) func(canvas.Point) {
+		s.session.Playing = false
+		seek(at)
+		return seek
+	}})
+}
+
+// paintTimeMarks shades the rows that the twins started from, and paints the cursor.
+func (s *Screen) paintTimeMarks(p plot) {
+	run := s.session.Run
+	s.canvas.Faint(0.06).Fill(canvas.Box(p.X, p.Y, p.atX(run.Time(s.session.First))-p.X, p.H), ink)
+	x := p.atX(run.Time(s.session.Cursor))
+	s.canvas.Rule(canvas.Pt(x, p.Y), canvas.Pt(x, p.Bottom()), muted)
+}
+
+// paintSeries paints value(i) for the rows from from to to, fainter after the cursor. Values off
+// the axis are drawn at its edge. Rows whose value is NaN are passed over.
+func (s *Screen) paintSeries(p plot, from, to int, colour canvas.Colour, width float64, value func(i int) float64) {
+	c, run, cursor := s.canvas, s.session.Run, s.session.Cursor
+	at := func(i int) canvas.Point { return p.at(run.Time(i), p.y.clamp(value(i))) }
+	dim := colour.Mix(surface, 0.6)
+	if !run.Ordered() {
+		for i := from; i <= to; i++ {
+			c.Dot(at(i), 1.4, colour.Mix(surface, 0.35))
+		}
+	} else {
+		// More than two rows to a pixel cannot be seen.
+		stride := max(1, int(float64(run.Len())/(2*p.W*c.Scale)))
+		stroke := func(from, to int, colour canvas.Colour) {
+			pen := c.Pen(width, colour)
+			for i := from; i < to+stride; i += stride {
+				if q := at(min(i, to)); !math.IsNaN(q.Y) {
+					pen.To(q)
+				}
+			}
+		}
+		stroke(cursor, to, dim)
+		stroke(from, cursor, colour)
+	}
+	c.Dot(at(cursor), width+1.4, colour)
+}
+
+func (s *Screen) paintErrors(r canvas.Rect, title canvas.Point) {
+	c, session := s.canvas, s.session
+	unit := "mean square, in units of each column's variance"
+	if session.Run.HasFrames() {
+		unit = "mean square, pixels from 0 to 1"
+	}
+	if session.Run.Alone {
+		paintTitle(c, title, r.Right(), "Error", unit)
+		paintMessage(c, r, "There is no truth to compare with.")
+		return
+	}
+	story := c.Shorten(note, s.story(), 0.55*r.W)
+	c.Text(canvas.Pt(r.Right(), title.Y), note.In(modelColours[session.Selected]).Right(), story)
+	paintTitle(c, title, r.Right()-c.Width(note, story)-gap, "Error", unit)
+
+	p := plot{r, s.timeAxis(), s.errorAxis()}
+	p.paintY(c, p.y.marks(r.H/16))
+	s.paintTimeMarks(p)
+	if threshold := session.Scene.Threshold; threshold > 0 {
+		s.paintLimit(p, threshold, "valid below "+compact(threshold))
+	}
+	for k, t := range session.Tracks {
+		s.paintSeries(p, session.First, session.Head, modelColours[k], lineWidth, func(i int) float64 { return t.Errors[i] })
+		for _, leg := range t.Legs {
+			if leg.Cause != play.Valid {
+				paintDiamond(c, p.at(session.Run.Time(leg.Break), p.y.clamp(t.Errors[leg.Break])), 4.5, modelColours[k])
+			}
+		}
+	}
+}
+
+// errorAxis is the whole decades that hold the threshold and the errors so far, up to a limit.
+func (s *Screen) errorAxis() axis {
+	const mostDecades = 6
+	a := &s.scales.errors
+	if threshold := s.session.Scene.Threshold; threshold > 0 {
+		a.include(math.Log10(threshold / 10))
+		a.include(math.Log10(threshold * 3))
+	}
+	for _, t := range s.session.Tracks {
+		if errors := slices.DeleteFunc(slices.Clone(t.Errors[:s.session.Head+1]), math.IsNaN); len(errors) > 0 {
+			a.include(math.Log10(slices.Min(errors)))
+			a.include(math.Log10(min(slices.Max(errors), 100)))
+		}
+	}
+	high := math.Ceil(a.high)
+	low := max(high-mostDecades, min(math.Floor(a.low), high-2))
+	return axis{low: math.Pow(10, low), high: math.Pow(10, high), log: true}
+}
+
+// paintLimit paints a dashed level, with its meaning below its right end.
+func (s *Screen) paintLimit(p plot, level float64, meaning string) {
+	y := p.atY(p.y.clamp(level))
+	s.canvas.Dashes(canvas.Pt(p.X, y), canvas.Pt(p.Right(), y), muted)
+	s.canvas.Text(canvas.Pt(p.Right(), y+8), tick.Right(), meaning)
+}
+
+var causes = map[play.Cause]string{
+	play.Encoder:    "it cannot reconstruct this view",
+	play.Unfamiliar: "it left what it was trained on",
+	play.Dynamics:   "small errors of motion added up",
+}
+
+// story says when and why the selected model parted from the truth, if it has.
+func (s *Screen) story() string {
+	t := s.session.Tracks[s.session.Selected]
+	if leg := t.LegAt(s.session.Cursor); leg != nil && leg.Cause != play.Valid {
+		return fmt.Sprintf("parted at %s: %s", s.seconds(s.session.Run.Time(leg.Break)), causes[leg.Cause])
+	}
+	return ""
+}
+
+func (s *Screen) paintTrust(r canvas.Rect, title canvas.Point) {
+	paintTitle(s.canvas, title, r.Right(), "Trust score", "distance from the training states, 1 at their edge")
+	p := plot{r, s.timeAxis(), linear(0, 2)}
+	p.paintY(s.canvas, []mark{{0, "0"}, {1, "1"}, {2, "≥2"}})
+	s.paintTimeMarks(p)
+	s.paintLimit(p, 1, "")
+	for k, t := range s.session.Tracks {
+		s.paintSeries(p, s.session.First, s.session.Head, modelColours[k], lineWidth, func(i int) float64 { return t.Trust[i] })
+	}
+}
+
+// paintLanes paints a bar for each model, in its colour for as long as it was valid.
+func (s *Screen) paintLanes(p plot, laneHeight float64) {
+	c, session := s.canvas, s.session
+	x := func(i int) float64 { return p.atX(session.Run.Time(i)) }
+	for k := range max(1, len(session.Tracks)) {
+		y := p.Y + (float64(k)+0.5)*laneHeight
+		bar := func(from, to int, colour canvas.Colour) {
+			c.Card(canvas.Box(x(from), y-2, x(to)-x(from), 4), 2, colour)
+		}
+		bar(0, session.Run.Len()-1, raised)
+		bar(0, session.Head, outline)
+		if len(session.Tracks) == 0 {
+			break
+		}
+		legs := session.Tracks[k].Legs
+		for n, leg := range legs {
+			end := session.Head
+			if n+1 < len(legs) {
+				end = legs[n+1].From
+			}
+			if leg.Cause != play.Valid {
+				end = leg.Break
+			}
+			bar(leg.From, end, modelColours[k])
+			if n > 0 {
+				c.Ring(canvas.Pt(x(leg.From), y), 3.5, 1.5, modelColours[k])
+			}
+			if leg.Cause != play.Valid {
+				paintDiamond(c, canvas.Pt(x(end), y), 4, modelColours[k])
+			}
+		}
+	}
+	c.Line(canvas.Pt(x(session.Cursor), p.Y-1), canvas.Pt(x(session.Cursor), p.Bottom()+1), 4, ink)
+}
