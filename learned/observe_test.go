@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/internal/assemble"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/testmodel"
 )
@@ -102,7 +103,7 @@ func TestObserveAtItsOwnRate(t *testing.T) {
 func TestObserveSurvivesAnUnstableJacobian(t *testing.T) {
 	for _, growth := range []float64{50, 1e30, math.NaN()} {
 		m := testmodel.Oscillator{}.Model()
-		var b testmodel.Builder
+		var b assemble.Builder
 		b.Input(1, 2)
 		b.Input(1)
 		m.Tapes.Jacobian = b.Tape(b.Const([]int{2, 2}, growth, growth, 0, growth))

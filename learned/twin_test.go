@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/internal/assemble"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/tape"
 	"github.com/doppel/doppel/learned/internal/testmodel"
@@ -105,7 +106,7 @@ func TestStepsTooShortForFloat32StillMove(t *testing.T) {
 func counter() *format.Model {
 	m := testmodel.Oscillator{}.Model()
 	step := func(n int) *tape.Tape {
-		var b testmodel.Builder
+		var b assemble.Builder
 		state := b.Input(n, 2)
 		b.Input(1)
 		first := b.Const([]int{1, 2}, 1, 0)

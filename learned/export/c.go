@@ -88,7 +88,7 @@ func newLibrary(m *format.Model, name string) (*library, error) {
 		Model: m, File: name, Prefix: prefix, Macro: strings.ToUpper(prefix),
 		Source: unit.Source(), Work: unit.Work() + cgen.Alignment, Alignment: cgen.Alignment,
 		Slack: latent.Slack, GridSlack: latent.GridSlack, MaxSubsteps: latent.MaxSubsteps,
-		FineBelow: 512, FineProbe: 64,
+		FineBelow: latent.FineBelow, FineProbe: latent.FineProbe,
 	}, nil
 }
 

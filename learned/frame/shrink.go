@@ -77,9 +77,7 @@ const weightOne = 1 << 23
 // shrinkRow writes row y of the picture of a frame.
 func (r *Resampler) shrinkRow(dst []float32, frame image.Image, y int) {
 	if r.exact {
-		for pix := r.pix(frame, y); len(pix) >= 4 && len(dst) >= 3; pix, dst = pix[4:], dst[3:] {
-			dst[0], dst[1], dst[2] = fromByte[pix[0]], fromByte[pix[1]], fromByte[pix[2]]
-		}
+		unpack(dst, r.pix(frame, y))
 		return
 	}
 	clear(r.sums)
@@ -94,6 +92,24 @@ func (r *Resampler) shrinkRow(dst []float32, frame image.Image, y int) {
 		line[2], line[5] = unit*float32(int32(sum[2])), unit*float32(int32(sum[2]>>32))
 	}
 	r.narrow(dst)
+}
+
+// unpack converts RGBA bytes to RGB values, four pixels to a bounds check.
+func unpack(dst []float32, pix []uint8) {
+	pixel := func(rgb []float32, rgba []uint8) {
+		rgb[0], rgb[1], rgb[2] = fromByte[rgba[0]], fromByte[rgba[1]], fromByte[rgba[2]]
+	}
+	i := 0
+	for ; i+4 <= len(pix)/4; i += 4 {
+		rgb, rgba := (*[12]float32)(dst[3*i:]), (*[16]uint8)(pix[4*i:])
+		pixel(rgb[0:], rgba[0:])
+		pixel(rgb[3:], rgba[4:])
+		pixel(rgb[6:], rgba[8:])
+		pixel(rgb[9:], rgba[12:])
+	}
+	for ; i < len(pix)/4; i++ {
+		pixel(dst[3*i:], pix[4*i:])
+	}
 }
 
 var fromByte = func() (values [256]float32) {

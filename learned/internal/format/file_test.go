@@ -13,6 +13,7 @@ import (
 
 	"github.com/nlpodyssey/safetensors"
 
+	"github.com/doppel/doppel/learned/internal/assemble"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/tape"
 	"github.com/doppel/doppel/learned/internal/testmodel"
@@ -114,7 +115,7 @@ func TestRefusalsSayWhy(t *testing.T) {
 }
 
 func TestHeaderAndTapesMustAgree(t *testing.T) {
-	var huge testmodel.Builder
+	var huge assemble.Builder
 	huge.Op(tape.Broadcast, []int{1 << 26, 2}, nil, huge.Input(1, 2))
 	for _, c := range []struct {
 		model testmodel.Oscillator

@@ -2,9 +2,9 @@ package latent
 
 import "github.com/doppel/doppel/learned/internal/tape"
 
-// A step shorter than MaxStep/fineBelow changes a state too little for a float32 to hold the
-// change well, so it is interpolated from two steps of MaxStep/fineProbe and twice that.
-const fineBelow, fineProbe = 512, 64
+// A step shorter than MaxStep/FineBelow changes a state too little for a float32 to hold the
+// change well, so it is interpolated from two steps of MaxStep/FineProbe and twice that.
+const FineBelow, FineProbe = 512, 64
 
 // Stepper runs a Step or Batch tape.
 type Stepper struct {
@@ -37,7 +37,7 @@ func (s *Stepper) Len() int { return len(s.state) / len(s.periods) }
 // they all stayed finite.
 func (s *Stepper) Advance(dst, src []float64, split Split) bool {
 	Narrow(s.state, src)
-	if split.Length*fineBelow < s.maxStep {
+	if split.Length*FineBelow < s.maxStep {
 		return s.interpolate(dst, src, split.Length)
 	}
 	s.dt[0] = float32(split.Length)
@@ -53,7 +53,7 @@ func (s *Stepper) Advance(dst, src []float64, split Split) bool {
 // interpolate advances along the parabola through the states at times 0, h and 2h. With a and b
 // the changes after h and 2h, and r = dt/h, the change after dt is r(2−r)·a − r(1−r)/2·b.
 func (s *Stepper) interpolate(dst, src []float64, dt float64) bool {
-	h := s.maxStep / fineProbe
+	h := s.maxStep / FineProbe
 	r := dt / h
 	copy(dst, src)
 	for k, weight := range [2]float64{r * (2 - r), -r * (1 - r) / 2} {

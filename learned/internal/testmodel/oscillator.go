@@ -1,3 +1,5 @@
+// Package testmodel builds small models by hand, of a system with a closed form, for the tests of
+// the packages that run and export models.
 package testmodel
 
 import (
@@ -6,6 +8,7 @@ import (
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/frame"
+	"github.com/doppel/doppel/learned/internal/assemble"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/tape"
 )
@@ -58,7 +61,7 @@ func (o Oscillator) Model() *format.Model {
 	m := &format.Model{Header: o.header()}
 	m.Tapes = format.Tapes{Embed: o.embed(m), Encode: o.encode(m), Decode: o.decode(), Distance: distance()}
 	if o.Sight == Frames {
-		var b Builder
+		var b assemble.Builder
 		m.Tapes.Keypoints = b.Tape(b.Times(b.Input(1, 2), reach, 0, 0, 0))
 	}
 	if !o.Still {
@@ -109,7 +112,7 @@ func (o Oscillator) header() format.Header {
 }
 
 // codes adds count observations as an argument, and returns their codes [count, Code].
-func (o Oscillator) codes(b *Builder, m *format.Model, count int) int {
+func (o Oscillator) codes(b *assemble.Builder, m *format.Model, count int) int {
 	observations := b.Input(append([]int{count}, m.ObservationShape()...)...)
 	if o.Sight == Frames {
 		return centroids(b, observations)
@@ -118,13 +121,13 @@ func (o Oscillator) codes(b *Builder, m *format.Model, count int) int {
 }
 
 func (o Oscillator) embed(m *format.Model) *tape.Tape {
-	var b Builder
+	var b assemble.Builder
 	return b.Tape(o.codes(&b, m, 1))
 }
 
 // encode solves p₀ − c = (p₁ − c)·cos θ − q₁·sin θ for q₁, with c the centre and θ one interval's turn.
 func (o Oscillator) encode(m *format.Model) *tape.Tape {
-	var b Builder
+	var b assemble.Builder
 	codes := o.codes(&b, m, m.MinHistory)
 	var inputs int
 	if o.Driven {
@@ -142,7 +145,7 @@ func (o Oscillator) encode(m *format.Model) *tape.Tape {
 }
 
 func (o Oscillator) decode() *tape.Tape {
-	var b Builder
+	var b assemble.Builder
 	state := b.Input(1, 2)
 	switch o.Sight {
 	case Positions:
@@ -154,13 +157,13 @@ func (o Oscillator) decode() *tape.Tape {
 }
 
 func distance() *tape.Tape {
-	var b Builder
+	var b assemble.Builder
 	state := b.Input(1, 2)
 	return b.Tape(b.Reshape(b.Map(tape.Sqrt, b.Sum(1, b.Map(tape.Mul, state, state))), 1))
 }
 
 // turn adds the arguments of a step. It returns them, and a function that turns rows by the step's angle.
-func (o Oscillator) turn(b *Builder, count int) (state, input int, turn func(rows int) int) {
+func (o Oscillator) turn(b *assemble.Builder, count int) (state, input int, turn func(rows int) int) {
 	state = b.Input(count, 2)
 	angle := b.Scale(Omega, b.Reshape(b.Input(1), 1, 1))
 	if o.Driven {
@@ -176,7 +179,7 @@ func (o Oscillator) turn(b *Builder, count int) (state, input int, turn func(row
 }
 
 func (o Oscillator) step(count int) *tape.Tape {
-	var b Builder
+	var b assemble.Builder
 	state, input, turn := o.turn(&b, count)
 	if !o.Driven {
 		return b.Tape(turn(state))
@@ -186,7 +189,7 @@ func (o Oscillator) step(count int) *tape.Tape {
 }
 
 func (o Oscillator) jacobian() *tape.Tape {
-	var b Builder
+	var b assemble.Builder
 	_, _, turn := o.turn(&b, 1)
 	byState := b.Op(tape.Transpose, []int{2, 2}, []int{1, 0}, turn(b.Const([]int{2, 2}, 1, 0, 0, 1)))
 	if !o.Driven {

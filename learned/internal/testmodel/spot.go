@@ -5,6 +5,7 @@ import (
 	"image/color"
 	"math"
 
+	"github.com/doppel/doppel/learned/internal/assemble"
 	"github.com/doppel/doppel/learned/internal/tape"
 )
 
@@ -51,14 +52,14 @@ func coordinates() (u, v []float64) {
 }
 
 // centroids maps pictures [n, height, width, 3] to their scaled positions [n, 1].
-func centroids(b *Builder, pictures int) int {
+func centroids(b *assemble.Builder, pictures int) int {
 	u, _ := coordinates()
 	flat := b.Reshape(pictures, b.Shape(pictures)[0], len(u))
 	return b.Scale(1/reach, b.Map(tape.Div, b.Times(flat, u...), b.Sum(1, flat)))
 }
 
 // paint maps a scaled position [1, 1] to its picture.
-func paint(b *Builder, position int) int {
+func paint(b *assemble.Builder, position int) int {
 	u, v := coordinates()
 	shape := []int{1, len(u)}
 	across, down := b.Map(tape.Sub, b.Const(shape, u...), b.Scale(reach, position)), b.Const(shape, v...)
