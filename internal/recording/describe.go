@@ -61,24 +61,33 @@ func (r *reader) describe(set dataset.Set, first *table) (dataset.Set, error) {
 		set.Outputs[k] = set.AsAngle(k, period)
 	}
 	if r.Rates == nil {
-		return dataset.InferRates(set), nil
+		set = dataset.InferRates(set)
+	} else if err := r.declareRates(set, index, where); err != nil {
+		return set, err
 	}
+	if r.Angles == nil {
+		set = dataset.InferTurns(set)
+	}
+	return set, nil
+}
+
+func (r *reader) declareRates(set dataset.Set, index nameIndex, where string) error {
 	paired := map[int]bool{}
 	for _, entry := range declared(r.Rates) {
 		var pair [2]int
 		for side, name := range strings.SplitN(entry, "=", 2) {
 			k, err := index.findOutput(where, name)
 			if err != nil {
-				return set, err
+				return err
 			}
 			if paired[k] {
-				return set, fmt.Errorf("rates names %q twice: a column can be in only one pair", names[k])
+				return fmt.Errorf("rates names %q twice: a column can be in only one pair", index.names[k])
 			}
 			pair[side], paired[k] = k, true
 		}
 		set.Outputs[pair[0]] = set.AsRate(pair[0], pair[1])
 	}
-	return set, nil
+	return nil
 }
 
 func (x nameIndex) findOutput(where, name string) (int, error) {

@@ -85,6 +85,8 @@ func (r *reader) tableLines(set dataset.Set, tables []*table) []string {
 	var rows [][2]string
 	if set.TimeName != "" {
 		rows = append(rows, [2]string{set.TimeName, first.clock.String()})
+	} else if first.time >= 0 {
+		rows = append(rows, [2]string{first.Columns[first.time].Name, "time, not used"})
 	}
 	gaps := countGaps(set)
 	if n := len(set.Outputs); n > maxListed {

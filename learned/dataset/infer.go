@@ -9,7 +9,7 @@ import (
 
 // Infer is s with its outputs described from the data: which are angles, and which are the
 // rates of others. Columns that are described already stay as they are.
-func Infer(s Set) Set { return InferRates(InferAngles(s)) }
+func Infer(s Set) Set { return InferTurns(InferRates(InferAngles(s))) }
 
 // InferAngles is s with a Period for each output that is seen to wrap at 2π or 360, or whose
 // name leaves no doubt that it is an angle and of its unit.

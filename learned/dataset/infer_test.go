@@ -125,3 +125,37 @@ func TestAngles(t *testing.T) {
 		}
 	}
 }
+
+func TestUnwrappedAnglesAreKnownByTheirMotion(t *testing.T) {
+	pendulum := func(x float64) float64 { return -10 * math.Sin(x) }
+	for _, c := range []struct {
+		name         string
+		force        func(x float64) float64
+		unit, period float64
+	}{
+		{"pendulum", pendulum, 1, 2 * math.Pi},
+		{"pendulum in degrees", pendulum, 180 / math.Pi, 360},
+		{"pendulum in counts", pendulum, 4, 0},
+		{"spring", func(x float64) float64 { return -x }, 1, 0},
+		{"double well", func(x float64) float64 { return x - x*x*x/25 }, 1, 0},
+		{"free cart", func(float64) float64 { return 0 }, 1, 0},
+	} {
+		set := Set{Outputs: []Column{{Name: "x"}, {Name: "v"}}}
+		for start := range 10 {
+			run := Run{Outputs: Table{Columns: 2}}
+			x, v := 0.0, 2.1*float64(start)-10
+			for i := range 500 {
+				run.Times = append(run.Times, float64(i)/100)
+				run.Outputs.Values = append(run.Outputs.Values, c.unit*x, c.unit*v)
+				for range 10 {
+					v += (c.force(x) - 0.2*v) / 1000
+					x += v / 1000
+				}
+			}
+			set.Runs = append(set.Runs, run)
+		}
+		if got := Infer(set).Outputs[0]; got.Period != c.period || got.Wraps {
+			t.Errorf("%s: got %v", c.name, got)
+		}
+	}
+}
