@@ -10,8 +10,8 @@ const (
 	// panelWidth is how many columns of a product are summed at once. Their sums fill four
 	// AVX-512 or eight AVX2 registers, enough to hide the latency of a multiply-add.
 	panelWidth = 64
-	// lanes is the multiple to which a narrower panel of constants is padded with zeros.
-	lanes = 8
+	// lanes is the floats in the widest vector. A panel of constants is padded to a multiple.
+	lanes = 16
 )
 
 // panel is the columns from first up to first+columns of a product's right-hand matrices,
@@ -75,26 +75,29 @@ func (p panel) at(matrix, repeat, k, j int) int {
 // counter m of matrices. terms writes loops that call addRow for each row k of the matrix, with
 // the element that multiplies it.
 func (p panel) sum(b *block, m counter, terms func(addRow func(element, k string))) {
-	repeat, j := counter{"p", p.count}, counter{"j", p.width}
+	// Whole vectors of sums stay in registers, where a compiler would leave floats in memory.
+	kind, count, hint := "float", fmt.Sprint(p.width), ""
+	if p.column == 1 && p.width%lanes == 0 {
+		kind, count, hint = "Vector", count+" / LANES", "UNROLL "
+	}
+	each := fmt.Sprintf("%sfor (long j = 0; j < %s; j++)", hint, count)
+	repeat := []counter{{"p", p.count}}
 	write := func() {
-		b.line("float sum[%d] = {0};", p.width)
+		b.line("%s sum[%s], done[%[2]s];", kind, count)
+		b.line("%s sum[j] = (%s){0};", each, kind)
 		terms(func(element, k string) {
 			b.line("const float factor = %s;", element)
-			b.line("const float *row = b + %s + %d * (%s);", index(p.start, []counter{m, repeat}, p.matrix, p.repeat), p.row, k)
-			if 1 < p.width && p.width <= 2*lanes {
-				b.line("KEEP_LOOP")
-			}
-			b.loop([]counter{j}, func() {
-				b.line("sum[%[1]s] = MULTIPLY_ADD(factor, row[%[2]s], sum[%[1]s]);",
-					index(0, []counter{j}, 1), index(0, []counter{j}, p.column))
-			})
+			b.line("const %[1]s *row = (const %[1]s *)(b + %[2]s + %[3]d * (%[4]s));", kind,
+				index(p.start, append([]counter{m}, repeat...), p.matrix, p.repeat), p.row, k)
+			b.line("%s sum[j] += factor * row[%s];", each, index(0, []counter{{"j", p.width}}, p.column))
 		})
-		b.line("memcpy(z + %s, sum, %d * sizeof(float));", index(p.first, []counter{repeat}, p.columns), p.columns)
+		b.line("%s done[j] = sum[j];", each)
+		b.line("memcpy(z + %s, done, %d * sizeof(float));", index(p.first, repeat, p.columns), p.columns)
 	}
 	if p.count == 1 {
 		b.scope("", write)
 	} else {
-		b.loop([]counter{repeat}, write)
+		b.loop(repeat, write)
 	}
 }
 
