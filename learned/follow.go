@@ -45,26 +45,14 @@ func (t *Twin) Follow(run dataset.Run) error {
 			}
 		}
 		if exact {
-			return t.filter(samples[1:])
+			return t.tracker.Filter(samples[1:])
 		}
-		fitted := s.enoughFrom(anchor) - anchor
-		if err := t.tracker.Fit(samples[:fitted]); errors.Is(err, latent.ErrUnfixed) {
+		err = t.tracker.Fit(samples, s.enoughFrom(anchor)-anchor)
+		if errors.Is(err, latent.ErrUnfixed) {
 			return fmt.Errorf("%w: %w; the model was trained on rows %.6g s apart", ErrHistory, err, t.header.Interval)
-		} else if err != nil {
-			return err
 		}
-		return t.filter(samples[fitted:])
+		return err
 	})
-}
-
-func (t *Twin) filter(samples []latent.Sample) error {
-	for _, sample := range samples {
-		if err := t.tracker.Step(sample.Dt, sample.Input); err != nil {
-			return err
-		}
-		t.tracker.Observe(sample.Code)
-	}
-	return nil
 }
 
 // measure returns the observations for Encode on the grid that ends at the anchor, and the codes

@@ -180,6 +180,8 @@ func TestFollowRefusesWhatDoesNotFixTheState(t *testing.T) {
 		return twin.Follow(run)
 	}
 	asItIs := func(*dataset.Run) {}
+	misleading, _ := record(testmodel.Positions, 3, every(5))
+	misleading.Outputs.Values[2] -= testmodel.Amplitude
 	halfPeriod := math.Pi / testmodel.Omega / interval
 	for _, c := range []struct {
 		want    string
@@ -188,6 +190,7 @@ func TestFollowRefusesWhatDoesNotFixTheState(t *testing.T) {
 	}{
 		{"too far apart", true, two(halfPeriod, asItIs)},
 		{"too far apart", true, two(4.5*halfPeriod, asItIs)},
+		{"too far apart", true, twin.Follow(misleading)},
 		{"the run has 1 rows", true, two(1, func(r *dataset.Run) { *r = r.Slice(0, 1) })},
 		{`2 recent values of "x"`, true, two(1, func(r *dataset.Run) { r.Outputs.Values[0] = math.NaN() })},
 		{`"u" has no values`, true, two(1, func(r *dataset.Run) { r.Inputs.Values = []float64{math.NaN(), math.NaN()} })},

@@ -161,7 +161,8 @@ func (s *stretch) anchor() (anchor int, exact bool, err error) {
 			return i, true, nil
 		}
 	}
-	return min(best, latest), false, nil
+	// A row beyond those that the fit needs shows whether it found the right path.
+	return min(best, max(0, latest-1)), false, nil
 }
 
 // latestEnough is the last row from which on every column has MinHistory values.

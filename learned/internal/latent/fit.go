@@ -29,12 +29,55 @@ const (
 	fixedShare, fixedMultiple = 0.3 * 0.3, 10 * 10
 )
 
-// Fit takes the state as a rough guess at the first of a few samples, finds the path that best
-// passes through them all, and leaves the tracker at the last. Unlike Encode it takes samples at
-// any times. It is Gauss–Newton shooting, with the guess and the spread as the prior.
+// Filter steps to each sample in turn and observes it.
+func (t *Tracker) Filter(samples []Sample) error {
+	for _, sample := range samples {
+		if err := t.Step(sample.Dt, sample.Input); err != nil {
+			return err
+		}
+		t.Observe(sample.Code)
+	}
+	return nil
+}
+
+// Fit takes the state as a rough guess at the first sample, and leaves the tracker at the last.
+// Unlike Encode it takes samples at any times. It fits a path to the first count of them and
+// filters the rest, which must bear that path out.
 //
 // After an error the tracker must be started or restored.
-func (t *Tracker) Fit(samples []Sample) error {
+func (t *Tracker) Fit(samples []Sample, count int) error {
+	if err := t.fit(samples[:count]); err != nil {
+		return err
+	}
+	for _, sample := range samples[count:] {
+		if err := t.Step(sample.Dt, sample.Input); err != nil {
+			return err
+		}
+		if t.contradicted(sample.Code) {
+			return ErrUnfixed
+		}
+		t.Observe(sample.Code)
+	}
+	return nil
+}
+
+// contradicted reports whether a code is both surprising and far from the state.
+func (t *Tracker) contradicted(code []float32) bool {
+	t.catchUp()
+	if surprise, _ := t.surprise(code); !(surprise > surprising) {
+		return false
+	}
+	for i := range code {
+		if e, ok := t.innovation(code, i); ok && e*e > fixedShare*t.tuning.spread[i] {
+			return true
+		}
+	}
+	return false
+}
+
+// fit finds the path that best passes through the samples by Gauss–Newton shooting, with the
+// guess and the spread as the prior.
+func (t *Tracker) fit(samples []Sample) error {
 	guess := slices.Clone(t.state)
 	first, span := slices.Clone(guess), 0.0
 	for _, sample := range samples {
