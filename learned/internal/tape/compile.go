@@ -26,6 +26,7 @@ func CompileFor(t *Tape, set *kernel.Set) (*Program, error) {
 		set:    set,
 		views:  make([]view, len(t.Ops)),
 		copies: map[viewKey]view{},
+		halves: map[viewKey]view{},
 		padded: map[paddedKey]view{},
 		zero:   newConstant([]float32{0}),
 		one:    newConstant([]float32{1}),
@@ -56,9 +57,9 @@ type compiler struct {
 	views []view
 	nests []nest
 
-	// copies and padded remember rearranged tensors, so that each is made once a run.
-	copies map[viewKey]view
-	padded map[paddedKey]view
+	// These remember rearranged tensors, so that none is made twice.
+	copies, halves map[viewKey]view
+	padded         map[paddedKey]view
 	// spare is how many more elements of constants may be rearranged ahead of the run. It
 	// keeps a Program within a few times the size of its tape.
 	spare     int

@@ -18,7 +18,8 @@ func (c *compiler) apply(op kernel.Op, shape []int, in ...view) view {
 			views[i] = c.vectorizable(v, last)
 		}
 	}
-	c.emit(c.set.Func(op), elementwise(views...))
+	n := elementwise(views...)
+	c.emit(c.set.For(n.cols.n).Func(op), n)
 	return views[0]
 }
 
@@ -56,7 +57,7 @@ func (c *compiler) copy(y, x view) {
 	n := elementwise(y, x)
 	to, from := n.cols.step[kernel.Y], n.cols.step[kernel.A]
 	if to == 1 && (from == 0 || from == 1) {
-		c.emit(c.set.Func(kernel.Copy), n)
+		c.emit(c.set.For(n.cols.n).Func(kernel.Copy), n)
 		return
 	}
 	if i := slices.IndexFunc(n.outer, func(x axis) bool { return x.step[kernel.A] == 1 }); i >= 0 {

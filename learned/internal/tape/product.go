@@ -81,7 +81,7 @@ func (c *compiler) tile(n nest, pack bool) {
 	}
 	panels, rest := n.splitCols(max(vectors, 1) * c.set.Lanes)
 	for _, part := range []nest{panels, rest} {
-		if part.empty() {
+		if part.empty() || c.tileHalves(part) {
 			continue
 		}
 		if pack || part.cols.n > 1 && part.cols.step[kernel.B] != 1 {
@@ -93,12 +93,7 @@ func (c *compiler) tile(n nest, pack bool) {
 
 // pack points n at a copy of its operand B that is in the order of n's loops.
 func (c *compiler) pack(n *nest) {
-	n.outer = slices.Clone(n.outer)
-	b := view{ref: n.at[kernel.B]}
-	loops := slices.DeleteFunc(n.loops(), func(x *axis) bool { return x.step[kernel.B] == 0 && x != &n.cols })
-	for _, x := range loops {
-		b.shape, b.strides = append(b.shape, x.n), append(b.strides, x.step[kernel.B])
-	}
+	b, loops := n.operand(kernel.B)
 	b = c.dense(b)
 	n.at[kernel.B] = b.ref
 	for i, x := range loops {
@@ -108,8 +103,9 @@ func (c *compiler) pack(n *nest) {
 
 // tileRows covers n, whose columns fit in one tile, with the tallest tiles.
 func (c *compiler) tileRows(n nest) {
-	vectors := (n.cols.n + c.set.Lanes - 1) / c.set.Lanes
-	tiles := slices.DeleteFunc(slices.Clone(c.set.Tiles), func(t kernel.Tile) bool { return t.Vectors != vectors })
+	set := c.set.For(n.cols.n)
+	vectors := (n.cols.n + set.Lanes - 1) / set.Lanes
+	tiles := slices.DeleteFunc(slices.Clone(set.Tiles), func(t kernel.Tile) bool { return t.Vectors != vectors })
 	// With few rows, a shorter tile that leaves none over saves reading b again.
 	const fewRows = 48
 	if len(tiles) > 2 && n.rows.n < fewRows && n.rows.n%tiles[0].Rows != 0 && n.rows.n%tiles[1].Rows == 0 &&

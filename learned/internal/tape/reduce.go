@@ -24,7 +24,7 @@ func (c *compiler) reduce(op kernel.Op, axis int, in ...view) view {
 	n := newNest(views...)
 	n.outer, n.cols = collapse(y.shape, views...), along(axis, shape[axis], views...)
 	n.takeRows()
-	c.emit(c.set.Func(op), n)
+	c.emit(c.set.For(n.cols.n).Func(op), n)
 	return y
 }
 

@@ -93,8 +93,20 @@ type Set struct {
 	// Tiles is ordered by falling Rows. It has a tile of one row for each number of Vectors up to
 	// the greatest.
 	Tiles []Tile
+	// HalfTiles has, for some numbers of columns, a tile of one row whose B holds float16.
+	HalfTiles map[int]Func
 
-	funcs map[Op]Func
+	funcs    map[Op]Func
+	narrower *Set
+}
+
+// For returns the set that suits rows of the given length: s, or one with shorter vectors that
+// still hold a row.
+func (s *Set) For(cols int) *Set {
+	if s.narrower != nil && cols <= s.narrower.Lanes {
+		return s.narrower
+	}
+	return s
 }
 
 // Func returns the set's kernel for op, which is the portable one if it has none of its own.

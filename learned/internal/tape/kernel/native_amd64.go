@@ -3,14 +3,14 @@ package kernel
 import "golang.org/x/sys/cpu"
 
 func nativeSets() []*Set {
-	var sets []*Set
-	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasBMI2 {
-		sets = append(sets, &avx512)
+	switch {
+	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA: // F16C is older than either
+		return nil
+	case cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasBMI2:
+		return []*Set{&avx512, &avx2}
+	default:
+		return []*Set{&avx2}
 	}
-	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
-		sets = append(sets, &avx2)
-	}
-	return sets
 }
 
 // flushBits are MXCSR's flush-to-zero and denormals-are-zero.

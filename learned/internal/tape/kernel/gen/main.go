@@ -28,14 +28,16 @@ type target struct {
 	// heights gives the rows of the tiles that are one vector wide, then two, and so on. There
 	// are tiles of one row too, up to widestRow.
 	heights [][]int
+	// narrower is the Go expression for Set.narrower.
+	narrower string
 }
 
 const widestRow = 8
 
 var targets = []target{
-	{"avx512", "amd64", func(l *listing) machine { return avx512{x86{l, "Z", 16}} }, [][]int{{8, 4}, {8, 4}, {8, 4}, {6, 4, 2}}},
-	{"avx2", "amd64", func(l *listing) machine { return avx2{x86{l, "Y", 8}} }, [][]int{{8, 4}, {6, 4, 2}}},
-	{"neon", "arm64", func(l *listing) machine { return neon{l} }, [][]int{{8, 4}, {8, 4}, {8, 4}, {6, 4, 2}}},
+	{"avx512", "amd64", func(l *listing) machine { return avx512{x86{l, "Z", 16}} }, [][]int{{8, 4}, {8, 4}, {8, 4}, {6, 4, 2}}, "&avx2"},
+	{"avx2", "amd64", func(l *listing) machine { return avx2{x86{l, "Y", 8}} }, [][]int{{8, 4}, {6, 4, 2}}, "nil"},
+	{"neon", "arm64", func(l *listing) machine { return neon{l} }, [][]int{{8, 4}, {8, 4}, {8, 4}, {6, 4, 2}}, "nil"},
 }
 
 // files returns the text of each generated file.
@@ -50,7 +52,7 @@ func files() map[string]string {
 		g.tileKernels(t.heights)
 		base := t.name + "_" + t.arch
 		all[base+".s"] = header + "#include \"textflag.h\"\n" + g.text.String() + g.table()
-		all[base+".go"] = g.declarations()
+		all[base+".go"] = g.declarations(t.narrower)
 	}
 	return all
 }
@@ -62,8 +64,8 @@ type generator struct {
 	prefix string
 	// resident lists the constants that the current kernel keeps in registers, from firstResident.
 	resident []uint32
-	// The lines of the Go file: declarations, and the entries of Set.Tiles and Set.funcs.
-	functions, tiles, funcs strings.Builder
+	// The lines of the Go file: declarations, and the entries of the Set's lists.
+	functions, tiles, halfTiles, funcs strings.Builder
 }
 
 // function writes a kernel, and returns its name.
@@ -83,10 +85,27 @@ func (g *generator) kernel(op string, body func()) {
 	fmt.Fprintf(&g.funcs, "%q: %s,\n", op, g.function(op, body))
 }
 
-func (g *generator) declarations() string {
+const goFile = `%spackage kernel
+
+import "unsafe"
+
+var %s = Set{
+	Name: %[2]q,
+	Lanes: %d,
+	Tiles: []Tile{
+%s},
+	HalfTiles: map[int]Func{
+%s},
+	funcs: map[Op]Func{
+%s},
+	narrower: %s,
+}
+%s`
+
+func (g *generator) declarations(narrower string) string {
 	source, err := format.Source(fmt.Appendf(nil,
-		"%spackage kernel\n\nimport \"unsafe\"\n\nvar %s = Set{\nName: %[2]q,\nLanes: %d,\nTiles: []Tile{\n%s},\nfuncs: map[Op]Func{\n%s},\n}\n%s",
-		header, g.prefix, g.lanes(), &g.tiles, &g.funcs, &g.functions))
+		goFile,
+		header, g.prefix, g.lanes(), &g.tiles, &g.halfTiles, &g.funcs, narrower, &g.functions))
 	if err != nil {
 		panic(err)
 	}

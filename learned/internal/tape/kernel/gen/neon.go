@@ -67,6 +67,11 @@ func (n neon) load(d vec, m mem)     { n.emit("FMOVQ", n.m(m), scalar(d)) }
 func (n neon) store(m mem, s vec)    { n.emit("FMOVQ", scalar(s), n.m(m)) }
 func (n neon) storeOne(m mem, s vec) { n.emit("FMOVS", scalar(s), n.m(m)) }
 
+func (n neon) loadHalves(d vec, m mem) {
+	n.emit("FMOVD", n.m(m), scalar(d))
+	n.emit("VFCVTL", fmt.Sprintf("V%d.H4", d), floats(d))
+}
+
 func (n neon) splat(d vec, m mem) {
 	base := n.sum(neonTemp, m)
 	if m.offset != 0 {

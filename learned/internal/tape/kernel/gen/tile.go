@@ -28,15 +28,25 @@ var downA = strided{rowStep, tripleRowStep}
 type tile struct {
 	*generator
 	rows, vectors, copies int
+	halves                bool // B holds float16
+}
+
+func newTile(g *generator, rows, vectors int) tile {
+	// busy is how many independent sums keep two multiply-add units at work.
+	const busy = 8
+	return tile{generator: g, rows: rows, vectors: vectors, copies: min(max(busy/(rows*vectors), 1), 4)}
 }
 
 func (g *generator) tileKernels(heights [][]int) {
-	// busy is how many independent sums keep two multiply-add units at work.
-	const busy = 8
+	for vectors := 4; vectors <= widestRow; vectors += 2 {
+		t := newTile(g, 1, vectors)
+		t.halves = true
+		fmt.Fprintf(&g.halfTiles, "%d: %s,\n", vectors*g.lanes(), g.function(fmt.Sprint("HalfTile1x", vectors), t.write))
+	}
 	for rows := 8; rows > 0; rows-- {
 		for vectors := 1; vectors <= widestRow; vectors++ {
 			if rows == 1 || vectors <= len(heights) && slices.Contains(heights[vectors-1], rows) {
-				t := tile{g, rows, vectors, min(max(busy/(rows*vectors), 1), 4)}
+				t := newTile(g, rows, vectors)
 				fmt.Fprintf(&g.tiles, "{%d, %d, %s},\n", rows, vectors, g.function(fmt.Sprintf("Tile%dx%d", rows, vectors), t.write))
 			}
 		}
@@ -130,7 +140,11 @@ func (t tile) term(instance int) {
 	if t.rows == 1 {
 		t.splat(elementA, mem{base: upperA})
 		for vector := range t.vectors {
-			t.load(rowB, t.vectorAt(atB, vector))
+			if at := t.vectorAt(atB, vector); t.halves {
+				t.loadHalves(rowB, mem{base: atB, offset: at.offset / 2})
+			} else {
+				t.load(rowB, at)
+			}
 			t.binary(mulAdd, t.sum(instance, 0, vector), elementA, rowB)
 		}
 	} else {
