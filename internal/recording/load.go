@@ -55,7 +55,7 @@ func (r *reader) load(t *table, from, to int) error {
 		}
 	}
 	if t.CutLine != 0 && count != to {
-		r.note(t.Path, "line %d is cut short, and is left out", t.CutLine)
+		r.note(t.Path, "left out its last line, %d, which lacks cells", t.CutLine)
 	}
 	if untimed > 0 {
 		r.note(t.Path, "left out %s with no time", plural(untimed, "row"))
@@ -93,7 +93,9 @@ func (r *reader) prepare(t *table, from, to int) (err error) {
 	t.profiles = make([]profile, len(t.Columns))
 	if t.time >= 0 {
 		t.run.Times = make([]float64, 0, rows)
-		t.clock, err = r.openClock(t)
+		if t.clock, err = r.openClock(t); err == nil {
+			err = r.openCalendar(t)
+		}
 	}
 	return err
 }
@@ -143,6 +145,13 @@ func (t *table) parse(values []float64, row sheet.Row, used []bool) error {
 func (t *table) add(values []float64, row sheet.Row, lastLine int) error {
 	if t.time >= 0 {
 		seconds, ok := t.clock.Seconds(row.Cells[t.time])
+		if t.calendar != nil {
+			midnight, ok := t.calendar.Seconds(row.Cells[t.date])
+			if !ok {
+				return t.CellError(row, t.date, "cannot be read as a date")
+			}
+			seconds = midnight + math.Mod(seconds, sheet.Day)
+		}
 		switch n := len(t.run.Times); {
 		case !ok:
 			return t.CellError(row, t.time, "cannot be read as a time")

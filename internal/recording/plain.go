@@ -19,9 +19,9 @@ func ReadDrive(path string, o Options, model Expected, after Layout) (times []fl
 	if err != nil {
 		return nil, inputs, err
 	}
-	if t.clock != nil && after.clock != nil && t.clock.Origin() != 0 && after.clock.Origin() != 0 {
+	if own, other := cmp.Or(t.calendar, t.clock), cmp.Or(after.calendar, after.clock); own != nil && other != nil && own.Origin() != 0 && other.Origin() != 0 {
 		for i := range t.run.Times {
-			t.run.Times[i] += t.clock.Origin() - after.clock.Origin()
+			t.run.Times[i] += own.Origin() - other.Origin()
 		}
 	}
 	return t.run.Times, t.run.Inputs, nil

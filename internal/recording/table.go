@@ -20,7 +20,11 @@ type table struct {
 	// anyOrder allows times to repeat and go back, and complete refuses gaps.
 	anyOrder, complete bool
 
-	clock    sheet.Clock
+	clock sheet.Clock
+	// calendar reads column date, where the days are apart from the times of day. It is nil otherwise.
+	calendar sheet.Clock
+	date     int
+
 	run      dataset.Run
 	profiles []profile // of every column
 }

@@ -98,6 +98,8 @@ var forms = map[string]string{
 	"pandas index":        ",t,x,y\n0,0,1234.5,-2\n1,0.5,7,0.25\n2,1,-3,9\n",
 	"bookkeeping":         "Frame,t,mode,x,gain,y,note\n7,0,\"a,\nb\",1234.5,2,-2,\n8,0.5,b,7,2,0.25,hit\n10,1,c,-3,2,9,\n",
 	"two clocks":          "logged,t,x,y\n10:00:00,0,1234.5,-2\n10:00:00,0.5,7,0.25\n10:00:01,1,-3,9\n",
+	"footer":              plainTable + "End of log\n",
+	"markdown":            "| t | x | y |\n|---|--:|---|\n| 0 | 1234.5 | -2 |\n| 0.5 | 7 | 0.25 |\n| 1 | -3 | 9 |\n",
 	"cut last line":       plainTable + "1.5,3",
 	"row with no time":    plainTable + ",5,5\n",
 }
@@ -118,8 +120,9 @@ func TestFormsOfOneTable(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	for text, want := range map[string]string{
-		plainRows:                                   "column2|column3",
-		"t,0.0,0.1\n" + plainRows:                   "0.0|0.1",
+		plainRows:                 "column2|column3",
+		"t,0.0,0.1\n" + plainRows: "0.0|0.1",
+		"t (s)  x [m]  y\n" + strings.ReplaceAll(plainRows, ",", " "): "x [m]|y",
 		"t,T,x\n" + plainRows:                       "T|x",
 		",A,B\nt,x,x\n" + plainRows:                 "A x|B x",
 		"t,\"a, \"\"b\"\"\",\"é\nf\"\n" + plainRows: `a, "b"|é f`,
@@ -161,6 +164,7 @@ func TestRefusals(t *testing.T) {
 		{text: "time (ticks),x\n0,1\n1,5\n", want: "no unit of time"},
 		{text: "time (ms),x\n1700000000.00,1\n1700000000.01,5\n", want: "looks like Unix time in s"},
 		{text: "time (s),x\n1700000000000,1\n1700000000010,5\n", want: "looks like Unix time in ms"},
+		{text: "t cart position\n0 1\n1 5\n", want: "3 words above 2 columns"},
 		{text: "x,y\n1,2\n5,1\n", want: "--rate"},
 		{text: "t,x,x\n" + plainRows, want: "both called"},
 		{text: plainTable, want: `no column "u", only "t", "x", "y"`, o: Options{Inputs: []string{"u"}}},
@@ -231,6 +235,16 @@ func TestTimeIsReadAndContinued(t *testing.T) {
 		if got := forecast(t, report.Layout, Sample{Time: times[1] + c.step, Outputs: []float64{7}}); got != want {
 			t.Errorf("continued as %q, want %q", got, want)
 		}
+	}
+}
+
+func TestDateAndTimeInTwoColumns(t *testing.T) {
+	set, report, err := readText(t, "Date,Time,x\n2024-01-30,23:59:58,1\n2024-01-31,23:59:59,4\n", Options{})
+	if err != nil || !near(set.Runs[0].Times, []float64{86398, 2*86400 - 1}) {
+		t.Fatalf("got %v, %v", set.Runs, err)
+	}
+	if got := forecast(t, report.Layout, Sample{Time: 2 * 86400, Outputs: []float64{7}}); got != "Date,Time,x\n2024-02-01,00:00:00,7\n" {
+		t.Errorf("continued as %q", got)
 	}
 }
 

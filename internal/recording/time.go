@@ -79,7 +79,7 @@ func (r *reader) timeRank(t *table, j int) int {
 			return 1
 		}
 		return distinct + 6
-	case column.Kind == sheet.Date && distinct == 0 && !strings.Contains(column.Sample[0], ":"):
+	case holdsDays(column) && (distinct == 0 || slices.ContainsFunc(t.Columns, func(c sheet.Column) bool { return c.Kind == sheet.TimeOfDay })):
 		return 0 // The day on which each row was logged.
 	case column.Kind == sheet.Date || column.Kind == sheet.TimeOfDay:
 		return distinct + 4
@@ -136,6 +136,19 @@ func (r *reader) openClock(t *table) (sheet.Clock, error) {
 		return nil, fmt.Errorf("%s, column %q: %s looks like Unix time in %s, not %s: give --time-unit", t.Path, column.Name, column.Sample[0], unix.Name, unit.Name)
 	}
 	return t.Clock(t.time, unit, strings.ToLower(r.Dates))
+}
+
+// openCalendar finds the column of days that goes with a column of times of day, if there is one.
+func (r *reader) openCalendar(t *table) (err error) {
+	t.date = slices.IndexFunc(t.Columns, func(c sheet.Column) bool { return c.Dense && holdsDays(c) })
+	if t.date >= 0 && t.Columns[t.time].Kind == sheet.TimeOfDay {
+		t.calendar, err = t.Clock(t.date, sheet.Unit{}, strings.ToLower(r.Dates))
+	}
+	return err
+}
+
+func holdsDays(c sheet.Column) bool {
+	return c.Kind == sheet.Date && !strings.Contains(c.Sample[0], ":")
 }
 
 // countsFromBoot reports whether times that look like Unix time in unix can well be in the finer

@@ -61,9 +61,9 @@ func formatNumber(v float64) string {
 
 // Layout is a table's columns and the form of its time stamps.
 type Layout struct {
-	header []string
-	uses   []use
-	clock  sheet.Clock
+	header          []string
+	uses            []use
+	clock, calendar sheet.Clock
 }
 
 type role int
@@ -71,6 +71,7 @@ type role int
 const (
 	unused role = iota
 	timeRole
+	dateRole
 	outputRole
 	inputRole
 )
@@ -99,6 +100,9 @@ func (t *table) uses() []use {
 	if t.time >= 0 {
 		uses[t.time].role = timeRole
 	}
+	if t.calendar != nil {
+		uses[t.date].role = dateRole
+	}
 	for k, j := range t.outputs {
 		uses[j] = use{role: outputRole, place: k}
 	}
@@ -109,7 +113,7 @@ func (t *table) uses() []use {
 }
 
 func (t *table) layout() Layout {
-	l := Layout{clock: t.clock}
+	l := Layout{clock: t.clock, calendar: t.calendar}
 	for j, use := range t.uses() {
 		column := t.Columns[j]
 		if column.Unnamed && use.role == unused {
@@ -140,6 +144,9 @@ func (l Layout) WriteCSV(path string, samples iter.Seq2[Sample, error]) error {
 			switch {
 			case use.role == timeRole:
 				cells[j] = l.clock.Stamp(s.Time)
+			case use.role == dateRole:
+				// Times of day are written to the microsecond, and the day must turn with them.
+				cells[j] = l.calendar.Stamp(sheet.Day * math.Floor((s.Time+5e-7)/sheet.Day))
 			case use.role == unused:
 				cells[j] = formatNumber(use.last + count*use.step)
 			case use.role == outputRole && use.place < len(s.Outputs):

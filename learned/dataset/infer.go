@@ -78,14 +78,13 @@ func (s Set) extent(j int) (low, high float64) {
 // jumpStats compares a column's steps of over half a turn with its other steps. A bend is the
 // change from one step to the next, with whole turns taken out.
 type jumpStats struct {
-	count              int
+	count, steps       int
 	meanStep           float64
 	jumpBend, restBend float64 // means
 }
 
 func (s Set) jumps(j int, period float64) jumpStats {
 	var stats jumpStats
-	steps := 0
 	for _, run := range s.Runs {
 		if run.Times == nil {
 			continue
@@ -109,23 +108,26 @@ func (s Set) jumps(j int, period float64) jumpStats {
 					stats.restBend += bend
 				}
 				stats.meanStep += math.Abs(step)
-				steps++
+				stats.steps++
 				lastStep = step
 			}
 			last = v
 		}
 	}
-	stats.meanStep /= float64(max(1, steps))
+	stats.meanStep /= float64(max(1, stats.steps))
 	stats.jumpBend /= float64(max(1, stats.count))
-	stats.restBend /= float64(max(1, steps-stats.count))
+	stats.restBend /= float64(max(1, stats.steps-stats.count))
 	return stats
 }
+
+// minSmoothSteps is how many ordinary steps it takes to know a jump for what it is.
+const minSmoothSteps = 16
 
 // wraps reports whether output j has jumps that vanish when whole turns are taken out. Those of
 // a switched signal leave a kink, and those of noise leave the rest as rough as before.
 func (s Set) wraps(j int, period float64) bool {
 	stats := s.jumps(j, period)
-	return stats.count > 0 && stats.meanStep > 0 && stats.restBend < period/12 &&
+	return stats.count > 0 && stats.steps-stats.count >= minSmoothSteps && stats.meanStep > 0 && stats.restBend < period/12 &&
 		stats.jumpBend <= 5*stats.restBend+period/200
 }
 

@@ -38,7 +38,7 @@ var units = []struct {
 	{Unit{"ns", 1, 1e9}, regexp.MustCompile(`^(ns|nsecs?|nanos|nanosecs?|nanoseconds?)$`)},
 	{Unit{"min", 60, 1}, regexp.MustCompile(`^(mins?|minutes?)$`)},
 	{Unit{"h", 3600, 1}, regexp.MustCompile(`^(h|hrs?|hours?)$`)},
-	{Unit{"d", 86400, 1}, regexp.MustCompile(`^(d|days?)$`)},
+	{Unit{"d", Day, 1}, regexp.MustCompile(`^(d|days?)$`)},
 }
 
 // ParseUnit reads the name of a unit of time.
@@ -80,7 +80,7 @@ func (s *Sheet) Clock(j int, unit Unit, dates string) (Clock, error) {
 	}
 	// Spreadsheets save a date as days since 1900.
 	step := (last - first) / float64(len(column.Sample)-1)
-	if unit == (Unit{}) && first > 36526 && first < 73050 && (step < 2e-5 || isRound(step*86400) && !isRound(step) || strings.Contains(strings.ToLower(column.Name), "date")) {
+	if unit == (Unit{}) && first > 36526 && first < 73050 && (step < 2e-5 || isRound(step*Day) && !isRound(step) || strings.Contains(strings.ToLower(column.Name), "date")) {
 		return nil, fmt.Errorf("%s, column %q: %s could be a spreadsheet's date or seconds: give --time-unit d or --time-unit s", s.Path, column.Name, column.Sample[0])
 	}
 	if math.Abs(first)*clock.unit.Seconds/clock.unit.Count >= 1e6 && math.Abs(first) < 1<<62 {
@@ -214,7 +214,8 @@ type dayClock struct {
 	stopwatch     bool // the stamps pass 24 hours, or have no hours
 }
 
-const day = 86400
+// Day is in seconds.
+const Day = 86400
 
 func (c *dayClock) Seconds(stamp string) (float64, bool) {
 	m := timePattern.FindStringSubmatch(stamp)
@@ -233,12 +234,12 @@ func (c *dayClock) Seconds(stamp string) (float64, bool) {
 		}
 	}
 	t := 3600*hours + 60*minutes + seconds
-	c.stopwatch = t >= day || m[1] == "" && !c.endsInMinutes
-	if c.last-t > day/2 {
+	c.stopwatch = t >= Day || m[1] == "" && !c.endsInMinutes
+	if c.last-t > Day/2 {
 		c.days++
 	}
 	c.last = t
-	return t + day*c.days, true
+	return t + Day*c.days, true
 }
 
 func (c *dayClock) Stamp(seconds float64) string {

@@ -113,6 +113,11 @@ func (s *Sheet) findColumns(head []string) error {
 	first, header := findHeader(rows, width, countFunc(holdsValues, func(b bool) bool { return b }))
 	s.firstLine = rows[first].Line
 	names, units := nameColumns(header)
+	if s.separator == ' ' && len(names) > width {
+		if names = attachUnits(names); len(names) > width {
+			return fmt.Errorf("%s has %d words above %d columns: quote the names that hold a space", s.Path, len(names), width)
+		}
+	}
 	for _, c := range comments {
 		if len(header) == 0 && c.Line < s.firstLine && filled(c.Cells) == width && !slices.ContainsFunc(c.Cells, isValue) {
 			names = c.Cells
@@ -138,6 +143,19 @@ func (s *Sheet) findColumns(head []string) error {
 		return s.widthUnderHeader(len(names))
 	}
 	return nil
+}
+
+// attachUnits rejoins "time (s)" where spaces separate the cells.
+func attachUnits(words []string) []string {
+	var names []string
+	for _, word := range words {
+		if n := len(names); n > 0 && strings.IndexAny(word, "([") == 0 {
+			names[n-1] += " " + word
+		} else {
+			names = append(names, word)
+		}
+	}
+	return names
 }
 
 // widthUnderHeader refuses rows wider than their header, which is what decimal commas between

@@ -97,7 +97,7 @@ func closingQuote(s string) int {
 // comment returns the text of a line that is a remark, a code fence or a ruled line.
 func comment(line string) (text string, ok bool) {
 	line = strings.TrimLeft(line, " ")
-	if line == "" || !strings.Contains("#%/`-=", line[:1]) {
+	if line == "" || !strings.Contains("#%/`-=|", line[:1]) {
 		return "", false
 	}
 	// A row may begin with a spreadsheet's error value.
@@ -111,7 +111,7 @@ func comment(line string) (text string, ok bool) {
 			return text, true
 		}
 	}
-	return "", (strings.HasPrefix(line, "---") || strings.HasPrefix(line, "===")) && strings.Trim(line, "-=+|,; \t") == ""
+	return "", strings.Trim(line, "-=+|:,; \t") == "" && (strings.Contains(line, "---") || strings.Contains(line, "==="))
 }
 
 func allBlank(cells []string) bool { return filled(cells) == 0 }

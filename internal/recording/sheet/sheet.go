@@ -169,7 +169,7 @@ func (s *Sheet) Rows() iter.Seq2[Row, error] {
 				return
 			case len(row.Cells) < s.minCells:
 				short, s.CutLine = s.widthError(row.Line, len(row.Cells)), row.Line
-				if hasDigit(row.Cells[0]) && number > s.firstLine {
+				if number > s.firstLine {
 					continue
 				}
 				yield(Row{}, short)
