@@ -40,3 +40,20 @@ func counted(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %s", n, noun)
 }
+
+// unlessInterrupted waits for work that cannot be cancelled and changes no file, or for Ctrl-C.
+func unlessInterrupted[T any](c *console, work func() (T, error)) (T, error) {
+	var result, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-c.ctx.Done():
+		return none, errInterrupted
+	}
+}

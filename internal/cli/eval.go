@@ -34,7 +34,9 @@ func (cmd *evalCmd) Run(c *console) error {
 		}
 		c.sayLines(report.Lines)
 		test = heldOut{set: set, what: "the given recordings"}
-	} else if test, err = cmd.ownHeldOut(model); err != nil {
+	} else if test, err = ownHeldOut(c, model); errors.Is(err, errInterrupted) {
+		return err
+	} else if err != nil {
 		return cmd.showStored(c, model, err)
 	}
 	if cmd.Output != "" {
@@ -63,7 +65,7 @@ func (cmd *evalCmd) Run(c *console) error {
 }
 
 // ownHeldOut makes again the data that train scored model on.
-func (cmd *evalCmd) ownHeldOut(model *learned.Model) (heldOut, error) {
+func ownHeldOut(c *console, model *learned.Model) (heldOut, error) {
 	s, err := storedScenario(model)
 	if err != nil {
 		return heldOut{}, err
@@ -71,7 +73,7 @@ func (cmd *evalCmd) ownHeldOut(model *learned.Model) (heldOut, error) {
 	if s == nil {
 		return heldOut{}, errors.New("it carries no scenario")
 	}
-	test, err := heldOutOf(s, s.Split)
+	test, err := heldOutOf(c, s, s.Split)
 	if err == nil && !sameColumns(model.Info(), test.set) {
 		err = errors.New("its recordings have other columns now")
 	}

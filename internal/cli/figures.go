@@ -64,6 +64,8 @@ func labelsOf(model *learned.Model) []string {
 	return labels
 }
 
+func titleOf(trace *score.Trace) string { return "Run " + filepath.Base(trace.Run) }
+
 func columnOf(table dataset.Table, j int) []float64 {
 	column := make([]float64, table.Len())
 	for i := range column {
@@ -84,7 +86,7 @@ func forecastCharts(r *score.Report, labels []string) []plots.Chart {
 	for j, label := range labels {
 		for _, trace := range r.Traces {
 			truth, forecast := columnOf(trace.Truth, j), columnOf(trace.Forecast, j)
-			chart := plots.Chart{Title: trace.Run, XLabel: horizonLabel, YLabel: label, Series: []plots.Series{
+			chart := plots.Chart{Title: titleOf(trace), XLabel: horizonLabel, YLabel: label, Series: []plots.Series{
 				{Name: "truth", X: trace.Times, Y: truth, Colour: plots.Ink},
 				{Name: "forecast", X: trace.Times, Y: forecast, Colour: plots.Colour(1), Style: plots.Dashed},
 			}}
@@ -100,7 +102,7 @@ func forecastCharts(r *score.Report, labels []string) []plots.Chart {
 
 // fieldChart draws a few of a field's rows as curves, with the model's dashed over them.
 func fieldChart(trace *score.Trace) plots.Chart {
-	chart := plots.Chart{Title: trace.Run + ": truth solid, model dashed", XLabel: "column", YLabel: "value (as recorded)"}
+	chart := plots.Chart{Title: titleOf(trace) + ": truth solid, model dashed", XLabel: "column", YLabel: "value (as recorded)"}
 	places := make([]float64, trace.Truth.Columns)
 	for j := range places {
 		places[j] = float64(j)
@@ -163,7 +165,7 @@ func latentCharts(r *score.Report) []plots.Chart {
 			forecast.X, forecast.Y = xy(trace.ForecastCodes)
 			series = []plots.Series{{Name: "truth, encoded", X: truth.X, Y: truth.Y, Colour: plots.Ink}, forecast}
 		}
-		return plots.Chart{Title: trace.Run, XLabel: xLabel, YLabel: yLabel, Series: series}
+		return plots.Chart{Title: titleOf(trace), XLabel: xLabel, YLabel: yLabel, Series: series}
 	}
 
 	var charts []plots.Chart

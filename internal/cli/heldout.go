@@ -18,14 +18,14 @@ type heldOut struct {
 
 // heldOutOf is a scenario's test runs or, if it has none, the validation part of its data.
 // Its size is bounded, however long the recordings are.
-func heldOutOf(s *scenario.Scenario, split func() (dataset.Split, error)) (heldOut, error) {
+func heldOutOf(c *console, s *scenario.Scenario, split func() (dataset.Split, error)) (heldOut, error) {
 	h := heldOut{what: "unseen test runs", clips: s.Simulation != nil && s.Simulation.Rendered()}
 	if s.HasTest() {
-		test, err := s.Test()
+		test, err := unlessInterrupted(c, s.Test)
 		h.set = test
 		return h.bounded(), err
 	}
-	data, err := split()
+	data, err := unlessInterrupted(c, split)
 	h.set, h.what = data.Validation, "validation data, which also chose the checkpoint"
 	return h.bounded(), err
 }

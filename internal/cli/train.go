@@ -73,12 +73,12 @@ func (cmd *trainCmd) train(c *console, prepare func(*scenario.Scenario)) error {
 	s.Train.Progress = progress.report
 	prepare(s)
 
-	data, err := s.Split()
+	data, err := unlessInterrupted(c, s.Split)
 	if err != nil {
 		return err
 	}
 	c.sayLines(s.Report.Lines)
-	test, err := heldOutOf(s, func() (dataset.Split, error) { return data, nil })
+	test, err := heldOutOf(c, s, func() (dataset.Split, error) { return data, nil })
 	if err != nil {
 		return err
 	}

@@ -117,17 +117,6 @@ func (c Chart) axes() *plot.Plot {
 	return p
 }
 
-// scale makes an axis logarithmic if asked, once the data have set its range.
-func scale(axis *plot.Axis, logarithmic bool) {
-	if !logarithmic || !(axis.Min <= axis.Max) {
-		return
-	}
-	// Whole decades, so that at least two ticks have labels.
-	axis.Min = math.Pow(10, math.Floor(math.Log10(axis.Min)))
-	axis.Max = max(10*axis.Min, math.Pow(10, math.Ceil(math.Log10(axis.Max))))
-	axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: 3}
-}
-
 // pieces cuts a series at each point that the axes cannot show.
 func (c Chart) pieces(s Series) []plotter.XYs {
 	// The bound leaves room for the arithmetic of ticks.
