@@ -3,8 +3,9 @@
 //
 //	go run ./bench [MODEL]
 //
-// MODEL is a model of frames with no inputs, trained from a scenario. By default it is the bundled
-// double pendulum. DOPPEL_CLIENTS names a conda prefix that has ONNX Runtime's C library.
+// MODEL is a model of frames with no inputs, named after the bundled scenario that it was
+// trained on. By default it is the bundled double pendulum. DOPPEL_CLIENTS names a conda prefix
+// that has ONNX Runtime's C library.
 package main
 
 import (
@@ -55,7 +56,7 @@ func run(path string) error {
 	if err != nil {
 		return err
 	}
-	opening, err := medianTime(func() error { _, err := learned.Open(path); return err })
+	opening, err := timeSlow(func() error { _, err := learned.Open(path); return err })
 	if err != nil {
 		return err
 	}
@@ -63,7 +64,7 @@ func run(path string) error {
 	fmt.Printf("| call | doppel | ONNX Runtime %s | ratio | target | allocations |\n", rivals.version)
 	fmt.Println("|---|--:|--:|--:|---|--:|")
 	for _, m := range matches {
-		fmt.Printf("| %s | %s | %s | %.3f | ≤ %.2f%s | %s |\n", m.name, show(median(m.ourTimes)), show(median(m.theirTimes)),
+		fmt.Printf("| %s | %s | %s | %.3f | ≤ %.2f%s | %s |\n", m.name, show(undisturbed(m.ourTimes)), show(undisturbed(m.theirTimes)),
 			m.ratio(), m.target, verdict(m.ratio() <= m.target), m.allocations)
 	}
 	fmt.Printf("| `Step`, 99.9th percentile of a million calls | %s | | | | |\n", show(tail))

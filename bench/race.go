@@ -26,14 +26,7 @@ type match struct {
 	ourTimes, theirTimes []float64
 }
 
-// ratio is the median, over the rounds, of our time divided by theirs.
-func (m *match) ratio() float64 {
-	ratios := make([]float64, len(m.ourTimes))
-	for i := range ratios {
-		ratios[i] = m.ourTimes[i] / m.theirTimes[i]
-	}
-	return median(ratios)
-}
+func (m *match) ratio() float64 { return undisturbed(m.ourTimes) / undisturbed(m.theirTimes) }
 
 func race(matches []*match) error {
 	for range rounds {
@@ -75,8 +68,8 @@ func inGo(restart, call func() error) contestant {
 	}
 }
 
-// medianTime is the usual seconds for a call that takes a millisecond or so.
-func medianTime(call func() error) (float64, error) {
+// timeSlow is the seconds for a call that takes a millisecond or so.
+func timeSlow(call func() error) (float64, error) {
 	var times []float64
 	for range 50 {
 		start := time.Now()
@@ -85,10 +78,12 @@ func medianTime(call func() error) (float64, error) {
 		}
 		times = append(times, time.Since(start).Seconds())
 	}
-	return median(times), nil
+	return undisturbed(times), nil
 }
 
-func median(values []float64) float64 { return quantile(0.5, values) }
+// undisturbed is the first decile of some times. Other programs only ever add to a time, and the
+// least of all would reward luck.
+func undisturbed(times []float64) float64 { return quantile(0.1, times) }
 
 func quantile(p float64, values []float64) float64 {
 	return slices.Sorted(slices.Values(values))[int(p*float64(len(values)))]

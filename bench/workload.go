@@ -4,7 +4,9 @@ import (
 	"errors"
 	"image"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/doppel/doppel/internal/scenario"
@@ -31,7 +33,7 @@ func newWorkload(path string) (*workload, error) {
 	if !info.HasFrames() || !info.HasDynamics() || len(info.Inputs) > 0 {
 		return nil, errors.New("the model must be of frames, with dynamics and no inputs")
 	}
-	source, err := scenario.Parse(path, model.Note("scenario"), nil)
+	source, err := scenario.Load(strings.TrimSuffix(filepath.Base(path), ".doppel"), nil)
 	if err != nil {
 		return nil, err
 	}
