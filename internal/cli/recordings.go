@@ -21,20 +21,23 @@ func expectedBy(info learned.Info) recording.Expected {
 	return recording.Expected{TimeName: info.TimeName, Outputs: info.Outputs, Inputs: info.Inputs, Interval: info.Interval}
 }
 
-// optionsFor adds to the flags what train was told about files of path's kind and they cannot tell.
+// optionsFor adds to the flags what train was told about how the recordings are written. Which
+// rows and columns it was told to take is not carried over.
 func (f dataFlags) optionsFor(model *learned.Model, path string) recording.Options {
 	options := f.Data
 	s, _ := storedScenario(model) // a model is usable without its scenario
-	if s == nil || s.Data == nil || !strings.EqualFold(filepath.Ext(path), filepath.Ext(s.Data.Files[0])) {
+	if s == nil || s.Data == nil {
 		return options
 	}
-	if options.Rate == 0 && options.Time == "" {
-		options.TimeUnit = cmp.Or(options.TimeUnit, s.Data.TimeUnit)
-		if model.Info().HasFrames() {
-			options.Rate = s.Data.Rate
-		}
-	}
 	options.Decimal, options.Dates = cmp.Or(options.Decimal, s.Data.Decimal), cmp.Or(options.Dates, s.Data.Dates)
+	if options.Rate != 0 || options.Time != "" {
+		return options
+	}
+	options.TimeUnit = cmp.Or(options.TimeUnit, s.Data.TimeUnit)
+	// A rate that corrected a camera's, as for slow motion, holds for more files of that kind.
+	if model.Info().HasFrames() && strings.EqualFold(filepath.Ext(path), filepath.Ext(s.Data.Files[0])) {
+		options.Rate = s.Data.Rate
+	}
 	return options
 }
 
