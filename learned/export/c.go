@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"embed"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"text/template"
@@ -31,7 +32,7 @@ func C(model *learned.Model, path string) error {
 	if ext := filepath.Ext(name); ext == ".c" || ext == ".h" {
 		name = strings.TrimSuffix(name, ext)
 	}
-	if strings.Trim(name, ".") == "" {
+	if strings.Trim(name, ".") == "" || isStream(path) {
 		return fmt.Errorf("cannot export to %q: give a file name, such as twin.c", path)
 	}
 	if strings.ContainsAny(name, `"\`) || strings.Contains(name, "??") || strings.ContainsFunc(name, unicode.IsControl) {
@@ -50,6 +51,12 @@ func C(model *learned.Model, path string) error {
 		return err
 	}
 	return writeFiles(folder, files)
+}
+
+// isStream reports whether path is a device or a pipe, which cannot take two files.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
 // library is what the templates of the C export are filled from.
