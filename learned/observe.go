@@ -23,11 +23,10 @@ func (t *Twin) Observe(row []float64) error {
 
 // ObserveFrame is [Twin.Observe] for a model of frames.
 func (t *Twin) ObserveFrame(frame image.Image) error {
-	load := func(observation []float32) error { return t.loadFrame(observation, frame) }
 	if t.tracker == nil {
-		return t.reset(1, func(_ int, observation, _ []float32) error { return load(observation) })
+		return t.ResetFrames([]image.Image{frame})
 	}
-	return t.observe(load)
+	return t.observe(func(observation []float32) error { return t.loadFrame(observation, frame) })
 }
 
 func (t *Twin) observe(load func(observation []float32) error) error {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/assemble"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/tape"
@@ -153,6 +154,10 @@ func TestModelWithoutDynamicsOnlyEncodesAndDecodes(t *testing.T) {
 	model := load(t, testmodel.Oscillator{Still: true}.Model())
 	twin, output := model.NewTwin(), make([]float64, 2)
 	must(t, twin.Reset([]float64{9, 1}, []float64{11, 2}))
+	must(t, twin.Follow(dataset.Run{Outputs: dataset.Table{Columns: 2, Values: []float64{9, 1, 10, 0}}}))
+	if state := stateOf(t, twin); !near(state, []float64{0, 0}, 0) {
+		t.Errorf("following a run gives %v, not its last row", state)
+	}
 	must(t, twin.Observe([]float64{12, 3}))
 	must(t, twin.Output(output))
 	_, batchErr := model.NewBatch(4)
