@@ -15,10 +15,9 @@ import (
 
 // The notes that train adds to a model, beside those of package score.
 const (
-	scenarioNote = "scenario" // TOML
-	startNote    = "start"    // a storedStart as JSON
-	// unfinishedNote is on a model whose training was interrupted: the share done, as a number.
-	unfinishedNote = "unfinished"
+	scenarioNote   = "scenario"   // TOML
+	startNote      = "start"      // a storedStart as JSON
+	unfinishedNote = "unfinished" // present if training was interrupted
 )
 
 // storedStart is a state from which a twin can run with no recording at hand.

@@ -14,6 +14,8 @@ import (
 
 const (
 	barSteps = 1000
+	// leap is more of the work than is ever done between two reports.
+	leap = 0.1
 	// A log gets a line at this interval, and one for each new stage.
 	logEvery = 15 * time.Second
 )
@@ -24,7 +26,7 @@ type progress struct {
 	bar     *progressbar.ProgressBar // nil in a log
 
 	mutex sync.Mutex
-	// The pace is measured from the first report, which after --resume is not at 0.
+	// The pace is measured from the last leap: --resume skips work, and a restart repeats it.
 	began     time.Time
 	doneFirst float64
 	latest    train.Progress
@@ -47,7 +49,7 @@ func newProgress(c *console) *progress {
 func (p *progress) report(now train.Progress) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.began.IsZero() || now.Done < p.doneFirst {
+	if p.began.IsZero() || math.Abs(now.Done-p.latest.Done) > leap {
 		p.began, p.doneFirst = time.Now(), now.Done
 	}
 	if now.Note != "" {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 
 	"github.com/doppel/doppel/internal/score"
 	"github.com/doppel/doppel/learned"
@@ -48,7 +47,7 @@ func (t *trained) assess(ctx context.Context, data dataset.Split, test heldOut) 
 		model = model.WithNote(startNote, start)
 	}
 	if t.interrupted {
-		model = model.WithNote(unfinishedNote, strconv.AppendFloat(nil, t.done, 'f', 3, 64))
+		model = model.WithNote(unfinishedNote, []byte("true"))
 	}
 	if model, err = score.WithReport(model, report); err == nil {
 		t.model = model
@@ -89,14 +88,14 @@ func (t *trained) save(path string) (string, error) {
 }
 
 // improvesOn reports whether an interrupted model may take path: that is, if no model is there,
-// or only one that was interrupted sooner.
+// or only one that was itself interrupted and scored no better.
 func (t *trained) improvesOn(path string) bool {
 	old, err := learned.Open(path)
 	if err != nil {
 		return true
 	}
-	done, err := strconv.ParseFloat(string(old.Note(unfinishedNote)), 64)
-	return err == nil && done <= t.done && t.verdict == nil
+	scores, _ := score.StoredReport(old)
+	return old.Note(unfinishedNote) != nil && scores != nil && t.report.Model.MSE.Finite() && !(scores.Model.MSE < t.report.Model.MSE)
 }
 
 // rescue keeps a model that could not be scored, and returns the error to end with.
@@ -112,6 +111,9 @@ func (t *trained) rescue(path string, cause error) error {
 func (t *trained) outcome(saved string) error {
 	switch {
 	case t.interrupted:
+		if t.verdict != nil {
+			saved += ", which does not yet beat the mean"
+		}
 		return fmt.Errorf("%w at %.0f%%: the best model so far is %s; add --resume to carry on", errInterrupted, 100*t.done, saved)
 	case t.verdict != nil:
 		return fmt.Errorf("%w (it is kept as %s)", t.verdict, saved)

@@ -19,7 +19,7 @@ type linear struct {
 	Space space   `json:"space"`
 	Step  float64 `json:"step"`
 	Order int     `json:"order"`
-	// History is the number of rows that a forecast's start reaches back over.
+	// History is the fewest rows that a forecast should start from.
 	History int `json:"history"`
 	// Weights has a row for each coordinate of z.
 	Weights [][]float64 `json:"weights"`
@@ -73,7 +73,7 @@ func (l *linear) start(history, run dataset.Run) *linearRun {
 	seen := l.Space.path(history)
 	for j := range l.Order + 1 {
 		z := make([]float64, l.Space.rank())
-		seen.at(z, r.now-float64(j)*l.Step)
+		seen.extended(z, r.now-float64(j)*l.Step)
 		r.past = append(r.past, z)
 	}
 	return r

@@ -50,6 +50,11 @@ func (s linearSearch) best(ctx context.Context, history int) (*linear, error) {
 		for _, order := range linearOrders {
 			for _, stride := range linearStrides {
 				l := &linear{Space: space, Step: float64(stride) * s.interval, Order: order, History: (order-1)*stride + 1}
+				if order == 2 && history > 1 {
+					// Noise biases a fit at a short stride, so a longer one may be better
+					// even if its start has to be extrapolated.
+					l.History = min(l.History, history)
+				}
 				if l.History <= history && (order == 1 || l.features(s.train[0].Inputs.Columns) <= linearFeatures) {
 					candidates = append(candidates, candidate{l, paths, math.Inf(1)})
 				}

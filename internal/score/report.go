@@ -4,8 +4,10 @@ package score
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/doppel/doppel/learned"
 )
@@ -159,10 +161,21 @@ func StoredReport(model *learned.Model) (*Report, error) {
 		return nil, nil
 	}
 	report := new(Report)
-	if err := json.Unmarshal(text, report); err != nil {
+	err := json.Unmarshal(text, report)
+	if err == nil && !report.whole() {
+		err = errors.New("some are missing")
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the model's stored scores are damaged: %w", err)
 	}
 	return report, nil
+}
+
+// whole reports whether each forecaster has the parts that [Evaluate] gives it.
+func (r *Report) whole() bool {
+	return r.Model != nil && !slices.ContainsFunc(r.Forecasters(), func(f Forecaster) bool {
+		return f.Valid == nil && r.Kind != Reconstruction || len(f.Thresholds) != len(r.Model.Thresholds)
+	})
 }
 
 // Epsilon is the threshold at which model was scored when it was trained, or else the default.

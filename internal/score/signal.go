@@ -40,6 +40,17 @@ func (s signal) at(dst []float64, t float64) float64 {
 	return min(math.Abs(t-s.times[i]), math.Abs(t-s.times[i+1]))
 }
 
+// extended is at, except that before the first sample it follows the line from the last through the first.
+func (s signal) extended(dst []float64, t float64) {
+	s.at(dst, t)
+	if last := len(s.times) - 1; last > 0 && t < s.times[0] {
+		share := (t - s.times[0]) / (s.times[last] - s.times[0])
+		for j := range dst {
+			dst[j] += share * (s.values.Row(last)[j] - s.values.Row(0)[j])
+		}
+	}
+}
+
 // meanSlope writes the mean rate of change over an interval, extending the ends in straight lines.
 func (s signal) meanSlope(dst []float64, from, to float64) {
 	if len(dst) == 0 || len(s.times) < 2 {
