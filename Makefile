@@ -38,7 +38,7 @@ test-race:
 	CGO_ENABLED=1 go test -race ./learned
 
 test-arm64:
-	GOARCH=arm64 go test -exec qemu-aarch64 ./learned/internal/tape
+	GOARCH=arm64 go test -exec qemu-aarch64 ./learned/internal/tape/...
 
 # The package that hosts embed builds everywhere.
 cross:
