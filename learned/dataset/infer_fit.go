@@ -49,7 +49,7 @@ func (s Set) trace(j int) trace {
 	rows := s.With(stretches).Len()
 	var steps, squares float64
 	for _, run := range stretches {
-		values := continuous(run, j, s.Outputs[j])
+		values := run.Continuous(j, s.Outputs[j])
 		area := make([]float64, len(values))
 		for i := 1; i < len(values); i++ {
 			area[i] = area[i-1]
@@ -70,12 +70,12 @@ func (s Set) trace(j int) trace {
 	return t
 }
 
-// continuous is output j of a run, unwrapped, with straight lines across its inner gaps.
-func continuous(run Run, j int, column Column) []float64 {
-	values := make([]float64, run.Len())
+// Continuous is output j, which column describes, unwrapped and with straight lines across its inner gaps.
+func (r Run) Continuous(j int, column Column) []float64 {
+	values := make([]float64, r.Len())
 	last := -1
 	for i := range values {
-		values[i] = run.Outputs.Row(i)[j]
+		values[i] = r.Outputs.Row(i)[j]
 		if math.IsNaN(values[i]) {
 			continue
 		}
@@ -83,9 +83,9 @@ func continuous(run Run, j int, column Column) []float64 {
 			if column.Wraps {
 				values[i] = values[last] + math.Remainder(values[i]-values[last], column.Period)
 			}
-			slope := (values[i] - values[last]) / (run.Times[i] - run.Times[last])
+			slope := (values[i] - values[last]) / (r.Times[i] - r.Times[last])
 			for k := last + 1; k < i; k++ {
-				values[k] = values[last] + slope*(run.Times[k]-run.Times[last])
+				values[k] = values[last] + slope*(r.Times[k]-r.Times[last])
 			}
 		}
 		last = i

@@ -40,11 +40,16 @@ func (m Motion) widths(inputs, outputs int) []int {
 
 // RK4 is one step of the classical Runge-Kutta method for x' = rate(x).
 func RK4(rate func(x *graph.Node) *graph.Node, x, dt *graph.Node) *graph.Node {
+	return timedRK4(func(x *graph.Node, _ float64) *graph.Node { return rate(x) }, x, dt)
+}
+
+// timedRK4 is RK4 for a rate that also depends on the share of the step that has passed.
+func timedRK4(rate func(x *graph.Node, share float64) *graph.Node, x, dt *graph.Node) *graph.Node {
 	half := graph.MulScalar(dt, 0.5)
-	k1 := rate(x)
-	k2 := rate(advance(x, half, k1))
-	k3 := rate(advance(x, half, k2))
-	k4 := rate(advance(x, dt, k3))
+	k1 := rate(x, 0)
+	k2 := rate(advance(x, half, k1), 0.5)
+	k3 := rate(advance(x, half, k2), 0.5)
+	k4 := rate(advance(x, dt, k3), 1)
 	middle := graph.Add(k2, k3)
 	return advance(x, graph.MulScalar(dt, 1.0/6), graph.Add(graph.Add(k1, k4), graph.Add(middle, middle)))
 }

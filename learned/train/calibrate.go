@@ -36,6 +36,9 @@ func (d *draft) calibrate(train, validation *paths, stride int) error {
 	if err != nil {
 		return err
 	}
+	if d.followed != nil {
+		states.Floats = append(states.Floats, d.followed.Floats...)
+	}
 	filter := format.Filter{Periods: d.header.Filter.Periods, Start: floored(typicalOfColumns(restarts))}
 	if d.region, err = newRegion(states, filter.Periods); err != nil {
 		return err
@@ -44,6 +47,7 @@ func (d *draft) calibrate(train, validation *paths, stride int) error {
 	for _, s := range spread {
 		filter.Spread = append(filter.Spread, max(leastNoise, float64(s)))
 	}
+	copy(filter.Start[states.Width-d.unseen:], filter.Spread[states.Width-d.unseen:])
 	// Smooth motion all but vanishes from a sixth difference, and white noise grows by √924.
 	order := min(6, train.longest()-1)
 	gain := typical(&fit.Table{Width: order + 1, Floats: differenceWeights(order)}) * math.Sqrt(float64(order+1))
@@ -81,6 +85,14 @@ func scaled(values []float64, factor float64) []float64 {
 	return product
 }
 
+// period is one turn of coordinate i of the state, or 0 if it is no angle.
+func (c calibration) period(i int) float64 {
+	if periods := c.header.Filter.Periods; i < len(periods) {
+		return periods[i]
+	}
+	return 0
+}
+
 // stateAt starts from the history that begins at row from.
 func (c calibration) stateAt(p *paths, from int) []float32 {
 	if width := p.inputs.Width; width > 0 {
@@ -108,7 +120,9 @@ func (c calibration) survey(p *paths) (states, restarts *fit.Table, err error) {
 		state := c.stateAt(p, from)
 		args := [][]float32{later, state, {float32(p.times[last+1] - p.times[last])}, p.inputs.Row(last)}
 		states.Floats = append(states.Floats, state...)
-		restarts.Floats = append(restarts.Floats, step.Call(args[:3+min(1, p.inputs.Width)]...)...)
+		for i, change := range step.Call(args[:3+min(1, p.inputs.Width)]...) {
+			restarts.Floats = append(restarts.Floats, float32(latent.Wrap(float64(change), c.period(i))))
+		}
 	}
 	return states, restarts, nil
 }
@@ -125,14 +139,14 @@ func spaced(starts []int32, count int) []int {
 // tune chooses how far the filter trusts the dynamics, and the history, by the forecasts that
 // follow. A longer history must earn its length.
 func (c calibration) tune(dynamics *latent.Dynamics, train, validation *paths) {
-	const startsTried, worthwhile = 48, 0.95
+	const startsTried, worthwhile, longestHistory = 48, 0.95, 256
 	h := &c.header
 	// A short held-out piece has too few distinct starts to choose on by itself.
 	p := validation
 	if len(p.times) < 40*forecastSteps*c.stride {
 		p = train
 	}
-	longest := max(h.MinHistory, min(16*c.stride, min(p.longest(), validation.longest())/3))
+	longest := max(h.MinHistory, min(16*c.stride, longestHistory, min(p.longest(), validation.longest())/3))
 	horizon := min(forecastSteps*c.stride, (p.longest()-longest)*2/3)
 	ends := spaced(p.starts(longest+horizon), startsTried)
 	loss := func(filter format.Filter, history int) float64 {
@@ -191,7 +205,7 @@ func (c calibration) forecastLoss(tracker *latent.Tracker, p *paths, from, histo
 		row += c.stride
 		miss := 0.0
 		for i, x := range p.rows.Row(row) {
-			miss = math.Hypot(miss, tracker.State()[i]-float64(x))
+			miss = math.Hypot(miss, latent.Wrap(tracker.State()[i]-float64(x), c.period(i)))
 		}
 		kept += lostError / (miss + lostError)
 	}

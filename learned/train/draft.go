@@ -38,6 +38,10 @@ type draft struct {
 	unit     float64
 	// region is where the training states lie.
 	region region
+	// The last unseen coordinates of a state are only guessed by a start. followed, if there are
+	// any, samples the training states with those coordinates found.
+	unseen   int
+	followed *fit.Table
 }
 
 // observationShape is the shape of a batch of observations.

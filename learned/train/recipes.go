@@ -15,7 +15,8 @@ type recipe func(j *job) (*draft, error)
 // encoders has a row for each value of Model.Encoder: its recipes for tables and for frames,
 // either of which may be nil.
 var encoders = map[string]struct{ tables, frames recipe }{
-	"cpae": {frames: fitCpAE},
+	"cpae":    {frames: fitCpAE},
+	noEncoder: {tables: fitStates},
 }
 
 // dynamicsKinds has a row for each value of Model.Dynamics that works on any code.
@@ -30,7 +31,7 @@ func defaultEncoder(data dataset.Set) string {
 	if data.HasFrames() {
 		return "cpae"
 	}
-	return "none"
+	return noEncoder
 }
 
 func recipeFor(model Model, data dataset.Set) (recipe, error) {
