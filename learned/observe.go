@@ -12,8 +12,8 @@ import (
 // which is stepped beside a live rig tracks it. Any inputs after the outputs are ignored.
 //
 // It is an extended Kalman filter. It learns how noisy the measurements are, drops a lone wild
-// one, and picks the rig up again within a few calls if the state is badly wrong. A model with no
-// dynamics simply takes the measurement's state.
+// one, allows for a rig that differs from the model, and picks the rig up again within a few calls
+// if the state is badly wrong. A model with no dynamics simply takes the measurement's state.
 func (t *Twin) Observe(row []float64) error {
 	if t.tracker == nil {
 		return t.Reset(row)

@@ -56,6 +56,23 @@ func TestObserveBeatsTheSensorHoweverNoisy(t *testing.T) {
 	}
 }
 
+func TestObserveBeatsTheSensorOnARigThatDiffers(t *testing.T) {
+	const deviation, unknownPush = 0.02, 0.5
+	r, sensor, squares := rig{11, 1}, noisy(deviation), 0.0
+	twin := twinAt(t, positions.Model(), r)
+	for i := range 1000 {
+		r.step(interval, unknownPush)
+		must(t, twin.Step(interval, []float64{0}))
+		must(t, twin.Observe([]float64{sensor(r.x)}))
+		if i >= 500 {
+			squares += math.Pow(stateOf(t, twin)[0]-r.state()[0], 2)
+		}
+	}
+	if rms := math.Sqrt(squares / 500); rms > 0.7*deviation {
+		t.Errorf("with noise of %v the position is off by %.2g", deviation, rms)
+	}
+}
+
 func TestObservePicksUpALostRig(t *testing.T) {
 	r, sensor := rig{11, 4}, noisy(0.001)
 	twin := twinAt(t, positions.Model(), rig{7, -5})

@@ -4,19 +4,14 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"os"
 	"testing"
 
 	"github.com/doppel/doppel/sim"
 )
 
 func TestTwinSwingsLikeThePendulum(t *testing.T) {
-	const path = "../../assets/models/driven-pendulum.doppel"
-	if _, err := os.Stat(path); err != nil {
-		t.Skip("needs the bundled driven-pendulum model")
-	}
 	var printed bytes.Buffer
-	if err := swing(&printed, path); err != nil {
+	if err := swing(&printed, "../../assets/models/driven-pendulum.doppel"); err != nil {
 		t.Fatal(err)
 	}
 	rod := &sim.Chain{Gravity: sim.EarthGravity, Lengths: []float64{0.5}, Masses: []float64{1}, JointDamping: []float64{0.01}}

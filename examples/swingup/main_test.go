@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-	"io/fs"
 	"math"
 	"testing"
 
@@ -11,9 +9,7 @@ import (
 
 func TestPendulumSwingsUpAndStays(t *testing.T) {
 	model, err := learned.Open("../../assets/models/driven-pendulum.doppel")
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("needs the bundled driven-pendulum model")
-	} else if err != nil {
+	if err != nil {
 		t.Fatal(err)
 	}
 	err = swingUp(model, 0, func(time, tilt, torque float64) {

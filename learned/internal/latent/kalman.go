@@ -41,11 +41,7 @@ func (t *Tracker) Observe(code []float32) {
 		t.widen(code, excess)
 	}
 
-	for i := range code {
-		if e, ok := t.innovation(code, i); ok {
-			t.noise[i].before(e)
-		}
-	}
+	t.adapt(code)
 	n := t.size
 	for i := range code {
 		if e, ok := t.innovation(code, i); ok {
@@ -63,6 +59,22 @@ func (t *Tracker) Observe(code []float32) {
 		}
 	}
 	copy(t.anchor, t.state)
+}
+
+// adapt follows the sensor's noise, and doubles the covariance if the state lags the measurements,
+// as it does when the rig is not quite the one that was trained on.
+func (t *Tracker) adapt(code []float32) {
+	lagging := false
+	for i := range code {
+		if e, ok := t.innovation(code, i); ok {
+			t.noise[i].before(e)
+			lagging = t.noise[i].lags(e, max(0, t.covariance[i*t.size+i])) || lagging
+		}
+	}
+	if lagging {
+		addScaled(t.covariance, 1, t.covariance)
+		t.drift(0)
+	}
 }
 
 // update applies one scalar measurement h·x, given P·hᵀ, its innovation and the innovation's variance.

@@ -8,6 +8,10 @@ const (
 	// One sample counts for no more than these multiples of the estimate, so that it can at most
 	// triple it or take a quarter off.
 	leastSample, mostSample = -noiseMemory / 4, 2 * noiseMemory
+	// biasMemory is about how many innovations their running mean remembers.
+	biasMemory = 8
+	// biased is 2.5 standard deviations of that mean, squared, where the innovations are white.
+	biased = 2.5 * 2.5 / (2*biasMemory - 1)
 )
 
 // noiseMeter estimates the variance R of one measured coordinate, for a sensor that is noisier
@@ -21,6 +25,8 @@ type noiseMeter struct {
 	// residual is the last measurement less the corrected state, and change is the last d.
 	// They are NaN until known.
 	residual, change float64
+	// bias is the running mean of the innovations, in standard deviations.
+	bias float64
 }
 
 func newNoiseMeter(least float64) noiseMeter {
@@ -35,6 +41,13 @@ func (m *noiseMeter) before(innovation float64) {
 		m.variance = max(m.least, m.variance+(sample-m.variance)/noiseMemory)
 	}
 	m.change = change
+}
+
+// lags takes an innovation and the variance of the predicted state, and reports whether the
+// innovations have kept to one side for longer than chance explains.
+func (m *noiseMeter) lags(innovation, predicted float64) bool {
+	m.bias += (innovation/math.Sqrt(predicted+m.variance) - m.bias) / biasMemory
+	return m.bias*m.bias > biased && m.bias*innovation > 0 && predicted < m.variance
 }
 
 // after takes the same measurement less the corrected state.
