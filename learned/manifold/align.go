@@ -42,7 +42,7 @@ func Align(m Manifold, rows [][]float64, rng *rand.Rand) [][]float64 {
 }
 
 // faithful is a distortion so low that a further search would not pay.
-const faithful = 2
+const faithful = 2.3
 
 // moments are the mean of a manifold's points and the square root of their covariance.
 type moments struct {

@@ -17,6 +17,17 @@ func circlePoints(n int) (points [][]float64) {
 	return points
 }
 
+// kleinGrid is the n×n points of the bottle that are evenly spaced in u₁ and u₂.
+func kleinGrid(n int) [][]float64 {
+	points := make([][]float64, n*n)
+	step := 2 * math.Pi / float64(n)
+	for i := range points {
+		points[i] = make([]float64, 4)
+		bottle.Point(points[i], step*float64(i/n), step*float64(i%n))
+	}
+	return points
+}
+
 // samples are n random points of m, with Gaussian noise.
 func samples(m Manifold, n int, noise float64, rng *rand.Rand) [][]float64 {
 	points := make([][]float64, n)
@@ -31,7 +42,7 @@ func samples(m Manifold, n int, noise float64, rng *rand.Rand) [][]float64 {
 }
 
 func TestKleinCloudMatchesTheExactBottle(t *testing.T) {
-	cloud, err := NewCloud(bottle.Grid(200), 0)
+	cloud, err := NewCloud(kleinGrid(200), 0)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,7 +90,7 @@ func TestCloudsOfAnySampling(t *testing.T) {
 		"noisy sphere":  {Sphere(2), samples(Sphere(2), 2000, 0.003, rng), 5e-2},
 		"random torus":  {torus, samples(torus, 2000, 0, rng), 2e-2},
 		"3-sphere":      {Sphere(3), samples(Sphere(3), 3000, 0, rng), 2e-2},
-		"coarse bottle": {bottle, bottle.Grid(50), 2e-2},
+		"coarse bottle": {bottle, kleinGrid(50), 2e-2},
 	} {
 		cloud, err := NewCloud(c.points, 0)
 		if err != nil || cloud.Dim() != c.exact.Dim() {
@@ -104,8 +115,8 @@ func TestBadCloudsAreRefused(t *testing.T) {
 	}{
 		{nil, 0, "has 0 points"},
 		{circlePoints(5), 0, "too sparse"},
-		{bottle.Grid(6), 0, "too sparse"},
-		{bottle.Grid(12), 0, "too sparse"},
+		{kleinGrid(6), 0, "too sparse"},
+		{kleinGrid(12), 0, "too sparse"},
 		{samples(Sphere(2), 40, 0, rng), 0, "too sparse"},
 		{samples(Flat(3), 1000, 0, rng), 0, "fills all 3 dimensions"},
 		{samples(Sphere(2), 1000, 0, rng), 1, "given as 1 but looks like 2"},

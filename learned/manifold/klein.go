@@ -30,17 +30,6 @@ func (k Klein) Point(z []float64, u1, u2 float64) {
 	z[0], z[1], z[2], z[3] = radius*t.cos, radius*t.sin, height*t.halfCos, height*t.halfSin
 }
 
-// Grid is the n×n points that are evenly spaced in u₁ and u₂.
-func (k Klein) Grid(n int) [][]float64 {
-	points := make([][]float64, n*n)
-	step := 2 * math.Pi / float64(n)
-	for i := range points {
-		points[i] = make([]float64, 4)
-		k.Point(points[i], step*float64(i/n), step*float64(i%n))
-	}
-	return points
-}
-
 // turn is a value of u₁ with its sines and cosines.
 type turn struct{ angle, sin, cos, halfSin, halfCos float64 }
 

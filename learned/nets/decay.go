@@ -1,0 +1,44 @@
+package nets
+
+import (
+	"math"
+
+	"github.com/gomlx/gomlx/core/graph"
+)
+
+// Decay is z′ = −λ₀z, solved exactly: a step multiplies the code by exp(−λ₀ dt). It has no inputs.
+type Decay struct {
+	memoryless
+	logRate *Weight
+	fixed   bool
+}
+
+// NewDecay learns λ₀, starting from the motion's pace.
+func NewDecay(m Motion) *Decay {
+	return &Decay{logRate: &Weight{[]int{1, 1}, []float32{float32(math.Log(m.Pace / 2))}}}
+}
+
+// Fix holds λ₀ at rate.
+func (d *Decay) Fix(rate float64) { d.logRate.Values[0], d.fixed = float32(math.Log(rate)), true }
+
+// Weights lists what training changes.
+func (d *Decay) Weights() []*Weight {
+	if d.fixed {
+		return nil
+	}
+	return []*Weight{d.logRate}
+}
+
+// Step is exact for any dt.
+func (d *Decay) Step(s *Scope, state, dt, _ *graph.Node) *graph.Node {
+	return graph.Mul(state, graph.Exp(graph.Neg(graph.Mul(graph.Exp(s.Node(d.logRate)), dt))))
+}
+
+// memoryless starts dynamics whose state is just a code.
+type memoryless struct{}
+
+// History is 1.
+func (memoryless) History() int { return 1 }
+
+// Start is the code itself.
+func (memoryless) Start(_ *Scope, codes, _ []*graph.Node, _ *graph.Node) *graph.Node { return codes[0] }

@@ -1,0 +1,35 @@
+package nets
+
+import (
+	"math/rand/v2"
+
+	"github.com/gomlx/gomlx/core/graph"
+)
+
+// Linear is z′ = ω·(A z + B u + c), where z is a code, u an input and ω the motion's pace.
+type Linear struct {
+	memoryless
+	Dense
+	pace float64
+}
+
+// NewLinear starts with no motion at all.
+func NewLinear(rng *rand.Rand, m Motion) *Linear {
+	return &Linear{Dense: NewDense(rng, m.Code+m.Inputs, m.Code, 0), pace: m.Pace}
+}
+
+// Step is one step of RK4.
+func (d *Linear) Step(s *Scope, state, dt, input *graph.Node) *graph.Node {
+	return RK4(func(z *graph.Node) *graph.Node { return d.Apply(s, Join(z, input)) }, state, graph.MulScalar(dt, d.pace))
+}
+
+// LinearMap is z ← A z + B u + c, in steps of one length.
+type LinearMap struct {
+	memoryless
+	Dense
+}
+
+// Step ignores dt.
+func (d LinearMap) Step(s *Scope, state, _, input *graph.Node) *graph.Node {
+	return d.Apply(s, Join(state, input))
+}
