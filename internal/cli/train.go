@@ -73,6 +73,9 @@ func (cmd *trainCmd) train(c *console, prepare func(*scenario.Scenario)) error {
 	s.Train.Progress = progress.report
 	prepare(s)
 
+	if err := s.ReadCloud(); err != nil {
+		return err
+	}
 	data, err := unlessInterrupted(c, s.Split)
 	if err != nil {
 		return err

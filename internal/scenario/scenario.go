@@ -19,6 +19,9 @@ import (
 	"github.com/doppel/doppel/learned/train"
 )
 
+// NoteName is the note in which a model keeps the text of the scenario that made it.
+const NoteName = "scenario"
+
 // maxFileSize is the most bytes that a scenario may have.
 const maxFileSize = 64 << 10
 
@@ -105,7 +108,7 @@ func parse(name string, text []byte, sets []string, data recording.Options) (*Sc
 	if err != nil {
 		return nil, err
 	}
-	if err := d.decode("model", &s.Model); err != nil {
+	if err := s.decodeModel(); err != nil {
 		return nil, err
 	}
 	if err := d.decode("train", &s.Train); err != nil {

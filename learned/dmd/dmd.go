@@ -4,6 +4,7 @@ package dmd
 
 import (
 	"errors"
+	"math/rand/v2"
 
 	"gonum.org/v1/gonum/mat"
 )
@@ -19,12 +20,37 @@ type Snapshots struct {
 // New takes a row for each pair. inputs drove each step, and is nil if there are none.
 func New(now, next, inputs *mat.Dense) (*Snapshots, error) {
 	var svd mat.SVD
-	if !svd.Factorize(now, mat.SVDThinV) || svd.Rank(negligible) == 0 {
+	if !svd.Factorize(sketch(now), mat.SVDThinV) || svd.Rank(negligible) == 0 {
 		return nil, errors.New("the snapshots are all zero, or not finite")
 	}
 	s := &Snapshots{now: now, next: next, inputs: inputs, modes: &mat.Dense{}, rank: svd.Rank(negligible)}
 	svd.VTo(s.modes)
 	return s, nil
+}
+
+// sketchRank is the most modes that are found in snapshots that are both many and wide.
+const sketchRank = 256
+
+// sketch is x, or where x is large a matrix of sketchRank rows with nearly the same leading singular
+// values and right singular vectors: Qᵀx, with Q an orthonormal basis for x times a random matrix
+// (Halko, Martinsson and Tropp, 2011).
+func sketch(x *mat.Dense) *mat.Dense {
+	rows, columns := x.Dims()
+	if min(rows, columns) <= 2*sketchRank {
+		return x
+	}
+	rng := rand.New(rand.NewPCG(0, 0))
+	random := mat.NewDense(columns, sketchRank, nil)
+	random.Apply(func(int, int, float64) float64 { return rng.NormFloat64() }, random)
+	var sample, q, small mat.Dense
+	sample.Mul(x, random)
+	var svd mat.SVD
+	if !svd.Factorize(&sample, mat.SVDThinU) {
+		return x
+	}
+	svd.UTo(&q)
+	small.Mul(q.T(), x)
+	return &small
 }
 
 // negligible is the share of the largest singular value below which a direction is rounding.

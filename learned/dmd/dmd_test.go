@@ -10,12 +10,16 @@ import (
 )
 
 func TestRecoversADrivenDampedWave(t *testing.T) {
-	const pairs, width = 30, 40
+	t.Run("small", func(t *testing.T) { recoverWave(t, 30, 40) })
+	t.Run("sketched", func(t *testing.T) { recoverWave(t, 520, 520) })
+}
+
+func recoverWave(t *testing.T, pairs, width int) {
 	factor := cmplx.Rect(0.9, 0.4)
 	wave := func(amplitude complex128) []float64 {
 		row := make([]float64, width)
 		for i := range row {
-			row[i] = real(amplitude * cmplx.Rect(1, 2*math.Pi*float64(i)/width))
+			row[i] = real(amplitude * cmplx.Rect(1, 2*math.Pi*float64(i)/float64(width)))
 		}
 		return row
 	}

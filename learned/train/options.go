@@ -20,6 +20,9 @@ type Model struct {
 	Width int `toml:"width"`
 	// Keypoints is how many points a CpAE follows. By default validation error chooses.
 	Keypoints int `toml:"keypoints"`
+
+	LatentSpace
+	VAE
 }
 
 // The largest settings that are accepted.
@@ -33,9 +36,11 @@ const (
 func (m Model) Check() error {
 	return cmp.Or(
 		oneOf("encoder", m.Encoder, slices.Sorted(maps.Keys(encoders))),
-		oneOf("dynamics", m.Dynamics, slices.Sorted(maps.Keys(dynamicsKinds))),
+		oneOf("dynamics", m.Dynamics, append(slices.Sorted(maps.Keys(dynamicsKinds)), NoDynamics)),
 		within("width", m.Width, maxWidth),
 		within("keypoints", m.Keypoints, maxKeypoints),
+		m.LatentSpace.check(),
+		m.VAE.check(),
 	)
 }
 
@@ -56,6 +61,9 @@ type Options struct {
 	Progress func(Progress) `toml:"-"`
 	// Preview, if set, is handed the model as it stands every few seconds.
 	Preview func(*learned.Model) `toml:"-"`
+	// Checkpoint, if set, is called at fixed shares of a VAE's training, so that a caller can chart
+	// how it learns. current records the model as it stands, and works only during the call.
+	Checkpoint func(done float64, current func() (*learned.Model, error)) `toml:"-"`
 }
 
 // Check reports the first setting that cannot be used.

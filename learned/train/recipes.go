@@ -17,31 +17,41 @@ type recipe func(j *job) (*draft, error)
 var encoders = map[string]struct{ tables, frames recipe }{
 	"cpae":    {frames: fitCpAE},
 	noEncoder: {tables: fitStates},
+
+	vaeEncoder:       {tables: fitVAE(vaeEncoder)},
+	linearVAEEncoder: {tables: fitVAE(linearVAEEncoder)},
+	dmdEncoder:       {tables: fitDMD},
+	fieldEncoder:     {tables: fitField},
 }
 
 // dynamicsKinds has a row for each value of Model.Dynamics that works on any code.
 var dynamicsKinds = map[string]func(*rand.Rand, nets.Motion) nets.Dynamics{
-	secondOrder: func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewSecondOrder(rng, m) },
+	secondOrder:    func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewSecondOrder(rng, m) },
+	decayDynamics:  func(_ *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewDecay(m) },
+	linearDynamics: func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewLinear(rng, m) },
 }
 
 const secondOrder = "second-order"
 
 // defaultEncoder is the encoder for data whose model names none.
-func defaultEncoder(data dataset.Set) string {
+func defaultEncoder(model Model, data dataset.Set) string {
 	if data.HasFrames() {
 		return "cpae"
 	}
-	return noEncoder
+	return cmp.Or(snapshotEncoder(model, data), noEncoder)
 }
 
 func recipeFor(model Model, data dataset.Set) (recipe, error) {
-	name := cmp.Or(model.Encoder, defaultEncoder(data))
+	name := cmp.Or(model.Encoder, defaultEncoder(model, data))
 	chosen, kind := encoders[name].tables, "tables"
 	if data.HasFrames() {
 		chosen, kind = encoders[name].frames, "frames"
 	}
 	if chosen == nil {
 		return nil, fmt.Errorf("encoder %q does not learn from %s: leave it out for the default", name, kind)
+	}
+	if data.HasFrames() && model.Dynamics == NoDynamics {
+		return nil, fmt.Errorf("dynamics is %q, but a model of frames always has some", NoDynamics)
 	}
 	return chosen, nil
 }

@@ -26,6 +26,8 @@ type Task struct {
 	// HeldOut scores the present values of Weights on validation data; lower is better. The task
 	// ends with the weights that scored best, which may be those that it began with.
 	HeldOut func() float64
+	// Checkpoint, if set, is told the share of the task that is done each time the weights are scored.
+	Checkpoint func(done float64)
 }
 
 // Phase is a stretch of a task with one loss, such as rollouts of one length.

@@ -215,6 +215,9 @@ func (r *run) judge() {
 
 func (r *run) checkpoint(step int) error {
 	r.judge()
+	if r.task.Checkpoint != nil {
+		r.task.Checkpoint(float64(step) / float64(r.steps))
+	}
 	r.place.Step, r.place.Arrays = step, nil
 	if step < r.steps {
 		r.place.Arrays = snapshot(arraysOf(r.optimizer))

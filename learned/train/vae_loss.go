@@ -1,0 +1,85 @@
+package train
+
+import (
+	"cmp"
+	"math/rand/v2"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+)
+
+// objective is the loss over windows of length rows, with the noise that it needs.
+func (v *vae) objective(samples, length int) fit.Objective {
+	windows := func(loss func(*nets.Scope, window) *graph.Node) fit.Objective {
+		return v.train.windows(samples, length, v.stride, v.unit(), loss)
+	}
+	plain, width := windows(nil), v.train.rows.Width
+	own := len(plain.Feeds)
+	feeds := append(plain.Feeds, fit.Feed{Shape: []int{length * samples, v.code}})
+	if v.settings.Jitter > 0 {
+		feeds = append(feeds, fit.Feed{Shape: []int{max(1, length*samples/2), width}})
+	}
+	return fit.Objective{
+		Feeds: feeds,
+		Draw: func(rng *rand.Rand, progress float64, slots []fit.Slot) {
+			plain.Draw(rng, progress, slots[:own])
+			fillNormal(rng, slots[own].Values, 1)
+			for at := 0; v.settings.Jitter > 0 && at < len(slots[own+1].Values); at += width {
+				fillNormal(rng, slots[own+1].Values[at:at+width], v.settings.Jitter*rng.Float64())
+			}
+		},
+		Loss: func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
+			return windows(func(s *nets.Scope, w window) *graph.Node {
+				loss := v.loss(s, w, feeds[own])
+				if v.settings.Stiffness > 0 {
+					// A Gaussian prior on the weights counts once against all the rows.
+					loss = graph.Add(loss, graph.MulScalar(v.decoder.Roughness(s), v.settings.Stiffness/float64(v.train.rows.Len())))
+				}
+				if v.settings.Jitter > 0 {
+					loss = graph.Add(loss, v.jitterLoss(s, w, feeds[own+1]))
+				}
+				return loss
+			}).Loss(s, feeds[:own])
+		},
+	}
+}
+
+func fillNormal(rng *rand.Rand, dst []float32, deviation float64) {
+	for i := range dst {
+		dst[i] = float32(deviation * rng.NormFloat64())
+	}
+}
+
+// loss is RE + β·KL + γ·RR. RE is the surprise at each later row, given the free run from the
+// window's history. KL holds the history's codes to the prior. RR is the surprise at each row, given
+// its own code; it makes the code of a later row agree with the forecast one, so that steps compose.
+// With no dynamics RE is RR.
+func (v *vae) loss(s *nets.Scope, w window, noise *graph.Node) *graph.Node {
+	means := v.space.Standard(s, v.encode(s, w.rows))
+	sampled := v.posterior.Sample(s, means, noise)
+	rr := v.likelihood.Surprise(s, v.decoder.Apply(s, sampled), w.rows)
+	re := rr
+	if v.dynamics != nil {
+		codes, truth := v.forecast(s, w, v.space.Unstandard(s, v.opening(w, sampled)))
+		re = v.likelihood.Surprise(s, v.decode(s, codes), truth)
+	}
+	kl := v.posterior.Divergence(s, v.opening(w, means), cmp.Or(v.settings.PriorSigma, 1))
+	return graph.Add(re, graph.Add(graph.MulScalar(kl, v.settings.beta()), graph.MulScalar(rr, v.settings.gamma())))
+}
+
+// jitterLoss teaches the encoder what to do away from the data: a row with noise added should still
+// decode to that row. The decoder is held still, or it would shrink towards the middle of the data.
+func (v *vae) jitterLoss(s *nets.Scope, w window, jitter *graph.Node) *graph.Node {
+	// These errors are large by nature, and at full weight would drown those that can be mended.
+	const weight = 0.05
+	held := append(v.decoder.Weights(), v.likelihood.LogSigma)
+	nodes := make([]*graph.Node, len(held))
+	for i, w := range held {
+		nodes[i] = graph.StopGradient(s.Node(w))
+	}
+	still := nets.NewScope(s.Graph, held, nodes)
+	rows := nets.Planes(w.rows, 0, jitter.Shape().Dim(0))
+	return graph.MulScalar(v.likelihood.Surprise(still, v.decode(still, v.encode(s, graph.Add(rows, jitter))), rows), weight)
+}

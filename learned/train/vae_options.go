@@ -1,0 +1,137 @@
+package train
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/doppel/doppel/learned/manifold"
+	"github.com/doppel/doppel/learned/nets"
+)
+
+// LatentSpace says where codes lie. By default that is Rⁿ, with n chosen on validation data.
+type LatentSpace struct {
+	// Latent is the n of Rⁿ, or the rank of a DMD.
+	Latent int `toml:"latent"`
+	// Manifold is a description for [manifold.Parse], such as "torus" or "circle*R2".
+	Manifold string `toml:"manifold"`
+	// Cloud names the table of points that "cloud" stands for in Manifold, which is then "cloud" by
+	// default. The caller reads it into CloudPoints. CloudDimension is by default found from the points.
+	Cloud          string      `toml:"cloud"`
+	CloudPoints    [][]float64 `toml:"-"`
+	CloudDimension int         `toml:"cloud_dimension"`
+}
+
+// VAE holds the settings of a variational autoencoder, whose loss is RE + β·KL + γ·RR.
+// The zero value of each is its default.
+type VAE struct {
+	// Beta is by default 1, and Gamma 0.5.
+	Beta  *float64 `toml:"beta"`
+	Gamma *float64 `toml:"gamma"`
+	// EncoderSigma and PriorSigma are standard deviations of a code, and DecoderSigma that of an
+	// output, in its own units. With LearnVariances the encoder's and decoder's are only starting values.
+	EncoderSigma   float64 `toml:"encoder_sigma"`
+	DecoderSigma   float64 `toml:"decoder_sigma"`
+	PriorSigma     float64 `toml:"prior_sigma"`
+	LearnVariances bool    `toml:"learn_variances"`
+	// Layers are the hidden widths of a plain encoder and decoder. The default networks also have a
+	// linear shortcut. Activation is by default "silu".
+	Layers     []int  `toml:"layers"`
+	Activation string `toml:"activation"`
+	// Decay is λ₀ of the dynamics "decay", per second. By default it is learned.
+	Decay float64 `toml:"decay"`
+	// Horizon is how many steps ahead RE looks.
+	Horizon int `toml:"horizon"`
+	// Stiffness weighs a penalty that draws the decoder towards a linear map, so that it follows less noise.
+	Stiffness float64 `toml:"stiffness"`
+	// Jitter is the most noise that the encoder learns to see through, as a share of the data's spread.
+	Jitter float64 `toml:"jitter"`
+}
+
+// NoDynamics is the value of Model.Dynamics for an autoencoder alone.
+const NoDynamics = "none"
+
+const (
+	maxLayers  = 8
+	maxHorizon = 64
+	maxJitter  = 10
+	// maxSetting bounds the settings that have no natural limit, well within a float32's square root.
+	maxSetting = 1e15
+)
+
+// description is the manifold's, or empty where training is to choose the n of Rⁿ.
+func (l LatentSpace) description() string {
+	switch {
+	case l.Manifold != "":
+		return l.Manifold
+	case l.hasCloud():
+		return manifold.CloudName
+	case l.Latent > 0:
+		return flatSpace(l.Latent)
+	}
+	return ""
+}
+
+func flatSpace(n int) string { return fmt.Sprint("R", n) }
+
+func (l LatentSpace) hasCloud() bool { return l.Cloud != "" || l.CloudPoints != nil }
+
+func (l LatentSpace) check() error {
+	err := cmp.Or(within("latent", l.Latent, manifold.MaxAmbient), within("cloud_dimension", l.CloudDimension, manifold.MaxChartDim))
+	if err != nil || l.description() == "" {
+		return err
+	}
+	// Fitting the cloud is slow, so a circle stands in for it.
+	m, err := manifold.Parse(l.description(), manifold.Sphere(1))
+	switch usesCloud := slices.Contains(manifold.Factors(l.description()), manifold.CloudName); {
+	case err != nil:
+		return err
+	case usesCloud && !l.hasCloud():
+		return errors.New(`manifold has a cloud: name its table of points, as in cloud = "points.csv"`)
+	case !usesCloud && l.hasCloud():
+		return fmt.Errorf(`cloud is given, but the manifold is %q: make it "cloud", or a product such as "cloud*R1"`, l.Manifold)
+	case !usesCloud && l.Latent > 0 && l.Latent != m.Ambient():
+		return fmt.Errorf("latent is %d, but the manifold %q has %d coordinates: leave latent out", l.Latent, l.Manifold, m.Ambient())
+	}
+	return nil
+}
+
+// build makes the manifold, which must have a description.
+func (l LatentSpace) build() (manifold.Product, error) {
+	if !l.hasCloud() {
+		return manifold.Parse(l.description(), nil)
+	}
+	name := cmp.Or(l.Cloud, "cloud")
+	cloud, err := manifold.NewCloud(l.CloudPoints, l.CloudDimension)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	m, err := manifold.Parse(l.description(), cloud)
+	if err == nil && l.Latent > 0 && l.Latent != m.Ambient() {
+		return nil, fmt.Errorf("%s: its points give codes of dimension %d, but latent is %d", name, m.Ambient(), l.Latent)
+	}
+	return m, err
+}
+
+func (v VAE) beta() float64  { return *cmp.Or(v.Beta, new(1.0)) }
+func (v VAE) gamma() float64 { return *cmp.Or(v.Gamma, new(0.5)) }
+
+func (v VAE) check() error {
+	if len(v.Layers) > maxLayers || slices.ContainsFunc(v.Layers, func(n int) bool { return n < 1 || n > maxWidth }) {
+		return fmt.Errorf("layers is %v: give up to %d widths, each from 1 to %d", v.Layers, maxLayers, maxWidth)
+	}
+	return cmp.Or(
+		within("beta", v.beta(), maxSetting),
+		within("gamma", v.gamma(), maxSetting),
+		within("encoder_sigma", v.EncoderSigma, maxSetting),
+		within("decoder_sigma", v.DecoderSigma, maxSetting),
+		within("prior_sigma", v.PriorSigma, maxSetting),
+		within("decay", v.Decay, maxSetting),
+		within("horizon", v.Horizon, maxHorizon),
+		within("stiffness", v.Stiffness, maxSetting),
+		within("jitter", v.Jitter, maxJitter),
+		oneOf("activation", v.Activation, slices.Sorted(maps.Keys(nets.Activations))),
+	)
+}
