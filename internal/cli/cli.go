@@ -13,22 +13,25 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/doppel/doppel/internal/experiments"
 )
 
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	List     listCmd     `cmd:"" help:"List the bundled scenarios and models."`
-	New      newCmd      `cmd:"" help:"Write a commented scenario to start from."`
-	Simulate simulateCmd `cmd:"" help:"Write a scenario's runs as tables and frames."`
-	Train    trainCmd    `cmd:"" help:"Learn a model from a scenario or from recordings."`
-	Eval     evalCmd     `cmd:"" help:"Score a model's free run on held-out recordings, beside simple baselines."`
-	Predict  predictCmd  `cmd:"" help:"Carry a recording on from its end."`
-	Encode   encodeCmd   `cmd:"" help:"Turn a recording into latent states."`
-	Decode   decodeCmd   `cmd:"" help:"Turn latent states into rows or frames."`
-	View     viewCmd     `cmd:"" help:"Play models beside the truth, in a window or into a file (the default)."`
-	Export   exportCmd   `cmd:"" help:"Translate a model into C, ONNX or an FMU."`
-	Info     infoCmd     `cmd:"" help:"Describe a model and its held-out scores."`
+	List      listCmd      `cmd:"" help:"List the bundled scenarios and models."`
+	New       newCmd       `cmd:"" help:"Write a commented scenario to start from."`
+	Simulate  simulateCmd  `cmd:"" help:"Write a scenario's runs as tables and frames."`
+	Train     trainCmd     `cmd:"" help:"Learn a model from a scenario or from recordings."`
+	Eval      evalCmd      `cmd:"" help:"Score a model's free run on held-out recordings, beside simple baselines."`
+	Predict   predictCmd   `cmd:"" help:"Carry a recording on from its end."`
+	Encode    encodeCmd    `cmd:"" help:"Turn a recording into latent states."`
+	Decode    decodeCmd    `cmd:"" help:"Turn latent states into rows or frames."`
+	View      viewCmd      `cmd:"" help:"Play models beside the truth, in a window or into a file (the default)."`
+	Export    exportCmd    `cmd:"" help:"Translate a model into C, ONNX or an FMU."`
+	Reproduce reproduceCmd `cmd:"" help:"Reproduce a paper's tables and figures, ours beside the published."`
+	Info      infoCmd      `cmd:"" help:"Describe a model and its held-out scores."`
 }
 
 // The exit statuses, other than 0 for success.
@@ -50,7 +53,7 @@ func Main(version string, args []string) int {
 		kong.Name("doppel"),
 		kong.Description("Learn a runnable twin of a physical system from its recordings."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Vars{"version": "doppel " + cmp.Or(version, moduleVersion())},
+		kong.Vars{"version": "doppel " + cmp.Or(version, moduleVersion()), "experiments": strings.Join(experiments.Names(), ", ")},
 		kong.ExplicitGroups([]kong.Group{{Key: "data", Title: "Reading recordings:"}}),
 	)
 	if len(args) == 0 {

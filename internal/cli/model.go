@@ -15,9 +15,9 @@ import (
 
 // The notes that train adds to a model, beside those of package score.
 const (
-	scenarioNote   = "scenario"   // TOML
-	startNote      = "start"      // a storedStart as JSON
-	unfinishedNote = "unfinished" // present if training was interrupted
+	scenarioNote   = scenario.NoteName // TOML
+	startNote      = "start"           // a storedStart as JSON
+	unfinishedNote = "unfinished"      // present if training was interrupted
 )
 
 // storedStart is a state from which a twin can run with no recording at hand.
