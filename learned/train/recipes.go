@@ -50,8 +50,11 @@ func recipeFor(model Model, data dataset.Set) (recipe, error) {
 	if chosen == nil {
 		return nil, fmt.Errorf("encoder %q does not learn from %s: leave it out for the default", name, kind)
 	}
-	if data.HasFrames() && model.Dynamics == NoDynamics {
-		return nil, fmt.Errorf("dynamics is %q, but a model of frames always has some", NoDynamics)
+	if model.Dynamics == NoDynamics && (data.HasFrames() || name == noEncoder) {
+		return nil, fmt.Errorf("dynamics is %q, which only a VAE of tables can do without", NoDynamics)
+	}
+	if name == noEncoder && model.description() != "" {
+		return nil, fmt.Errorf("encoder %q has no latent space: leave out latent, manifold and cloud, or choose %q", name, vaeEncoder)
 	}
 	return chosen, nil
 }
