@@ -119,12 +119,11 @@ func (c Chart) axes() *plot.Plot {
 
 // pieces cuts a series at each point that the axes cannot show.
 func (c Chart) pieces(s Series) []plotter.XYs {
-	// The bound leaves room for the arithmetic of ticks.
-	shows := func(v float64, logarithmic bool) bool { return math.Abs(v) < 1e100 && (!logarithmic || v > 1e-100) }
 	var pieces []plotter.XYs
 	broken := true
 	for i := range min(len(s.X), len(s.Y)) {
-		if !shows(s.X[i], c.LogX) || !shows(s.Y[i], c.LogY) {
+		point := plotter.XY{X: place(s.X[i], c.LogX), Y: place(s.Y[i], c.LogY)}
+		if math.IsNaN(point.X + point.Y) {
 			broken = true
 			continue
 		}
@@ -132,7 +131,7 @@ func (c Chart) pieces(s Series) []plotter.XYs {
 			pieces, broken = append(pieces, nil), false
 		}
 		last := &pieces[len(pieces)-1]
-		*last = append(*last, plotter.XY{X: s.X[i], Y: s.Y[i]})
+		*last = append(*last, point)
 	}
 	return pieces
 }

@@ -10,16 +10,28 @@ import (
 // wantedTicks is about how many labels an axis gets.
 const wantedTicks = 6
 
-// scale sets an axis's ticks, and makes it logarithmic if asked, once the data have set its range.
+// place is where a value lies on an axis, or NaN if the axis cannot show it. A logarithmic axis
+// is a linear one of exponents, because plot.LogScale leaves too much room for the axis's label.
+func place(value float64, logarithmic bool) float64 {
+	if logarithmic {
+		value = math.Log10(value)
+	}
+	// The bound leaves room for the arithmetic of ticks.
+	if math.Abs(value) < 1e100 {
+		return value
+	}
+	return math.NaN()
+}
+
+// scale sets an axis's ticks, once the data have set its range.
 func scale(axis *plot.Axis, logarithmic bool) {
 	axis.Tick.Marker = plot.TickerFunc(roundTicks)
 	if !(axis.Min <= axis.Max) {
 		return // no data
 	}
 	if logarithmic {
-		low := math.Floor(math.Log10(axis.Min))
-		axis.Min, axis.Max = math.Pow(10, low), math.Pow(10, max(low+1, math.Ceil(math.Log10(axis.Max))))
-		axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.TickerFunc(decadeTicks)
+		axis.Min = math.Floor(axis.Min)
+		axis.Max, axis.Tick.Marker = max(axis.Min+1, math.Ceil(axis.Max)), plot.TickerFunc(decadeTicks)
 		return
 	}
 	// Values that differ only by rounding still need a range to be drawn in.
@@ -42,21 +54,21 @@ func roundTicks(low, high float64) []plot.Tick {
 	}
 	var ticks []plot.Tick
 	for k := int64(math.Ceil(low / step)); float64(k)*step <= high; k++ {
-		ticks = append(ticks, tick(float64(k)*step))
+		ticks = append(ticks, tick(float64(k)*step, float64(k)*step))
 	}
 	return ticks
 }
 
-// decadeTicks are at powers of ten, as the ends of the range are.
+// decadeTicks label whole exponents with their powers of ten.
 func decadeTicks(low, high float64) []plot.Tick {
-	first, last := int(math.Round(math.Log10(low))), int(math.Round(math.Log10(high)))
+	first, last := int(low), int(high)
 	var ticks []plot.Tick
 	for power := last; power >= first; power -= 1 + (last-first)/(wantedTicks+3) {
-		ticks = append(ticks, tick(math.Pow(10, float64(power))))
+		ticks = append(ticks, tick(float64(power), math.Pow10(power)))
 	}
 	return ticks
 }
 
-func tick(value float64) plot.Tick {
-	return plot.Tick{Value: value, Label: strconv.FormatFloat(value, 'g', 12, 64)}
+func tick(at, value float64) plot.Tick {
+	return plot.Tick{Value: at, Label: strconv.FormatFloat(value, 'g', 12, 64)}
 }

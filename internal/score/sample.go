@@ -10,7 +10,7 @@ func affordable(set dataset.Set) int {
 		size := set.Runs[0].Frames.Size()
 		return max(400, min(20_000, 800_000_000/(size.X*size.Y)))
 	}
-	return max(400, min(1_000_000, 20_000_000/len(set.Outputs)))
+	return max(400, min(1_000_000, 20_000_000/max(1, len(set.Outputs))))
 }
 
 // Affordable is set, or as much of it as can be scored in well under a minute.
