@@ -21,6 +21,7 @@ func CompileFor(t *Tape, set *kernel.Set) (*Program, error) {
 	if err := t.Check(); err != nil {
 		return nil, err
 	}
+	t = inStripsIfFaster(t)
 	c := &compiler{
 		ops:    t.Ops,
 		set:    set,

@@ -1,6 +1,7 @@
 package tape
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -19,9 +20,8 @@ func machineFor(t *testing.T, tape *Tape, set *kernel.Set) *Machine {
 	return p.NewMachine()
 }
 
-// checkRandomTape runs a tape twice in memory full of NaN, where any stray read shows.
-func checkRandomTape(t *testing.T, seed uint64) {
-	r := newRandomTape(seed)
+// check runs the tape twice in memory full of NaN, where any stray read shows.
+func (r *randomTape) check(t *testing.T) {
 	for _, set := range kernel.Sets() {
 		m := machineFor(t, &r.Tape, set)
 		for i := range m.memory {
@@ -34,13 +34,13 @@ func checkRandomTape(t *testing.T, seed uint64) {
 		m.Run()
 		for i, x := range r.Outputs {
 			if !slices.Equal(m.Output(i), r.values[x].data) {
-				t.Fatalf("seed %d, %s kernels: op %d, %v %v, is wrong", seed, set.Name, x, r.Ops[x].Kind, r.Ops[x].Shape)
+				t.Fatalf("%s kernels: op %d, %v %v, is wrong", set.Name, x, r.Ops[x].Kind, r.Ops[x].Shape)
 			}
 			clear(m.Output(i))
 		}
 		for i, x := range r.Inputs {
 			if !slices.Equal(m.Input(i), r.values[x].data) {
-				t.Fatalf("seed %d, %s kernels: input %d has changed", seed, set.Name, i)
+				t.Fatalf("%s kernels: input %d has changed", set.Name, i)
 			}
 		}
 	}
@@ -48,13 +48,13 @@ func checkRandomTape(t *testing.T, seed uint64) {
 
 func TestRandomTapesMatchTheDefinitions(t *testing.T) {
 	for seed := range uint64(600) {
-		checkRandomTape(t, seed)
+		t.Run(fmt.Sprint(seed), newRandomTape(seed).check)
 	}
 }
 
 func FuzzRandomTapes(f *testing.F) {
 	f.Add(uint64(1 << 32))
-	f.Fuzz(checkRandomTape)
+	f.Fuzz(func(t *testing.T, seed uint64) { newRandomTape(seed).check(t) })
 }
 
 // single returns a tape of one op, whose operands are inputs.
