@@ -3,8 +3,11 @@ package train
 import (
 	"context"
 	"fmt"
+	"image"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/nets"
@@ -15,6 +18,7 @@ import (
 // sample of its pixels for the decoder.
 type album struct {
 	thumbnails *fit.Table
+	thumbnail  image.Point
 	// pixels has perFrame for each frame.
 	pixels   []pixel
 	perFrame int
@@ -41,7 +45,7 @@ const (
 
 // readAlbum reads every frame of set or, if there are more than limit, evenly spaced bursts.
 func (f *footage) readAlbum(ctx context.Context, set dataset.Set, limit int) (*album, error) {
-	a := &album{}
+	a := &album{thumbnail: f.backdrop.Thumbnail()}
 	share := min(1, float64(limit)/float64(set.Len()))
 	owed, before := 1.0, 0
 	all, total := reels(set, func(r int) []int {
@@ -65,8 +69,7 @@ func (f *footage) readAlbum(ctx context.Context, set dataset.Set, limit int) (*a
 	if len(a.bursts) == 0 {
 		return nil, fmt.Errorf("the recordings are too short: training and validation each need %d frames in a row", burstLength)
 	}
-	thumbnail := f.backdrop.Thumbnail()
-	a.thumbnails = &fit.Table{Width: 3 * thumbnail.X * thumbnail.Y}
+	a.thumbnails = &fit.Table{Width: 3 * a.thumbnail.X * a.thumbnail.Y}
 	a.thumbnails.Bytes = make([]uint8, total*a.thumbnails.Width)
 	a.perFrame = min(4096, max(1024, albumPixels*limit/trainingAlbum/total))
 	a.pixels = make([]pixel, total*a.perFrame)
@@ -76,6 +79,21 @@ func (f *footage) readAlbum(ctx context.Context, set dataset.Set, limit int) (*a
 			samplePixels(a.pixelsOf(i), picture, f.backdrop, rand.New(rand.NewPCG(uint64(i), 0)))
 		}, func() {}
 	})
+}
+
+// feed is that of a number of thumbnails, to be passed through [levels].
+func (a *album) feed(count int) fit.Feed {
+	return fit.Feed{Shape: []int{count, a.thumbnail.Y, a.thumbnail.X, 3}, Table: a.thumbnails}
+}
+
+// levels brings bytes to the range from 0 to 1.
+func levels(bytes *graph.Node) *graph.Node { return graph.MulScalar(bytes, 1.0/255) }
+
+// tabulate applies f, a function of thumbnails [B, height, width, 3], to all of the album's.
+func (a *album) tabulate(f mapping) (*fit.Table, error) {
+	return fit.Map(func(s *nets.Scope, rows *graph.Node) *graph.Node {
+		return f(s, levels(graph.Reshape(rows, a.feed(-1).Shape...)))
+	}, a.thumbnails)
 }
 
 func (a *album) pixelsOf(frame int) []pixel { return a.pixels[frame*a.perFrame:][:a.perFrame] }

@@ -1,12 +1,10 @@
 package train
 
 import (
-	"errors"
 	"math"
 
 	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/doppel/doppel/learned/nets"
 	"github.com/doppel/doppel/learned/train/internal/fit"
@@ -39,21 +37,14 @@ func (c chart) unproject(s *nets.Scope, codes *graph.Node) *graph.Node {
 // newChart fits a chart to a sample of keypoints.
 func newChart(keypoints *fit.Table) (chart, error) {
 	sample := thin(keypoints, 3000)
-	values := mat.NewDense(sample.Len(), sample.Width, nil)
-	for i, x := range sample.Floats {
-		values.Set(i/sample.Width, i%sample.Width, float64(x))
+	variances, vectors, err := principalAxes(sample)
+	if err != nil {
+		return chart{}, err
 	}
-	var components stat.PC
-	if !components.PrincipalComponents(values, nil) {
-		return chart{}, errors.New("the keypoints are not finite")
-	}
-	var vectors mat.Dense
-	components.VectorsTo(&vectors)
-	variances := components.VarsTo(nil)
 	c := chart{scale: max(1e-6, math.Sqrt(variances[0]))}
 	c.mean, _ = moments(sample)
 	for axis := range variances {
-		for _, x := range mat.Col(nil, axis, &vectors) {
+		for _, x := range mat.Col(nil, axis, vectors) {
 			c.axes = append(c.axes, float32(x))
 		}
 	}

@@ -73,7 +73,7 @@ func fitCpAE(j *job) (*draft, error) {
 
 // steady trains the keypoints to their full accuracy, and charts them.
 func (m *cpae) steady(j *job) error {
-	keypoints, err := m.albumKeypoints(m.footage.train)
+	keypoints, err := m.footage.train.tabulate(m.detector.Apply)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (m *cpae) steady(j *job) error {
 		return err
 	}
 	debug("steady", m.misfit)
-	if keypoints, err = m.albumKeypoints(m.footage.train); err != nil {
+	if keypoints, err = m.footage.train.tabulate(m.detector.Apply); err != nil {
 		return err
 	}
 	if m.chart, err = newChart(keypoints); err != nil {

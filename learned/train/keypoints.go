@@ -12,10 +12,17 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
+// keypointFinder is a [nets.Detector] or a [nets.Surveyor].
+type keypointFinder interface {
+	Keypoints() int
+	Weights() []*nets.Weight
+	Apply(s *nets.Scope, thumbnails *graph.Node) *graph.Node
+}
+
 // keypointModel is an autoencoder whose code is keypoints.
 type keypointModel struct {
 	footage  *footage
-	detector *nets.Detector
+	detector keypointFinder
 	painter  *nets.Painter
 	// misfit is its latest held-out error, as a share of the mean frame's.
 	misfit float64
@@ -33,25 +40,19 @@ func (m *keypointModel) weights() []*nets.Weight {
 	return slices.Concat(m.detector.Weights(), m.painter.Weights())
 }
 
-func (m *keypointModel) thumbnailFeed(a *album, count int) fit.Feed {
-	size := m.footage.backdrop.Thumbnail()
-	return fit.Feed{Shape: []int{count, size.Y, size.X, 3}, Table: a.thumbnails}
-}
-
-// detect finds the keypoints in a feed of thumbnails.
-func (m *keypointModel) detect(s *nets.Scope, thumbnails *graph.Node) *graph.Node {
-	return m.detector.Apply(s, graph.MulScalar(thumbnails, 1.0/255))
-}
-
+// roughness is that of the detector's large filters. A surveyor's are smooth by construction.
 func (m *keypointModel) roughness(s *nets.Scope) *graph.Node {
-	return filterPenalty.Roughness(s, s.Node(m.detector.Large.Filters))
+	if d, ok := m.detector.(*nets.Detector); ok {
+		return filterPenalty.Roughness(s, s.Node(d.Large.Filters))
+	}
+	return s.Scalar(0)
 }
 
 // stills is the misfit on single frames of an album, plus the filters' roughness at the given cost.
 func (m *keypointModel) stills(a *album, samples int, roughness float64) fit.Objective {
 	c := newCanvas(m.painter, a)
 	return fit.Objective{
-		Feeds: []fit.Feed{m.thumbnailFeed(a, samples), c.feed(samples)},
+		Feeds: []fit.Feed{a.feed(samples), c.feed(samples)},
 		Draw: func(rng *rand.Rand, _ float64, slots []fit.Slot) {
 			for b := range samples {
 				frame := rng.IntN(len(a.rows))
@@ -60,7 +61,7 @@ func (m *keypointModel) stills(a *album, samples int, roughness float64) fit.Obj
 			}
 		},
 		Loss: func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
-			return graph.Add(c.misfit(s, m.detect(s, feeds[0]), feeds[1]), graph.MulScalar(m.roughness(s), roughness))
+			return graph.Add(c.misfit(s, m.detector.Apply(s, levels(feeds[0])), feeds[1]), graph.MulScalar(m.roughness(s), roughness))
 		},
 	}
 }
@@ -73,7 +74,7 @@ func (m *keypointModel) bursts(samples int, roughness, jitter float64) fit.Objec
 	c := newCanvas(m.painter, a)
 	const painted = (burstLength + 1) / 2
 	return fit.Objective{
-		Feeds: []fit.Feed{m.thumbnailFeed(a, burstLength*samples), c.feed(painted * samples), {Shape: []int{1}}},
+		Feeds: []fit.Feed{a.feed(burstLength*samples), c.feed(painted * samples), {Shape: []int{1}}},
 		Draw: func(rng *rand.Rand, progress float64, slots []fit.Slot) {
 			for b := range samples {
 				first := int(a.bursts[rng.IntN(len(a.bursts))])
@@ -87,7 +88,7 @@ func (m *keypointModel) bursts(samples int, roughness, jitter float64) fit.Objec
 			slots[2].Values[0] = float32(jitter * min(1, max(0, 3*progress-0.5)))
 		},
 		Loss: func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
-			keypoints := m.detect(s, feeds[0])
+			keypoints := m.detector.Apply(s, levels(feeds[0]))
 			width := keypoints.Shape().Dim(1)
 			byTime := graph.Reshape(keypoints, burstLength, -1)
 			frames := nets.Unstack(graph.Reshape(keypoints, burstLength, samples, width))
@@ -106,7 +107,7 @@ func (m *keypointModel) learn(j *job, stage string, cost float64, phase fit.Phas
 	if err != nil {
 		return err
 	}
-	m.misfit, err = j.fit(fit.Task{Stage: stage, Cost: cost, Weights: m.weights(), Rate: knob("AERATE", 5e-3), Phases: []fit.Phase{phase}, HeldOut: heldOut})
+	m.misfit, err = j.fit(fit.Task{Stage: stage, Cost: cost, Weights: m.weights(), Rate: map[bool]float64{true: knob("PRATE", 5e-3), false: knob("AERATE", 5e-3)}[cost < 10], Phases: []fit.Phase{phase}, HeldOut: heldOut})
 	return err
 }
 
@@ -120,11 +121,21 @@ func findKeypoints(j *job, f *footage) (*keypointModel, error) {
 	if j.model.Keypoints > 0 {
 		counts, starts = []int{j.model.Keypoints}, 4
 	}
+	starts = int(knob("STARTS", float64(starts)))
+	survey, err := newSurvey(f)
+	if err != nil {
+		return nil, err
+	}
 	var best []*keypointModel
 	for _, count := range counts {
 		var tried []*keypointModel
 		for range starts {
 			m := &keypointModel{footage: f, detector: nets.NewDetector(j.rng, f.backdrop, count), painter: nets.NewPainter(j.rng, f.backdrop, count)}
+			if knob("SURVEY", 0) > 0 {
+				if m.detector, err = fitSkeleton(j, m, survey, count/2); err != nil {
+					return nil, err
+				}
+			}
 			phase := fit.Phase{Steps: int(knob("PROBE", 400)), Batch: 16, Objective: func(samples int) fit.Objective { return m.stills(f.train, samples, roughnessCost) }}
 			if err := m.learn(j, "finding what moves", searchCost/float64(len(counts)*starts), phase); err != nil {
 				return nil, err
@@ -133,6 +144,9 @@ func findKeypoints(j *job, f *footage) (*keypointModel, error) {
 			tried = append(tried, m)
 		}
 		best = append(best, slices.MinFunc(tried, byMisfit))
+	}
+	if knob("STOP", 0) == 1 {
+		return nil, fmt.Errorf("stop")
 	}
 	const asWell, slack = 1.15, 0.005
 	enough := asWell*slices.MinFunc(best, byMisfit).misfit + slack
@@ -143,9 +157,3 @@ func findKeypoints(j *job, f *footage) (*keypointModel, error) {
 
 func byMisfit(a, b *keypointModel) int { return cmp.Compare(a.misfit, b.misfit) }
 
-// albumKeypoints tabulates the keypoints of an album's frames.
-func (m *keypointModel) albumKeypoints(a *album) (*fit.Table, error) {
-	return fit.Map(func(s *nets.Scope, rows *graph.Node) *graph.Node {
-		return m.detect(s, graph.Reshape(rows, m.thumbnailFeed(a, -1).Shape...))
-	}, a.thumbnails)
-}

@@ -71,6 +71,19 @@ func (f *Function) Call(args ...[]float32) []float32 {
 	return f.Result(0)
 }
 
+// Each calls job with each of 0 to n−1, on all cores, and lends it a clone of f.
+func (f *Function) Each(n int, job func(own *Function, i int)) {
+	idle := make(chan *Function, min(n, runtime.GOMAXPROCS(0)))
+	for range cap(idle) {
+		idle <- f.Clone()
+	}
+	Parallel(n, func(i int) {
+		own := <-idle
+		job(own, i)
+		idle <- own
+	})
+}
+
 // Map applies fn to the rows of a table, and tabulates its results. fn maps [B, rows.Width] to [B, n].
 func Map(fn func(s *nets.Scope, rows *graph.Node) *graph.Node, rows *Table) (*Table, error) {
 	const chunkValues = 1 << 15
@@ -83,13 +96,10 @@ func Map(fn func(s *nets.Scope, rows *graph.Node) *graph.Node, rows *Table) (*Ta
 	}
 	mapped := &Table{Width: len(f.Result(0)) / chunk}
 	mapped.Floats = make([]float32, rows.Len()*mapped.Width)
-	workers := runtime.GOMAXPROCS(0)
-	Parallel(workers, func(worker int) {
-		own := f.Clone()
-		for from := worker * chunk; from < rows.Len(); from += workers * chunk {
-			rows.read(own.Arg(0)[:min(chunk, rows.Len()-from)*rows.Width], from)
-			copy(mapped.Floats[from*mapped.Width:], own.Call())
-		}
+	f.Each((rows.Len()+chunk-1)/chunk, func(own *Function, i int) {
+		from := i * chunk
+		rows.read(own.Arg(0)[:min(chunk, rows.Len()-from)*rows.Width], from)
+		copy(mapped.Floats[from*mapped.Width:], own.Call())
 	})
 	return mapped, nil
 }

@@ -1,0 +1,159 @@
+package train
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+)
+
+// skeleton starts a surveyor off, by making the pixels that differ from the backdrop likely under
+// a mixture of its bars. Unlike a pixel error, that pulls a bar towards a thin rod from anywhere.
+type skeleton struct {
+	*nets.Surveyor
+	// Each bar has a mean half-length, and the logarithms of its width and of its share of the pixels.
+	length, width, share *nets.Weight
+	// score is the held-out loss.
+	score float64
+}
+
+func newSkeleton(rng *rand.Rand, survey nets.Survey, bars int) *skeleton {
+	return &skeleton{Surveyor: nets.NewSurveyor(rng, survey, bars), length: nets.Zeros(bars), width: nets.Zeros(bars), share: nets.Zeros(bars)}
+}
+
+// surveyed is an album with the survey's responses to each of its frames.
+type surveyed struct {
+	canvas
+	responses *fit.Table
+}
+
+// sketch trains the linear map alone. At first it sees only the slowest responses, which leave it
+// no room for a tear, across which two bars would trade places.
+func (k *skeleton) sketch(j *job, train, validation surveyed) error {
+	const slowest = 10
+	all := float64(train.responses.Width)
+	open := func(progress float64) float64 { return slowest * math.Pow(all/slowest, min(1, max(0, 2*progress-0.6))) }
+	weights := append(k.Linear.Weights(), k.Levers, k.Lean)
+	return k.learn(j, train, validation, weights, k.Linear.Apply, open, 0.02, int(knob("SSTEPS", 1500)), 0.1)
+}
+
+// sharpen trains the network.
+func (k *skeleton) sharpen(j *job, train, validation surveyed) error {
+	all := func(float64) float64 { return math.Inf(1) }
+	return k.learn(j, train, validation, k.Weights(), k.Centres, all, knob("SRATE", 3e-3), int(knob("SHARPEN", 2000)), knob("RIGID", 3))
+}
+
+// learn fits weights, given the map from responses to centres, how many responses are open to it
+// as training goes on, and the cost of a change in a bar's length.
+func (k *skeleton) learn(j *job, train, validation surveyed, weights []*nets.Weight, centres mapping, open func(progress float64) float64, rate float64, steps int, stiffness float64) error {
+	objective := func(from surveyed, samples int) fit.Objective {
+		width := from.responses.Width
+		return fit.Objective{
+			Feeds: []fit.Feed{{Shape: []int{samples, width}, Table: from.responses}, {Shape: []int{1, width}}, from.feed(samples)},
+			Draw: func(rng *rand.Rand, progress float64, slots []fit.Slot) {
+				count := open(progress)
+				for i := range width {
+					slots[1].Values[i] = float32(min(1, max(0, count-float64(i))))
+				}
+				for b := range samples {
+					frame := rng.IntN(from.responses.Len())
+					slots[0].Rows[b] = int32(frame)
+					from.draw(rng, slots[2].Values, b, frame)
+				}
+			},
+			Loss: func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
+				return graph.ReduceAllMean(k.loss(s, k.Ends(s, centres(s, graph.Mul(feeds[0], feeds[1]))), feeds[2], stiffness))
+			},
+		}
+	}
+	const batch = 32
+	weights = slices.Concat(weights, []*nets.Weight{k.length, k.width, k.share})
+	heldOut, err := fit.MeanLoss(weights, objective(validation, batch), 8)
+	if err != nil {
+		return err
+	}
+	k.score, err = j.fit(fit.Task{Stage: "finding what moves", Cost: 0.3, Weights: weights, Rate: rate, HeldOut: heldOut,
+		Phases: []fit.Phase{{Steps: steps, Batch: batch, Objective: func(samples int) fit.Objective { return objective(train, samples) }}}})
+	debug("skeleton", k.score, k.length.Values, k.width.Values, k.Levers.Values)
+	return err
+}
+
+// loss is the negative log-likelihood of a canvas's feed, in which a bar of width σ has a density
+// that falls as 1/(1 + distance²/σ²)². To it are added the distance between the bars' centroid and
+// the pixels', which stops a bar from sliding along itself, and the change in the bars' lengths.
+func (k *skeleton) loss(s *nets.Scope, keypoints, feed *graph.Node, stiffness float64) *graph.Node {
+	const clutter, narrowest = 1e-3, 0.03
+	batch, bars := keypoints.Shape().Dim(0), len(k.length.Values)
+	ends := graph.Reshape(graph.Transpose(keypoints, 0, 1), 2, bars, 2, batch)
+	coordinate := func(end, axis int) *graph.Node {
+		return graph.Reshape(graph.Slice(ends, graph.AxisElem(end), graph.AxisRange(), graph.AxisElem(axis), graph.AxisRange()), bars, batch, 1)
+	}
+	// half is half of a bar, and offset leads from its centre to a pixel: [bars, B, 1 or P].
+	var half, offset, away [2]*graph.Node
+	for axis := range 2 {
+		half[axis] = graph.MulScalar(graph.Sub(coordinate(1, axis), coordinate(0, axis)), 0.5)
+		offset[axis] = graph.Sub(nets.Planes(feed, positionPlanes+axis, positionPlanes+axis+1), graph.Add(coordinate(0, axis), half[axis]))
+	}
+	dot := func(a, b [2]*graph.Node) *graph.Node { return graph.Add(graph.Mul(a[0], b[0]), graph.Mul(a[1], b[1])) }
+	length2 := graph.AddScalar(dot(half, half), 1e-3)
+	along := graph.ClipScalar(graph.Div(dot(offset, half), length2), -1, 1)
+	for axis := range 2 {
+		away[axis] = graph.Sub(offset[axis], graph.Mul(along, half[axis]))
+	}
+	perBar := func(x *graph.Node) *graph.Node { return graph.Reshape(x, bars, 1, 1) }
+	width2 := graph.AddScalar(graph.Exp(graph.MulScalar(perBar(s.Node(k.width)), 2)), narrowest*narrowest)
+	shares := perBar(graph.Softmax(graph.Reshape(s.Node(k.share), 1, bars)))
+	area := graph.Add(width2, graph.Sqrt(graph.Mul(width2, length2))) // over π
+	density := graph.Div(graph.Div(shares, area), graph.Square(graph.AddScalar(graph.Div(dot(away, away), width2), 1)))
+
+	change := graph.Sub(nets.Planes(feed, truthPlanes, weightPlane), nets.Planes(feed, backgroundPlanes, truthPlanes))
+	mass := graph.ReduceSum(graph.Mul(graph.Square(change), nets.Planes(feed, weightPlane, planeCount)), 0)
+	mass = graph.Div(mass, graph.AddScalar(graph.ReduceAndKeep(mass, graph.ReduceSum, 1), 1e-9))
+	overPixels := func(x *graph.Node) *graph.Node { return graph.ReduceSum(graph.Mul(mass, x), 1) }
+
+	loss := graph.Neg(overPixels(graph.Log(graph.AddScalar(graph.ReduceSum(density, 0), clutter))))
+	for axis := range 2 {
+		slip := overPixels(graph.ReduceSum(graph.Mul(shares, offset[axis]), 0))
+		loss = graph.Add(loss, graph.MulScalar(graph.Square(slip), knob("CENTROID", 10)))
+	}
+	stretch := graph.Sub(graph.Sqrt(length2), perBar(s.Node(k.length)))
+	return graph.Add(loss, graph.MulScalar(graph.ReduceMean(graph.Square(stretch), 0, 2), stiffness))
+}
+
+// fitSkeleton is the best of a few surveyors for a number of bars.
+func fitSkeleton(j *job, m *keypointModel, survey nets.Survey, bars int) (*nets.Surveyor, error) {
+	f := m.footage
+	train, validation := surveyed{canvas: newCanvas(m.painter, f.train)}, surveyed{canvas: newCanvas(m.painter, f.validation)}
+	var err error
+	if train.responses, err = f.train.tabulate(survey.Apply); err != nil {
+		return nil, err
+	}
+	if validation.responses, err = f.validation.tabulate(survey.Apply); err != nil {
+		return nil, err
+	}
+	var best *skeleton
+	for range int(knob("SKELETONS", 3)) {
+		k := newSkeleton(j.rng, survey, bars)
+		if err := k.sketch(j, train, validation); err != nil {
+			return nil, err
+		}
+		if best == nil || k.score < best.score {
+			best = k
+		}
+	}
+	for range int(knob("ROUNDS", 1)) {
+		if knob("PRESHARPEN", 0) > 0 {
+			if err := best.sharpen(j, train, validation); err != nil {
+				return nil, err
+			}
+		}
+		if err := best.untangle(j, train); err != nil {
+			return nil, err
+		}
+	}
+	return best.Surveyor, best.sharpen(j, train, validation)
+}
