@@ -69,17 +69,15 @@ func (v *vae) loss(s *nets.Scope, w window, noise *graph.Node) *graph.Node {
 	return graph.Add(re, graph.Add(graph.MulScalar(kl, v.settings.beta()), graph.MulScalar(rr, v.settings.gamma())))
 }
 
-// jitterLoss teaches the encoder what to do away from the data: a row with noise added should still
-// decode to that row. The decoder is held still, or it would shrink towards the middle of the data.
+// jitterLoss teaches the model what to do away from the data: a row with noise added should still
+// decode to that row. It also draws the decoder a little towards the inside of a curved surface, whose
+// noisy points lie on average outside it.
 func (v *vae) jitterLoss(s *nets.Scope, w window, jitter *graph.Node) *graph.Node {
 	// These errors are large by nature, and at full weight would drown those that can be mended.
 	const weight = 0.05
-	held := append(v.decoder.Weights(), v.likelihood.LogSigma)
-	nodes := make([]*graph.Node, len(held))
-	for i, w := range held {
-		nodes[i] = graph.StopGradient(s.Node(w))
-	}
-	still := nets.NewScope(s.Graph, held, nodes)
 	rows := nets.Planes(w.rows, 0, jitter.Shape().Dim(0))
-	return graph.MulScalar(v.likelihood.Surprise(still, v.decode(still, v.encode(s, graph.Add(rows, jitter))), rows), weight)
+	// Nor may they pass for the data's own noise, where that is learned.
+	sigma := []*nets.Weight{v.likelihood.LogSigma}
+	fixed := nets.NewScope(s.Graph, sigma, []*graph.Node{graph.StopGradient(s.Node(sigma[0]))})
+	return graph.MulScalar(v.likelihood.Surprise(fixed, v.decode(s, v.encode(s, graph.Add(rows, jitter))), rows), weight)
 }
