@@ -1,59 +1,20 @@
 package train
 
 import (
-	"math/rand/v2"
-
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/doppel/doppel/learned/nets"
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
-// canvas feeds a painter with an album's sampled pixels, and measures how it paints them.
+// canvas measures how a painter paints an album's sampled pixels.
 type canvas struct {
+	sampler
 	painter *nets.Painter
-	album   *album
-	// xs and ys are the positions of a picture's columns and rows.
-	xs, ys []float32
 }
-
-// The planes [B, P] of a canvas's feed.
-const (
-	positionPlanes   = 0 // x and y
-	backgroundPlanes = 2 // red, green and blue
-	truthPlanes      = 5
-	weightPlane      = 8
-	planeCount       = 9
-	// paintedPixels is P, the number of pixels painted in each picture of a batch.
-	paintedPixels = 192
-)
 
 func newCanvas(painter *nets.Painter, a *album) canvas {
-	xs, ys := painter.Backdrop.Axes(1)
-	return canvas{painter, a, xs, ys}
-}
-
-func (c canvas) feed(pictures int) fit.Feed {
-	return fit.Feed{Shape: []int{planeCount, pictures, paintedPixels}}
-}
-
-// draw fills picture b of a feed with pixels from all over one of the album's frames.
-func (c canvas) draw(rng *rand.Rand, feed []float32, b, frame int) {
-	pixels := c.album.pixelsOf(frame)
-	for i := range paintedPixels {
-		c.put(feed, b*paintedPixels+i, pixels[(i*len(pixels)+rng.IntN(len(pixels)))/paintedPixels])
-	}
-}
-
-func (c canvas) put(feed []float32, at int, p pixel) {
-	plane, index := len(feed)/planeCount, int(p.index)
-	feed[positionPlanes*plane+at] = c.xs[index%len(c.xs)]
-	feed[(positionPlanes+1)*plane+at] = c.ys[index/len(c.xs)]
-	for k, level := range p.colour {
-		feed[(backgroundPlanes+k)*plane+at] = c.painter.Backdrop.Colours[3*index+k]
-		feed[(truthPlanes+k)*plane+at] = float32(level) / 255
-	}
-	feed[weightPlane*plane+at] = p.weight
+	return canvas{newSampler(painter.Backdrop, a), painter}
 }
 
 // paint gives the errors [3, B, P] and the opacities [1, B, P] of the pixels in a feed.

@@ -52,6 +52,9 @@ func fitCpAE(j *job) (*draft, error) {
 	if err := m.steady(j); err != nil {
 		return nil, err
 	}
+	if err := m.drawChart(j); err != nil {
+		return nil, err
+	}
 	train, validation, err := m.trace(j)
 	if err != nil {
 		return nil, err
@@ -71,23 +74,10 @@ func fitCpAE(j *job) (*draft, error) {
 	return d, d.calibrate(train, validation, m.motion.stride)
 }
 
-// steady trains the keypoints to their full accuracy, and charts them.
-func (m *cpae) steady(j *job) error {
+// drawChart chooses the code's coordinates.
+func (m *cpae) drawChart(j *job) error {
 	keypoints, err := m.footage.train.tabulate(m.detector.Apply)
 	if err != nil {
-		return err
-	}
-	if err := newCanvas(m.painter, m.footage.train).retouch(keypoints); err != nil {
-		return err
-	}
-	phase := fit.Phase{Steps: int(knob("AE", 2000)), Batch: 8, Objective: func(samples int) fit.Objective {
-		return m.bursts(samples, roughnessCost, knob("JITTER", jitterCost))
-	}}
-	if err := m.learn(j, "following the keypoints", 20, phase); err != nil {
-		return err
-	}
-	debug("steady", m.misfit)
-	if keypoints, err = m.footage.train.tabulate(m.detector.Apply); err != nil {
 		return err
 	}
 	if m.chart, err = newChart(keypoints); err != nil {

@@ -31,7 +31,9 @@ func openDevice(name string) (*fit.Device, error) {
 func OpenCUDA() (compute.Backend, error) {
 	backend, err := cuda.New("notf32")
 	if err != nil {
-		return nil, fmt.Errorf("cannot train on device cuda: %s", strings.Join(strings.Fields(err.Error()), " "))
+		// The library goes on, at length, to list the places that it searched.
+		reason, _, _ := strings.Cut(strings.Join(strings.Fields(err.Error()), " "), " (")
+		return nil, fmt.Errorf("cannot train on device cuda: %s", reason)
 	}
 	return backend, nil
 }

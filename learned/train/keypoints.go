@@ -1,8 +1,6 @@
 package train
 
 import (
-	"cmp"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -28,12 +26,13 @@ type keypointModel struct {
 	misfit float64
 }
 
-// filterPenalty is J with the kernel of the authors' code.
-var filterPenalty = nets.Nonlocal{Reach: 10, Margin: 2}
+// nonlocal is J with the kernel of the authors' code.
+var nonlocal = nets.Nonlocal{Reach: 10, Margin: 2}
 
+// The defaults of the settings of the same names.
 const (
-	roughnessCost = 0.03
-	jitterCost    = 1
+	filterPenalty = 0.03
+	jitterPenalty = 1
 )
 
 func (m *keypointModel) weights() []*nets.Weight {
@@ -43,7 +42,7 @@ func (m *keypointModel) weights() []*nets.Weight {
 // roughness is that of the detector's large filters. A surveyor's are smooth by construction.
 func (m *keypointModel) roughness(s *nets.Scope) *graph.Node {
 	if d, ok := m.detector.(*nets.Detector); ok {
-		return filterPenalty.Roughness(s, s.Node(d.Large.Filters))
+		return nonlocal.Roughness(s, s.Node(d.Large.Filters))
 	}
 	return s.Scalar(0)
 }
@@ -74,7 +73,7 @@ func (m *keypointModel) bursts(samples int, roughness, jitter float64) fit.Objec
 	c := newCanvas(m.painter, a)
 	const painted = (burstLength + 1) / 2
 	return fit.Objective{
-		Feeds: []fit.Feed{a.feed(burstLength*samples), c.feed(painted * samples), {Shape: []int{1}}},
+		Feeds: []fit.Feed{a.feed(burstLength * samples), c.feed(painted * samples), {Shape: []int{1}}},
 		Draw: func(rng *rand.Rand, progress float64, slots []fit.Slot) {
 			for b := range samples {
 				first := int(a.bursts[rng.IntN(len(a.bursts))])
@@ -102,58 +101,40 @@ func (m *keypointModel) bursts(samples int, roughness, jitter float64) fit.Objec
 
 // learn runs a task of one phase on all the model's weights.
 func (m *keypointModel) learn(j *job, stage string, cost float64, phase fit.Phase) error {
-	const samples, batches = 16, 12
+	const samples, batches = 16, 6
 	heldOut, err := fit.MeanLoss(m.weights(), m.stills(m.footage.validation, samples, 0), batches)
 	if err != nil {
 		return err
 	}
-	m.misfit, err = j.fit(fit.Task{Stage: stage, Cost: cost, Weights: m.weights(), Rate: map[bool]float64{true: knob("PRATE", 5e-3), false: knob("AERATE", 5e-3)}[cost < 10], Phases: []fit.Phase{phase}, HeldOut: heldOut})
+	m.misfit, err = j.fit(fit.Task{Stage: stage, Cost: cost, Weights: m.weights(), Rate: knob("AERATE", 5e-3), Phases: []fit.Phase{phase}, HeldOut: heldOut})
 	return err
 }
 
-// searchCost is the cost of findKeypoints.
-const searchCost = 12
+// steadyCost is the cost of steady.
+const steadyCost = 5
 
-// findKeypoints tries a few starts for each number of keypoints, since some starts never find a
-// link. It keeps the fewest keypoints that explain the frames about as well as more do.
-func findKeypoints(j *job, f *footage) (*keypointModel, error) {
-	counts, starts := []int{2, 3, 4}, 2
-	if j.model.Keypoints > 0 {
-		counts, starts = []int{j.model.Keypoints}, 4
-	}
-	starts = int(knob("STARTS", float64(starts)))
-	survey, err := newSurvey(f)
+// steady trains the model in full, once it has found what moves.
+func (m *keypointModel) steady(j *job) error {
+	keypoints, err := m.footage.train.tabulate(m.detector.Apply)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var best []*keypointModel
-	for _, count := range counts {
-		var tried []*keypointModel
-		for range starts {
-			m := &keypointModel{footage: f, detector: nets.NewDetector(j.rng, f.backdrop, count), painter: nets.NewPainter(j.rng, f.backdrop, count)}
-			if knob("SURVEY", 0) > 0 {
-				if m.detector, err = fitSkeleton(j, m, survey, count/2); err != nil {
-					return nil, err
-				}
-			}
-			phase := fit.Phase{Steps: int(knob("PROBE", 400)), Batch: 16, Objective: func(samples int) fit.Objective { return m.stills(f.train, samples, roughnessCost) }}
-			if err := m.learn(j, "finding what moves", searchCost/float64(len(counts)*starts), phase); err != nil {
-				return nil, err
-			}
-			debug("keypoints", count, m.misfit)
-			tried = append(tried, m)
-		}
-		best = append(best, slices.MinFunc(tried, byMisfit))
+	if err := newCanvas(m.painter, m.footage.train).retouch(keypoints); err != nil {
+		return err
 	}
-	if knob("STOP", 0) == 1 {
-		return nil, fmt.Errorf("stop")
+	if guide, ok := m.detector.(*nets.Surveyor); ok && knob("GUIDED", 1) > 0 {
+		m.detector = nets.NewGuidedDetector(j.rng, guide)
 	}
-	const asWell, slack = 1.15, 0.005
-	enough := asWell*slices.MinFunc(best, byMisfit).misfit + slack
-	m := best[max(0, slices.IndexFunc(best, func(m *keypointModel) bool { return m.misfit <= enough }))]
-	j.note(fmt.Sprintf("following %d keypoints", m.detector.Keypoints()))
-	return m, nil
+	defer func() { debug("steady", m.misfit) }()
+	return m.learn(j, "following the keypoints", steadyCost, fit.Phase{Steps: int(knob("AE", 1200)), Batch: 8, Objective: func(samples int) fit.Objective {
+		return m.bursts(samples, or(j.model.FilterPenalty, filterPenalty), or(j.model.JitterPenalty, jitterPenalty))
+	}})
 }
 
-func byMisfit(a, b *keypointModel) int { return cmp.Compare(a.misfit, b.misfit) }
-
+// or is a setting's value, or its default if it was not given.
+func or(setting *float64, byDefault float64) float64 {
+	if setting == nil {
+		return byDefault
+	}
+	return *setting
+}

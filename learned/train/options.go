@@ -20,6 +20,10 @@ type Model struct {
 	Width int `toml:"width"`
 	// Keypoints is how many points a CpAE follows. By default validation error chooses.
 	Keypoints int `toml:"keypoints"`
+	// FilterPenalty weighs the roughness of a CpAE's large filters, and JitterPenalty that of its
+	// code's path in time. Each is nil for its default, and 0 turns it off.
+	FilterPenalty *float64 `toml:"filter_penalty"`
+	JitterPenalty *float64 `toml:"jitter_penalty"`
 
 	LatentSpace
 	VAE
@@ -29,6 +33,7 @@ type Model struct {
 const (
 	maxWidth     = 1024
 	maxKeypoints = 12
+	maxPenalty   = 1e6
 	maxEffort    = 1000
 )
 
@@ -39,6 +44,8 @@ func (m Model) Check() error {
 		oneOf("dynamics", m.Dynamics, append(slices.Sorted(maps.Keys(dynamicsKinds)), NoDynamics)),
 		within("width", m.Width, maxWidth),
 		within("keypoints", m.Keypoints, maxKeypoints),
+		within("filter_penalty", or(m.FilterPenalty, 0), maxPenalty),
+		within("jitter_penalty", or(m.JitterPenalty, 0), maxPenalty),
 		m.LatentSpace.check(),
 		m.VAE.check(),
 	)

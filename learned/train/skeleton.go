@@ -21,35 +21,38 @@ type skeleton struct {
 	score float64
 }
 
+// stiffness is the cost of a change in a bar's length, once the bars have found their rods.
+const stiffness = 3.0
+
 func newSkeleton(rng *rand.Rand, survey nets.Survey, bars int) *skeleton {
 	return &skeleton{Surveyor: nets.NewSurveyor(rng, survey, bars), length: nets.Zeros(bars), width: nets.Zeros(bars), share: nets.Zeros(bars)}
 }
 
 // surveyed is an album with the survey's responses to each of its frames.
 type surveyed struct {
-	canvas
+	sampler
 	responses *fit.Table
 }
 
 // sketch trains the linear map alone. At first it sees only the slowest responses, which leave it
 // no room for a tear, across which two bars would trade places.
-func (k *skeleton) sketch(j *job, train, validation surveyed) error {
+func (k *skeleton) sketch(j *job, f *surveyedFootage) error {
 	const slowest = 10
-	all := float64(train.responses.Width)
+	all := float64(f.train.responses.Width)
 	open := func(progress float64) float64 { return slowest * math.Pow(all/slowest, min(1, max(0, 2*progress-0.6))) }
 	weights := append(k.Linear.Weights(), k.Levers, k.Lean)
-	return k.learn(j, train, validation, weights, k.Linear.Apply, open, 0.02, int(knob("SSTEPS", 1500)), 0.1)
+	return k.learn(j, f, weights, k.Linear.Apply, open, 0.02, 1200, stiffness/30)
 }
 
 // sharpen trains the network.
-func (k *skeleton) sharpen(j *job, train, validation surveyed) error {
+func (k *skeleton) sharpen(j *job, f *surveyedFootage) error {
 	all := func(float64) float64 { return math.Inf(1) }
-	return k.learn(j, train, validation, k.Weights(), k.Centres, all, knob("SRATE", 3e-3), int(knob("SHARPEN", 2000)), knob("RIGID", 3))
+	return k.learn(j, f, k.Weights(), k.Centres, all, 3e-3, int(knob("SHARPEN", 800)), stiffness)
 }
 
 // learn fits weights, given the map from responses to centres, how many responses are open to it
 // as training goes on, and the cost of a change in a bar's length.
-func (k *skeleton) learn(j *job, train, validation surveyed, weights []*nets.Weight, centres mapping, open func(progress float64) float64, rate float64, steps int, stiffness float64) error {
+func (k *skeleton) learn(j *job, f *surveyedFootage, weights []*nets.Weight, centres mapping, open func(progress float64) float64, rate float64, steps int, stiffness float64) error {
 	objective := func(from surveyed, samples int) fit.Objective {
 		width := from.responses.Width
 		return fit.Objective{
@@ -72,21 +75,21 @@ func (k *skeleton) learn(j *job, train, validation surveyed, weights []*nets.Wei
 	}
 	const batch = 32
 	weights = slices.Concat(weights, []*nets.Weight{k.length, k.width, k.share})
-	heldOut, err := fit.MeanLoss(weights, objective(validation, batch), 8)
+	heldOut, err := fit.MeanLoss(weights, objective(f.validation, batch), 8)
 	if err != nil {
 		return err
 	}
 	k.score, err = j.fit(fit.Task{Stage: "finding what moves", Cost: 0.3, Weights: weights, Rate: rate, HeldOut: heldOut,
-		Phases: []fit.Phase{{Steps: steps, Batch: batch, Objective: func(samples int) fit.Objective { return objective(train, samples) }}}})
+		Phases: []fit.Phase{{Steps: steps, Batch: batch, Objective: func(samples int) fit.Objective { return objective(f.train, samples) }}}})
 	debug("skeleton", k.score, k.length.Values, k.width.Values, k.Levers.Values)
 	return err
 }
 
-// loss is the negative log-likelihood of a canvas's feed, in which a bar of width σ has a density
+// loss is the negative log-likelihood of a sampler's feed, in which a bar of width σ has a density
 // that falls as 1/(1 + distance²/σ²)². To it are added the distance between the bars' centroid and
 // the pixels', which stops a bar from sliding along itself, and the change in the bars' lengths.
 func (k *skeleton) loss(s *nets.Scope, keypoints, feed *graph.Node, stiffness float64) *graph.Node {
-	const clutter, narrowest = 1e-3, 0.03
+	const clutter, narrowest, slipCost = 1e-3, 0.03, 10
 	batch, bars := keypoints.Shape().Dim(0), len(k.length.Values)
 	ends := graph.Reshape(graph.Transpose(keypoints, 0, 1), 2, bars, 2, batch)
 	coordinate := func(end, axis int) *graph.Node {
@@ -118,42 +121,47 @@ func (k *skeleton) loss(s *nets.Scope, keypoints, feed *graph.Node, stiffness fl
 	loss := graph.Neg(overPixels(graph.Log(graph.AddScalar(graph.ReduceSum(density, 0), clutter))))
 	for axis := range 2 {
 		slip := overPixels(graph.ReduceSum(graph.Mul(shares, offset[axis]), 0))
-		loss = graph.Add(loss, graph.MulScalar(graph.Square(slip), knob("CENTROID", 10)))
+		loss = graph.Add(loss, graph.MulScalar(graph.Square(slip), slipCost))
 	}
 	stretch := graph.Sub(graph.Sqrt(length2), perBar(s.Node(k.length)))
 	return graph.Add(loss, graph.MulScalar(graph.ReduceMean(graph.Square(stretch), 0, 2), stiffness))
 }
 
-// fitSkeleton is the best of a few surveyors for a number of bars.
-func fitSkeleton(j *job, m *keypointModel, survey nets.Survey, bars int) (*nets.Surveyor, error) {
-	f := m.footage
-	train, validation := surveyed{canvas: newCanvas(m.painter, f.train)}, surveyed{canvas: newCanvas(m.painter, f.validation)}
-	var err error
-	if train.responses, err = f.train.tabulate(survey.Apply); err != nil {
+// surveyedFootage is footage with the responses of its survey.
+type surveyedFootage struct {
+	survey            nets.Survey
+	train, validation surveyed
+}
+
+func newSurveyedFootage(f *footage) (*surveyedFootage, error) {
+	survey, err := newSurvey(f)
+	if err != nil {
 		return nil, err
 	}
-	if validation.responses, err = f.validation.tabulate(survey.Apply); err != nil {
+	v := &surveyedFootage{survey, surveyed{sampler: newSampler(f.backdrop, f.train)}, surveyed{sampler: newSampler(f.backdrop, f.validation)}}
+	if v.train.responses, err = f.train.tabulate(survey.Apply); err != nil {
 		return nil, err
 	}
+	v.validation.responses, err = f.validation.tabulate(survey.Apply)
+	return v, err
+}
+
+// fitSkeleton makes a surveyor for a number of bars, from the best of a few starts.
+func fitSkeleton(j *job, f *surveyedFootage, bars int) (*nets.Surveyor, error) {
 	var best *skeleton
-	for range int(knob("SKELETONS", 3)) {
-		k := newSkeleton(j.rng, survey, bars)
-		if err := k.sketch(j, train, validation); err != nil {
+	for range 2 * bars {
+		k := newSkeleton(j.rng, f.survey, bars)
+		if err := k.sketch(j, f); err != nil {
 			return nil, err
 		}
 		if best == nil || k.score < best.score {
 			best = k
 		}
 	}
-	for range int(knob("ROUNDS", 1)) {
-		if knob("PRESHARPEN", 0) > 0 {
-			if err := best.sharpen(j, train, validation); err != nil {
-				return nil, err
-			}
-		}
-		if err := best.untangle(j, train); err != nil {
+	if bars > 1 {
+		if err := best.untangle(j, f.train); err != nil {
 			return nil, err
 		}
 	}
-	return best.Surveyor, best.sharpen(j, train, validation)
+	return best.Surveyor, best.sharpen(j, f)
 }

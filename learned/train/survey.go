@@ -52,7 +52,6 @@ func newSurvey(f *footage) (nets.Survey, error) {
 	if !slow.Factorize(&speeds, true) {
 		return nets.Survey{}, errors.New("the frames' changes are not finite")
 	}
-	debug("slowness", kept, scaled(slow.Values(nil)[:min(kept, 10)], 1.0/pairs))
 	mixtures.Mul(whiten, slow.RawQ())
 
 	layer := nets.Dense{Matrix: nets.Zeros(blurred.Width, kept), Bias: nets.Zeros(kept)}

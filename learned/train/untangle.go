@@ -16,7 +16,7 @@ import (
 // each such pose is a local minimum. But the bars' lengths and levers are known from the common
 // poses, so a search from many starts can pose any one frame, and the surveyor learns from those.
 func (k *skeleton) untangle(j *job, train surveyed) error {
-	const poses = 800
+	const poses = 600
 	frames := scattered(train.responses, poses)
 	centres, err := k.pose(train, frames)
 	if err != nil {
@@ -40,9 +40,8 @@ func (k *skeleton) untangle(j *job, train surveyed) error {
 	if err != nil {
 		return err
 	}
-	sc, err := j.fit(fit.Task{Stage: "finding what moves", Cost: 0.3, Weights: weights, Rate: 5e-3, HeldOut: score,
-		Phases: []fit.Phase{{Steps: int(knob("LESSONS", 400)), Batch: 64, Objective: objective}}})
-	debug("untangle", sc)
+	_, err = j.fit(fit.Task{Stage: "finding what moves", Cost: 0.3, Weights: weights, Rate: 5e-3, HeldOut: score,
+		Phases: []fit.Phase{{Steps: 400, Batch: 64, Objective: objective}}})
 	return err
 }
 
@@ -52,7 +51,7 @@ func (k *skeleton) pose(from surveyed, frames []int) (*fit.Table, error) {
 	width := k.Keypoints()
 	descend, err := fit.Compile(nil, func(s *nets.Scope, args []*graph.Node) []*graph.Node {
 		centres, step, feed := args[0], args[1], graph.BroadcastToDims(args[2], planeCount, starts, paintedPixels)
-		loss := k.loss(s, k.Ends(s, centres), feed, knob("PRIGID", 3))
+		loss := k.loss(s, k.Ends(s, centres), feed, stiffness)
 		slope := autodiff.Gradient(graph.ReduceAllSum(loss), centres)[0]
 		direction := graph.Div(slope, graph.ExpandAxes(nets.Norm(slope, 1e-9), 1))
 		return []*graph.Node{graph.Sub(centres, graph.Mul(step, direction)), loss}
