@@ -31,6 +31,8 @@ type Motion struct {
 	Pace float64
 	// Width and Depth are those of a network's hidden layers.
 	Width, Depth int
+	// Whole says that a code is a whole state, as positions with their rates are.
+	Whole bool
 }
 
 // widths are those of a network with the motion's hidden layers.

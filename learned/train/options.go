@@ -27,6 +27,7 @@ type Model struct {
 
 	LatentSpace
 	VAE
+	Flat
 }
 
 // The largest settings that are accepted.
@@ -48,6 +49,7 @@ func (m Model) Check() error {
 		within("jitter_penalty", or(m.JitterPenalty, 0), maxPenalty),
 		m.LatentSpace.check(),
 		m.VAE.check(),
+		m.Flat.check(),
 	)
 }
 
@@ -64,6 +66,9 @@ type Options struct {
 	// training carries on from that file and ends with the model that one unbroken run gives.
 	Journal string `toml:"-"`
 	Resume  bool   `toml:"-"`
+	// EncoderJournal, if set, takes the place of Journal for a flat encoder. It keeps only the
+	// autoencoder, so trainings that differ just in their dynamics can share that work.
+	EncoderJournal string `toml:"-"`
 	// Progress, if set, is told how training is going, a few times a second.
 	Progress func(Progress) `toml:"-"`
 	// Preview, if set, is handed the model as it stands every few seconds.

@@ -22,20 +22,30 @@ var encoders = map[string]struct{ tables, frames recipe }{
 	linearVAEEncoder: {tables: fitVAE(linearVAEEncoder)},
 	dmdEncoder:       {tables: fitDMD},
 	fieldEncoder:     {tables: fitField},
+
+	flatCpAEEncoder: {frames: fitFlat(flatCpAEEncoder)},
+	cnnEncoder:      {frames: fitFlat(cnnEncoder)},
 }
 
-// dynamicsKinds has a row for each value of Model.Dynamics that works on any code.
+// dynamicsKinds has a row for each value of Model.Dynamics. All but the hybrid scheme work on any code.
 var dynamicsKinds = map[string]func(*rand.Rand, nets.Motion) nets.Dynamics{
 	secondOrder:    func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewSecondOrder(rng, m) },
 	decayDynamics:  func(_ *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewDecay(m) },
 	linearDynamics: func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewLinear(rng, m) },
+
+	neuralODEDynamics: func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewNeuralODE(rng, m) },
+	hnnDynamics:       func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewHNN(rng, m) },
+	sympNetDynamics:   func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewSympNet(rng, m) },
+	hybridDynamics:    func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewHybrid(rng, m) },
 }
 
 const secondOrder = "second-order"
 
 // defaultEncoder is the encoder for data whose model names none.
 func defaultEncoder(model Model, data dataset.Set) string {
-	if data.HasFrames() {
+	if data.HasFrames() && model.Dynamics == hybridDynamics {
+		return cnnEncoder
+	} else if data.HasFrames() {
 		return "cpae"
 	}
 	return cmp.Or(snapshotEncoder(model, data), noEncoder)
@@ -56,5 +66,5 @@ func recipeFor(model Model, data dataset.Set) (recipe, error) {
 	if name == noEncoder && model.description() != "" {
 		return nil, fmt.Errorf("encoder %q has no latent space: leave out latent, manifold and cloud, or choose %q", name, vaeEncoder)
 	}
-	return chosen, nil
+	return chosen, model.checkFlatUse(name)
 }

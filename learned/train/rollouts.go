@@ -50,7 +50,7 @@ func newRollouts(j *job, train, validation *paths, width, depth int) (*rollouts,
 	r.bend = max(still, typical(train.differences(2, r.stride)))
 	r.dynamics = dynamicsKinds[cmp.Or(j.model.Dynamics, secondOrder)](j.rng, nets.Motion{
 		Code: r.code, Inputs: train.inputs.Width, Pace: max(still, typical(train.differences(1, r.stride))),
-		Width: cmp.Or(j.model.Width, width), Depth: depth,
+		Width: cmp.Or(j.model.Width, width), Depth: depth, Whole: showsRates(j.data.Train.Outputs),
 	})
 	if r.stride > 1 {
 		j.note(fmt.Sprintf("the motion is slow for its rate: one step of the dynamics spans %d rows or frames", r.stride))

@@ -2,9 +2,11 @@ package train
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/nets"
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
@@ -73,4 +75,11 @@ func (l *logs) fitKind() (*draft, error) {
 		return nil, err
 	}
 	return d, d.calibrate(train, validation, r.stride)
+}
+
+// showsRates reports whether there are outputs, and each is a rate or has one among the others.
+func showsRates(outputs []dataset.Column) bool {
+	return len(outputs) > 0 && !slices.ContainsFunc(outputs, func(c dataset.Column) bool {
+		return c.RateOf == "" && !slices.ContainsFunc(outputs, func(rate dataset.Column) bool { return rate.RateOf == c.Name })
+	})
 }

@@ -124,7 +124,7 @@ func (v *vae) buildDynamics(j *job, p *paths) {
 	const width, depth, still = 64, 2, 1e-6
 	dynamics := dynamicsKinds[v.dynamicsKind](j.rng, nets.Motion{
 		Code: v.code, Inputs: len(v.header.Inputs), Pace: max(still, typical(p.differences(1, v.stride))),
-		Width: cmp.Or(j.model.Width, width), Depth: depth,
+		Width: cmp.Or(j.model.Width, width), Depth: depth, Whole: v.dynamicsKind == neuralODEDynamics,
 	})
 	if decay, ok := dynamics.(*nets.Decay); ok && v.settings.Decay > 0 {
 		decay.Fix(v.settings.Decay * v.unit())

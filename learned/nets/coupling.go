@@ -1,0 +1,64 @@
+package nets
+
+import (
+	"math/rand/v2"
+
+	"github.com/gomlx/gomlx/core/graph"
+)
+
+// Coupling is a map of (q, v) that preserves volume. Each of its rounds is two shears,
+//
+//	v ← v + h·F(q),  q ← q + h·(v + G(v)),
+//
+// whose Jacobians are triangular with ones on the diagonal. It has no inputs, and h is the round's
+// share of the step.
+type Coupling struct {
+	differenced
+	// shears has F and then G for each round.
+	shears []MLP
+}
+
+// NewCoupling starts as motion in a straight line. It has a round for each layer of the motion's depth.
+func NewCoupling(rng *rand.Rand, m Motion) *Coupling {
+	c := &Coupling{differenced: differenced{m.Pace}}
+	for range 2 * m.Depth {
+		c.shears = append(c.shears, NewMLP(rng, m.Code, m.Width, m.Code).Silent())
+	}
+	return c
+}
+
+// Weights lists what training changes.
+func (c *Coupling) Weights() []*Weight {
+	var weights []*Weight
+	for _, shear := range c.shears {
+		weights = append(weights, shear.Weights()...)
+	}
+	return weights
+}
+
+// Step passes the state through every shear.
+func (c *Coupling) Step(s *Scope, state, dt, _ *graph.Node) *graph.Node {
+	h := graph.MulScalar(dt, 2*c.pace/float64(len(c.shears)))
+	q, v := Halves(state)
+	for i := 0; i < len(c.shears); i += 2 {
+		v = advance(v, h, c.shears[i].Apply(s, q))
+		q = advance(q, h, graph.Add(v, c.shears[i+1].Apply(s, v)))
+	}
+	return Join(q, v)
+}
+
+// differenced starts a map whose state is a pair of codes a step apart, held as (q, v): the later
+// one, and their difference in units of the pace.
+type differenced struct{ pace float64 }
+
+// History is 2.
+func (differenced) History() int { return 2 }
+
+// Start is (q, v).
+func (d differenced) Start(_ *Scope, codes, _ []*graph.Node, _ *graph.Node) *graph.Node {
+	return d.pair(codes[0], codes[1])
+}
+
+func (d differenced) pair(earlier, later *graph.Node) *graph.Node {
+	return Join(later, graph.DivScalar(graph.Sub(later, earlier), d.pace))
+}

@@ -1,0 +1,85 @@
+package nets
+
+import (
+	"image"
+	"math/rand/v2"
+
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/ml/layers/activation"
+)
+
+// FlatDecoder is a convolutional decoder: dense layers make a small map of a code, and each
+// convolution doubles its sides by a pixel shuffle.
+type FlatDecoder struct {
+	// size is a thumbnail's, and grid that of the first map.
+	size, grid image.Point
+	spread     MLP
+	layers     []Conv
+}
+
+const decoderChannels = 16
+
+// NewFlatDecoder starts by drawing nothing.
+func NewFlatDecoder(rng *rand.Rand, backdrop Backdrop, code int) *FlatDecoder {
+	const growth, width = 8, 96
+	d := &FlatDecoder{size: backdrop.Thumbnail()}
+	d.grid = d.size.Add(image.Pt(growth-1, growth-1)).Div(growth)
+	d.spread = NewMLP(rng, code, width, width, d.grid.X*d.grid.Y*decoderChannels)
+	for _, channels := range []int{decoderChannels, decoderChannels, 3} {
+		d.layers = append(d.layers, newSteadyConv(rng, 3, 1, decoderChannels, 4*channels))
+	}
+	clear(d.layers[len(d.layers)-1].Filters.Values)
+	return d
+}
+
+// Weights lists what training changes.
+func (d *FlatDecoder) Weights() []*Weight {
+	return append(d.spread.Weights(), convWeights(d.layers)...)
+}
+
+// Apply maps codes [B, code] to the [Backdrop.Foreground] of thumbnails.
+func (d *FlatDecoder) Apply(s *Scope, codes *graph.Node) *graph.Node {
+	x := graph.Reshape(d.spread.Apply(s, codes), -1, d.grid.Y, d.grid.X, decoderChannels)
+	for _, layer := range d.layers {
+		x = shuffle(layer.Apply(s, activation.Swish(x)))
+	}
+	return graph.Slice(x, graph.AxisRange(), graph.AxisRange(0, d.size.Y), graph.AxisRange(0, d.size.X))
+}
+
+// shuffle maps [B, height, width, 4·channels] to [B, 2·height, 2·width, channels].
+func shuffle(x *graph.Node) *graph.Node {
+	shape := x.Shape().Dimensions
+	x = graph.Transpose(graph.Reshape(x, shape[0]*shape[1], shape[2], 2, -1), 1, 2)
+	return graph.Reshape(x, shape[0], 2*shape[1], 2*shape[2], -1)
+}
+
+// Enlarger makes pictures of thumbnails. It learns to restore the edges that pooling blurs, so that
+// a decoder can be trained on a quarter of the pixels.
+type Enlarger struct {
+	backdrop Backdrop
+	// layers is empty where a thumbnail is the whole picture.
+	layers []Conv
+}
+
+// NewEnlarger starts by repeating each pixel.
+func NewEnlarger(rng *rand.Rand, backdrop Backdrop) *Enlarger {
+	e := &Enlarger{backdrop: backdrop}
+	if backdrop.Pooling() > 1 {
+		e.layers = []Conv{NewConv(rng, 3, 1, 3, decoderChannels), NewConv(rng, 1, 1, decoderChannels, 4*3)}
+		clear(e.layers[1].Filters.Values)
+	}
+	return e
+}
+
+// Weights lists what training changes, which may be nothing.
+func (e *Enlarger) Weights() []*Weight { return convWeights(e.layers) }
+
+// Apply maps the [Backdrop.Foreground] of thumbnails to pictures, which may stray beyond 0 and 1.
+func (e *Enlarger) Apply(s *Scope, x *graph.Node) *graph.Node {
+	if len(e.layers) > 0 {
+		detail := e.layers[1].Apply(s, activation.Swish(e.layers[0].Apply(s, x)))
+		x = shuffle(graph.Add(Join(x, x, x, x), detail))
+	}
+	b := e.backdrop
+	return graph.Add(s.Const(b.Colours, 1, b.Size.Y, b.Size.X, 3), graph.MulScalar(x, 3*b.Contrast))
+}

@@ -1,0 +1,63 @@
+package nets
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gomlx/gomlx/core/graph"
+)
+
+// HNN is a Hamiltonian neural network (Greydanus, Dzamba and Yosinski, arXiv:1906.01563):
+//
+//	q′ = ω·∂H/∂p,  p′ = −ω·∂H/∂q,  H = |p|²/2 + Net(q, p, u),
+//
+// with tanh after each hidden layer, and ω the motion's pace. It conserves H while the input u is
+// held, and so cannot lose energy to friction.
+type HNN struct {
+	momentum
+	hidden MLP
+	// out is [1, width]: Net is the sum of the last hidden layer, weighted by it.
+	out *Weight
+}
+
+// NewHNN starts as a free particle.
+func NewHNN(rng *rand.Rand, m Motion) *HNN {
+	return &HNN{newMomentum(rng, m), NewMLP(rng, m.widths(2*m.Code+m.Inputs, 1)...)[:m.Depth], Zeros(1, m.Width)}
+}
+
+// Weights lists what training changes.
+func (d *HNN) Weights() []*Weight {
+	return slices.Concat(d.net.Weights(), d.hidden.Weights(), []*Weight{d.out})
+}
+
+// Hamiltonian is H [B, 1].
+func (d *HNN) Hamiltonian(s *Scope, state, input *graph.Node) *graph.Node {
+	_, p := Halves(state)
+	top := tanhLayers(s, d.hidden, Join(state, input))[len(d.hidden)-1]
+	terms := Join(graph.MulScalar(graph.Square(p), 0.5), graph.Mul(top, s.Node(d.out)))
+	return graph.ExpandAxes(graph.ReduceSum(terms, 1), 1)
+}
+
+// Step is one step of RK4.
+func (d *HNN) Step(s *Scope, state, dt, input *graph.Node) *graph.Node {
+	return RK4(func(z *graph.Node) *graph.Node {
+		byQ, byP := Halves(Columns(d.gradient(s, Join(z, input)), 0, z.Shape().Dim(1)))
+		_, p := Halves(z)
+		return Join(graph.Add(p, byP), graph.Neg(byQ))
+	}, state, graph.MulScalar(dt, d.pace))
+}
+
+// gradient is ∂Net/∂x. It is written out because training differentiates it again, which a fused
+// dense layer's own gradient does not allow.
+func (d *HNN) gradient(s *Scope, x *graph.Node) *graph.Node {
+	g := s.Node(d.out)
+	for i, y := range slices.Backward(tanhLayers(s, d.hidden, x)) {
+		g = d.hidden[i].back(s, graph.Mul(g, graph.OneMinus(graph.Square(y))))
+	}
+	return g
+}
+
+// back is y·Matrixᵀ, which maps y [B, outputs] to [B, inputs].
+func (d Dense) back(s *Scope, y *graph.Node) *graph.Node {
+	return graph.MatMul(y, graph.Transpose(s.Node(d.Matrix), 0, 1))
+}

@@ -1,0 +1,53 @@
+package nets
+
+import (
+	"math/rand/v2"
+
+	"github.com/gomlx/gomlx/core/graph"
+)
+
+// starter is the part of [Dynamics] that makes a state of codes.
+type starter interface {
+	History() int
+	Start(s *Scope, codes, inputs []*graph.Node, dt *graph.Node) *graph.Node
+}
+
+// momentum starts dynamics whose state is (q, p): a code, and as many coordinates again that are
+// whatever the dynamics need beside it. With v the change between two codes,
+//
+//	p = v + Net(q, v, u),
+//
+// so p begins as a velocity and may learn to be the momentum that is conjugate to q. A code
+// that is already a whole state has p = Net(q).
+type momentum struct {
+	net   MLP
+	pace  float64
+	whole bool
+}
+
+func newMomentum(rng *rand.Rand, m Motion) momentum {
+	const width = 64
+	inputs := 2*m.Code + m.Inputs
+	if m.Whole {
+		inputs = m.Code
+	}
+	return momentum{NewMLP(rng, inputs, width, width, m.Code).Silent(), m.Pace, m.Whole}
+}
+
+// History is 2, or 1 for a code that is a whole state.
+func (m momentum) History() int {
+	if m.whole {
+		return 1
+	}
+	return 2
+}
+
+// Start is (q, p) at the last of codes.
+func (m momentum) Start(s *Scope, codes, inputs []*graph.Node, dt *graph.Node) *graph.Node {
+	q := codes[len(codes)-1]
+	if m.whole {
+		return Join(q, m.net.Apply(s, q))
+	}
+	v := graph.Div(graph.Sub(q, codes[0]), graph.MulScalar(dt, m.pace))
+	return Join(q, graph.Add(v, m.net.Apply(s, Join(q, v, inputs[0]))))
+}

@@ -1,0 +1,247 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+)
+
+// The defaults of λ and of volume_penalty for a "flat-cpae", and the weight of the hybrid scheme's
+// error in the code. A misfit of 1 is the mean frame's.
+const (
+	flatFilterPenalty = 1e-4
+	volumePenalty     = 1
+	hybridPenalty     = 1
+)
+
+// flatLoss is the loss of a flat autoencoder on a few frames in a row:
+//
+//	misfit of the first + λ·J + jitter·‖fourth difference of the codes‖
+//	+ misfit of the third as ahead predicts it + aheadPenalty·‖error in that code‖²
+//
+// Codes count in units of their spread, as shrinking them would otherwise lower the loss.
+type flatLoss struct {
+	*flatModel
+	// lambda weighs J, on the first large layers.
+	lambda float64
+	kernel nets.Nonlocal
+	large  int
+	jitter float64
+	// ahead, if not nil, carries a pair of codes one frame on. It serves only to shape the codes.
+	ahead        nets.Dynamics
+	aheadPenalty float64
+}
+
+func (m *flatModel) newLoss(j *job) *flatLoss {
+	model := j.model
+	l := &flatLoss{
+		flatModel: m, lambda: or(model.FilterPenalty, flatFilterPenalty), large: model.largeLayers(), jitter: or(model.JitterPenalty, 0),
+		kernel: nets.Nonlocal{Reach: cmp.Or(model.FilterReach, nonlocal.Reach), Margin: *cmp.Or(model.FilterMargin, &nonlocal.Margin)},
+	}
+	if l.large > 0 {
+		l.aheadPenalty = volumePenalty
+	}
+	motion := nets.Motion{Code: m.header.Code, Pace: 0.25, Width: 64, Depth: 2}
+	if l.aheadPenalty = or(model.VolumePenalty, l.aheadPenalty); m.header.Discrete {
+		l.ahead, l.aheadPenalty = nets.NewHybrid(j.rng, motion), hybridPenalty
+	} else if l.aheadPenalty > 0 {
+		l.ahead = nets.NewCoupling(j.rng, motion)
+	}
+	return l
+}
+
+// frames is how many in a row the loss needs.
+func (l *flatLoss) frames() int {
+	switch {
+	case l.jitter > 0:
+		return burstLength
+	case l.ahead != nil:
+		return 3
+	}
+	return 1
+}
+
+func (l *flatLoss) weights() []*nets.Weight {
+	weights := slices.Concat(l.encoder.Weights(), l.decoder.Weights())
+	if l.ahead != nil {
+		weights = append(weights, l.ahead.Weights()...)
+	}
+	return weights
+}
+
+// flatMisfit is the error of foregrounds, as a share of the mean frame's.
+func flatMisfit(drawn, truth *graph.Node) *graph.Node {
+	return graph.MulScalar(meanSquare(graph.Sub(drawn, truth)), 9)
+}
+
+func (l *flatLoss) objective(a *album, samples int) fit.Objective {
+	length := l.frames()
+	return fit.Objective{
+		Feeds: []fit.Feed{a.feed(length * samples), {Shape: []int{1}}},
+		Draw: func(rng *rand.Rand, progress float64, slots []fit.Slot) {
+			for b := range samples {
+				first := int(a.bursts[rng.IntN(len(a.bursts))]) + rng.IntN(burstLength-length+1)
+				for i := range length {
+					slots[0].Rows[i*samples+b] = int32(first + i)
+				}
+			}
+			// Codes that show nothing yet would meet the penalties on their paths by standing still.
+			slots[1].Values[0] = float32(min(1, 4*progress))
+		},
+		Loss: func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
+			return l.loss(s, l.footage.backdrop.Foreground(s, levels(feeds[0])), graph.Reshape(feeds[1]))
+		},
+	}
+}
+
+// loss takes foregrounds, the first frame of every sample first, and the share that is due of the
+// penalties on the codes' paths.
+func (l *flatLoss) loss(s *nets.Scope, foregrounds, due *graph.Node) *graph.Node {
+	length := l.frames()
+	samples := foregrounds.Shape().Dim(0) / length
+	frame := func(i int) *graph.Node { return nets.Planes(foregrounds, i*samples, (i+1)*samples) }
+	all := l.encoder.Apply(s, foregrounds)
+	codes := nets.Unstack(graph.Reshape(all, length, samples, -1))
+	variance := graph.AddScalar(meanSquare(graph.Sub(all, graph.ExpandAxes(graph.ReduceMean(all, 0), 0))), 1e-6)
+
+	loss := flatMisfit(l.decoder.Apply(s, codes[0]), frame(0))
+	add := func(weight float64, term *graph.Node) { loss = graph.Add(loss, graph.MulScalar(term, weight)) }
+	for _, layer := range l.encoder.Layers[:l.large] {
+		add(l.lambda, l.kernel.Penalty(s, s.Node(layer.Filters)))
+	}
+	if l.jitter > 0 {
+		fourth := graph.MatMul(s.Row(differenceWeights(length-1)), graph.Reshape(all, length, -1))
+		size := graph.ReduceAllMean(nets.Norm(graph.Reshape(fourth, samples, -1), 1e-5))
+		add(l.jitter, graph.Mul(due, graph.Div(size, graph.Sqrt(variance))))
+	}
+	if l.ahead != nil {
+		step := s.Row([]float32{1})
+		next := nets.Columns(l.ahead.Step(s, l.ahead.Start(s, codes[:2], nil, step), step, nil), 0, l.header.Code)
+		drawn := l.decoder.Apply(s, next)
+		add(1, flatMisfit(drawn, frame(2)))
+		if l.header.Discrete {
+			// The hybrid scheme goes on from the frame that it has drawn.
+			next = l.encoder.Apply(s, drawn)
+		}
+		add(l.aheadPenalty, graph.Mul(due, graph.Div(meanSquare(graph.Sub(next, codes[2])), variance)))
+	}
+	return loss
+}
+
+// learnAutoencoder is the first stage.
+func (m *flatModel) learnAutoencoder(j *job) error {
+	const batch, heldOutBatches = 16, 8
+	done, err := j.useEncoderJournal()
+	if err != nil {
+		return err
+	}
+	defer done()
+	l := m.newLoss(j)
+	heldOut, err := fit.MeanLoss(l.weights(), l.objective(m.footage.validation, batch), heldOutBatches)
+	if err != nil {
+		return err
+	}
+	if _, err := j.spend(autoencoderBudget, fit.Task{
+		Stage: "learning the autoencoder", Cost: flatAutoencoderCost, Weights: l.weights(), HeldOut: heldOut,
+		Phases: []fit.Phase{{Steps: 1, Batch: batch, Objective: func(samples int) fit.Objective { return l.objective(m.footage.train, samples) }}},
+	}); err != nil {
+		return err
+	}
+	return m.learnEnlarger(j)
+}
+
+// useEncoderJournal makes the trainer keep its place in Options.EncoderJournal, if there is one,
+// until done is called.
+func (j *job) useEncoderJournal() (done func(), err error) {
+	path := j.options.EncoderJournal
+	if path == "" {
+		return func() {}, nil
+	}
+	shared := *j
+	shared.model.Width, shared.model.Horizon, shared.model.HybridScheme = 0, 0, HybridScheme{}
+	if shared.model.Dynamics != hybridDynamics {
+		shared.model.Dynamics = ""
+	}
+	fingerprint, err := shared.fingerprint()
+	if err != nil {
+		return nil, err
+	}
+	// A journal that is missing, damaged or of another autoencoder only means training this one.
+	if j.trainer.Journal, err = fit.OpenJournal(path, fingerprint); err != nil {
+		j.trainer.Journal = fit.NewJournal(path, fingerprint)
+	}
+	return func() { j.trainer.Journal = nil }, nil
+}
+
+// learnEnlarger fits the enlarger to some pictures and their own thumbnails.
+func (m *flatModel) learnEnlarger(j *job) error {
+	const pictures, steps, batch = 256, 400, 2
+	weights, size := m.enlarger.Weights(), m.footage.backdrop.Size
+	if len(weights) == 0 {
+		return nil
+	}
+	objective := func(t *fit.Table, samples int) fit.Objective {
+		return fit.Objective{
+			Feeds: []fit.Feed{{Shape: []int{samples, size.Y, size.X, 3}, Table: t}},
+			Draw:  drawRows(t),
+			Loss: func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
+				truth := levels(feeds[0])
+				miss := graph.Sub(m.enlarger.Apply(s, m.foreground(s, truth)), truth)
+				return meanSquare(graph.DivScalar(miss, m.footage.backdrop.Contrast))
+			},
+		}
+	}
+	ctx := context.WithoutCancel(j.ctx)
+	train, err := m.footage.readPictures(ctx, j.data.Train, pictures)
+	if err != nil {
+		return err
+	}
+	validation, err := m.footage.readPictures(ctx, j.data.Validation, pictures/8)
+	if err != nil {
+		return err
+	}
+	heldOut, err := fit.MeanLoss(weights, objective(validation, batch), 8)
+	if err != nil {
+		return err
+	}
+	_, err = j.fit(fit.Task{
+		Stage: "learning to enlarge", Weights: weights, Rate: 2e-2, HeldOut: heldOut,
+		Phases: []fit.Phase{{Steps: steps, Batch: batch, Objective: func(samples int) fit.Objective { return objective(train, samples) }}},
+	})
+	return err
+}
+
+// drawRows is the Draw of an objective whose one feed is random rows of t.
+func drawRows(t *fit.Table) func(*rand.Rand, float64, []fit.Slot) {
+	return func(rng *rand.Rand, _ float64, slots []fit.Slot) {
+		for i := range slots[0].Rows {
+			slots[0].Rows[i] = int32(rng.IntN(t.Len()))
+		}
+	}
+}
+
+// readPictures reads up to about count of a set's pictures, evenly spaced, as bytes.
+func (f *footage) readPictures(ctx context.Context, set dataset.Set, count int) (*fit.Table, error) {
+	every, seen := set.Len()/count+1, -1
+	all, total := reels(set, func(r int) []int {
+		return slices.DeleteFunc(dataset.Range(0, set.Runs[r].Len()), func(int) bool {
+			seen++
+			return seen%every != 0
+		})
+	})
+	t := &fit.Table{Width: f.framing.PictureLen(), Bytes: make([]uint8, total*f.framing.PictureLen())}
+	return t, scan(ctx, f.framing, all, func() (func(int, []float32), func()) {
+		return func(i int, picture []float32) {
+			for k, x := range picture {
+				t.Bytes[i*t.Width+k] = toByte(x)
+			}
+		}, func() {}
+	})
+}
