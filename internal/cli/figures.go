@@ -117,7 +117,7 @@ func fieldChart(trace *score.Trace) plots.Chart {
 		}
 		chart.Series = append(chart.Series,
 			plots.Series{Name: name, X: places, Y: trace.Truth.Row(i), Colour: plots.Colour(k)},
-			plots.Series{X: places, Y: trace.Forecast.Row(i), Colour: plots.Ink, Style: plots.Dashed})
+			plots.Series{X: places, Y: trace.Forecast.Row(i), Colour: plots.Colour(k), Style: plots.Dashed})
 	}
 	return chart
 }
@@ -131,13 +131,13 @@ func errorCharts(r *score.Report) []plots.Chart {
 	if r.Kind == score.Frames {
 		chart.YLabel = "mean squared error (pixels from 0 to 1)"
 	}
-	// A linear model that blows up would flatten every other curve.
-	ceiling := 1e3 * r.Epsilon
+	// A linear model that blows up, or a stretch that happens to be exact, would flatten the rest.
+	floor, ceiling := 1e-3*min(r.Epsilon, float64(r.Model.MSE)), 1e3*r.Epsilon
 	end := 0.0
 	for _, growth := range r.Growth {
 		mse := slices.Clone(growth.MSE)
 		for i := range mse {
-			if growth.Name != r.Growth[0].Name && mse[i] > ceiling {
+			if mse[i] < floor || mse[i] > ceiling && growth.Name != r.Growth[0].Name {
 				mse[i] = math.NaN()
 			}
 		}

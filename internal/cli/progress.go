@@ -26,11 +26,13 @@ type progress struct {
 	bar     *progressbar.ProgressBar // nil in a log
 
 	mutex sync.Mutex
-	// The pace is measured from the last leap: --resume skips work, and a restart repeats it.
+	// The pace is measured from the first sign of progress, since reading the data comes before
+	// that, or from the last leap, since --resume skips work.
 	began     time.Time
 	doneFirst float64
 	latest    train.Progress
 	logged    time.Time
+	stopping  sync.Once
 }
 
 func newProgress(c *console) *progress {
@@ -49,7 +51,15 @@ func newProgress(c *console) *progress {
 func (p *progress) report(now train.Progress) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.began.IsZero() || math.Abs(now.Done-p.latest.Done) > leap {
+	if p.console.ctx.Err() != nil {
+		// Cancelled work hurries through the stages that are left, which is no progress.
+		p.stopping.Do(func() {
+			p.clear()
+			p.console.say("stopping; a second Ctrl-C quits at once")
+		})
+		return
+	}
+	if p.latest.Done == 0 || math.Abs(now.Done-p.latest.Done) > leap {
 		p.began, p.doneFirst = time.Now(), now.Done
 	}
 	if now.Note != "" {

@@ -117,7 +117,7 @@ type Growth struct {
 }
 
 func growth(runs []*outcome, forecaster int) Growth {
-	const bins = 500
+	const bins = 100
 	longest := 0.0
 	for _, run := range runs {
 		longest = max(longest, run.lead(run.rows()))

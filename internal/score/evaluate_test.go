@@ -1,0 +1,100 @@
+package score
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/train"
+)
+
+func plane(runs ...dataset.Run) dataset.Set {
+	return dataset.Set{Outputs: []dataset.Column{{Name: "x"}, {Name: "y"}}, Runs: runs}
+}
+
+// circle turns at omega rad/s from the point (1, 0).
+func circle(rows int, omega float64) dataset.Run {
+	return tabulate(rows, 0, func(t float64) []float64 {
+		return []float64{math.Cos(omega*t), math.Sin(omega*t)}
+	})
+}
+
+// circling is an exact model of one turn a second.
+func circling(t *testing.T) *learned.Model {
+	t.Helper()
+	data := dataset.Split{Train: plane(circle(400, 2*math.Pi)), Validation: plane(circle(100, 2*math.Pi))}
+	model, err := train.Fit(t.Context(), data, train.Model{Encoder: "dmd"}, train.Options{})
+	if err == nil {
+		model, err = WithBaselines(t.Context(), model, data)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model
+}
+
+func evaluate(t *testing.T, model *learned.Model, set dataset.Set) *Report {
+	t.Helper()
+	report, err := Evaluate(t.Context(), model, set, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func TestScoresOnACircleHaveClosedForms(t *testing.T) {
+	r := evaluate(t, circling(t), plane(circle(201, 2*math.Pi), circle(1, 0)))
+	if r.Runs != 1 || r.Rows != 200 || len(r.Skipped) != 1 {
+		t.Errorf("scored %d rows of %d runs and skipped %d, want 200, 1 and 1", r.Rows, r.Runs, len(r.Skipped))
+	}
+	near(t, "the model's RMSE", float64(r.Model.RMSE["x"]), 0, 1e-4)
+	near(t, "the linear model's RMSE", float64(r.Linear.RMSE["x"]), 0, 1e-4)
+	near(t, "the mean's RMSE", float64(r.Mean.RMSE["x"]), math.Sqrt(0.5), 1e-9)
+	near(t, "the frozen row's RMSE", float64(r.Frozen.RMSE["x"]), math.Sqrt(1.5), 1e-9)
+	near(t, "the model's valid time", r.Model.Valid.Time, 2, 1e-9)
+	// The frozen row's error is 2 − 2 cos ωt, which passes 1/3 at t = 0.0932.
+	near(t, "the frozen row's valid time", r.Frozen.Valid.Time, 0.09, 1e-9)
+	near(t, "continuity", float64(r.Continuity), 1, 1e-3)
+}
+
+func TestForecastsKeepToTheRecordingsClock(t *testing.T) {
+	whole := circle(300, 2*math.Pi)
+	dropped := pick(whole, append(dataset.Range(0, 40), dataset.Range(57, 300)...))
+	near(t, "RMSE across dropped rows", float64(evaluate(t, circling(t), plane(dropped)).Model.RMSE["y"]), 0, 1e-4)
+}
+
+func TestLosingPhaseIsNoFailureButKnowingNothingIs(t *testing.T) {
+	model := circling(t)
+	drifting := plane(circle(20_000, 1.03*2*math.Pi))
+	report := evaluate(t, model, drifting)
+	near(t, "MSE once phase is lost", float64(report.Model.MSE), 2, 0.05)
+	if err := Judge(t.Context(), model, drifting, report); err != nil {
+		t.Errorf("a model that is valid for three turns failed: %v", err)
+	}
+
+	random := rand.New(rand.NewPCG(0, 0))
+	noise := plane(tabulate(2000, 0, func(float64) []float64 { return []float64{random.NormFloat64(), random.NormFloat64()} }))
+	if err := Judge(t.Context(), model, noise, evaluate(t, model, noise)); !errors.Is(err, ErrNotLearned) {
+		t.Errorf("on noise the verdict is %v, want a failure", err)
+	}
+}
+
+func TestDamagedNotesAreErrors(t *testing.T) {
+	model, set := circling(t), plane(circle(10, 1))
+	for _, note := range []string{
+		`{`, `{"mean_row":[0]}`, `{"mean_row":[0,0],"linear":[null]}`,
+		`{"mean_row":[0,0],"linear":[{"space":{"centre":[0,0],"periods":[0,0]},"step":1,"order":1,"weights":[[1],[1]]}]}`,
+	} {
+		if _, err := Evaluate(t.Context(), model.WithNote(baselinesNote, []byte(note)), set, Options{}); err == nil {
+			t.Errorf("baselines %s were accepted", note)
+		}
+	}
+	for _, note := range []string{`[`, `{}`, `{"kind":"frames","model":{}}`} {
+		if _, err := StoredReport(model.WithNote(scoresNote, []byte(note))); err == nil {
+			t.Errorf("scores %s were accepted", note)
+		}
+	}
+}
