@@ -18,7 +18,7 @@ func plane(runs ...dataset.Run) dataset.Set {
 // circle turns at omega rad/s from the point (1, 0).
 func circle(rows int, omega float64) dataset.Run {
 	return tabulate(rows, 0, func(t float64) []float64 {
-		return []float64{math.Cos(omega*t), math.Sin(omega*t)}
+		return []float64{math.Cos(omega * t), math.Sin(omega * t)}
 	})
 }
 
