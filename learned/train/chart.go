@@ -2,54 +2,54 @@ package train
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/nets"
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
-// chart describes keypoints by as few of their principal components as tell all poses apart.
-// Dynamics then have no room to move a spare keypoint in ways that the rig cannot.
+// chart gives coordinates to the poses that keypoints take.
 type chart struct {
-	mean []float32
-	// axes is [code, 2·keypoints], with orthonormal rows.
-	axes []float32
-	// scale is the keypoints' distance for a unit of the code.
-	scale float64
+	dimension int
+	// project maps keypoints to codes, and unproject maps codes to keypoints, roughly.
+	project, unproject mapping
+	// space, if set, is the manifold on which codes lie.
+	space *nets.Space
 }
 
-func (c chart) dimension() int { return len(c.axes) / len(c.mean) }
-
-// project maps keypoints to codes.
-func (c chart) project(s *nets.Scope, keypoints *graph.Node) *graph.Node {
-	axes := graph.Transpose(s.Const(c.axes, c.dimension(), len(c.mean)), 0, 1)
-	return graph.MatMul(graph.Sub(keypoints, s.Row(c.mean)), graph.DivScalar(axes, c.scale))
-}
-
-// unproject maps codes to keypoints that lack the components left out.
-func (c chart) unproject(s *nets.Scope, codes *graph.Node) *graph.Node {
-	axes := s.Const(c.axes, c.dimension(), len(c.mean))
-	return graph.Add(graph.MatMul(codes, graph.MulScalar(axes, c.scale)), s.Row(c.mean))
-}
-
-// newChart fits a chart to a sample of keypoints.
-func newChart(keypoints *fit.Table) (chart, error) {
+// principalChart describes keypoints by as few of their principal components as tell all poses
+// apart. Dynamics then have no room to move a spare keypoint in ways that the rig cannot.
+func principalChart(keypoints *fit.Table) (chart, error) {
 	sample := thin(keypoints, 3000)
 	variances, vectors, err := principalAxes(sample)
 	if err != nil {
 		return chart{}, err
 	}
-	c := chart{scale: max(1e-6, math.Sqrt(variances[0]))}
-	c.mean, _ = moments(sample)
-	for axis := range variances {
-		for _, x := range mat.Col(nil, axis, vectors) {
-			c.axes = append(c.axes, float32(x))
+	mean, _ := moments(sample)
+	scale := math.Sqrt(max(1e-12, variances[0]))
+	leading := func(count int) chart {
+		var axes []float32
+		for axis := range count {
+			for _, x := range mat.Col(nil, axis, vectors) {
+				axes = append(axes, float32(x))
+			}
+		}
+		return chart{
+			dimension: count,
+			project: func(s *nets.Scope, keypoints *graph.Node) *graph.Node {
+				return graph.MatMul(graph.Sub(keypoints, s.Row(mean)), graph.DivScalar(graph.Transpose(s.Const(axes, count, len(mean)), 0, 1), scale))
+			},
+			unproject: func(s *nets.Scope, codes *graph.Node) *graph.Node {
+				return graph.Add(graph.MatMul(codes, graph.MulScalar(s.Const(axes, count, len(mean)), scale)), s.Row(mean))
+			},
 		}
 	}
 	debug("variances", variances)
-	codes, err := fit.Map(c.project, sample)
+	codes, err := fit.Map(leading(len(variances)).project, sample)
 	if err != nil {
 		return chart{}, err
 	}
@@ -57,8 +57,44 @@ func newChart(keypoints *fit.Table) (chart, error) {
 	for kept < len(variances) && folds(codes, kept) {
 		kept++
 	}
-	c.axes = c.axes[:kept*len(c.mean)]
-	return c, nil
+	return leading(kept), nil
+}
+
+// variationalChart trains a VAE, in the job's latent space, on the principal chart's codes for the
+// keypoints of the training and validation frames.
+func variationalChart(j *job, principal chart, train, validation *fit.Table) (chart, error) {
+	t := &snapshots{header: format.Header{Outputs: slices.Repeat([]format.Channel{{Scale: 1}}, principal.dimension)}}
+	unordered := func(keypoints *fit.Table) (*paths, error) {
+		codes, err := fit.Map(principal.project, keypoints)
+		n := keypoints.Len()
+		return &paths{rows: codes, inputs: &fit.Table{}, times: make([]float64, n), ends: []int{n}}, err
+	}
+	var err error
+	if t.train, err = unordered(train); err != nil {
+		return chart{}, err
+	}
+	if t.validation, err = unordered(validation); err != nil {
+		return chart{}, err
+	}
+	// The VAE is no model of the frames by itself, so nobody is shown it.
+	inner := *j
+	inner.model.Dynamics, inner.options.Checkpoint = NoDynamics, nil
+	c, err := chooseDesign(&inner, t, j.model.Encoder)
+	if err != nil {
+		return chart{}, err
+	}
+	v, err := trainVAE(&inner, t, c.best, c.guide)
+	if err != nil {
+		return chart{}, err
+	}
+	return chart{
+		dimension: v.code,
+		project: func(s *nets.Scope, keypoints *graph.Node) *graph.Node {
+			return v.encode(s, principal.project(s, keypoints))
+		},
+		unproject: func(s *nets.Scope, codes *graph.Node) *graph.Node { return principal.unproject(s, v.decode(s, codes)) },
+		space:     &v.space,
+	}, nil
 }
 
 // folds reports whether the first kept columns of codes bring together poses that are far apart

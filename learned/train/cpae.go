@@ -2,7 +2,6 @@ package train
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -15,32 +14,40 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
-// cpae is the default model of frames:
+const cpaeEncoder = "cpae"
+
+// cpae is the default model of frames. With a VAE for its chart, it is the VAE of frames.
 //
-//	picture ─detector→ keypoints ─chart→ code (+ refiner) ─lift→ keypoints ─painter→ picture
+//	picture ─detector→ keypoints ─chart, refiner→ code ─lift→ keypoints ─painter→ picture
 type cpae struct {
 	*keypointModel
 	header format.Header
 	chart  chart
-	// refiner corrects a code from glimpses round the keypoints. It may be nil. gain brings the
-	// glimpses to a spread of 1.
+	// refiner corrects a code from glimpses round the keypoints, and gains bring each of its
+	// inputs to a size of about 1. It is nil until the dynamics are learned.
 	refiner nets.MLP
-	gain    float64
+	gains   []float32
 	// lift restores what the chart leaves out of the keypoints.
 	lift   nets.MLP
 	motion *rollouts
 }
 
+// The costs of the stages, apart from learning the motion.
+const (
+	traceCost   = 3
+	decoderCost = 1.5
+)
+
 func fitCpAE(j *job) (*draft, error) {
-	if j.data.Train.Interval() == 0 {
+	m := &cpae{header: j.header(cmp.Or(j.model.Encoder, cpaeEncoder), cmp.Or(j.model.Dynamics, secondOrder))}
+	if m.header.Interval == 0 {
 		return nil, errors.New("frames need times to learn motion from: give their rate")
 	}
-	j.trainer.Expect(searchCost + 300)
+	j.trainer.Expect(searchCost + steadyCost + traceCost + planMotion(j, plainCode+1).cost + decoderCost)
 	f, err := readFootage(j)
 	if err != nil {
 		return nil, err
 	}
-	m := &cpae{header: j.header("cpae", cmp.Or(j.model.Dynamics, secondOrder))}
 	m.header.Framing = f.framing
 	if m.header.Inputs, err = standardise(j.data.Train.Inputs, j.data.Train.Runs, inputsOf); err != nil {
 		return nil, err
@@ -55,11 +62,13 @@ func fitCpAE(j *job) (*draft, error) {
 	if err := m.drawChart(j); err != nil {
 		return nil, err
 	}
+	plan := planMotion(j, m.header.Code)
+	j.trainer.Expect(plan.cost + decoderCost)
 	train, validation, err := m.trace(j)
 	if err != nil {
 		return nil, err
 	}
-	if err := m.learnMotion(j, train, validation); err != nil {
+	if err := m.learnMotion(j, plan, train, validation); err != nil {
 		return nil, err
 	}
 	for _, p := range []*paths{train, validation} {
@@ -80,12 +89,22 @@ func (m *cpae) drawChart(j *job) error {
 	if err != nil {
 		return err
 	}
-	if m.chart, err = newChart(keypoints); err != nil {
+	if m.chart, err = principalChart(keypoints); err != nil {
 		return err
 	}
-	m.header.Code = m.chart.dimension()
+	j.note(fmt.Sprintf("the keypoints' poses fill %d dimensions", m.chart.dimension))
+	if m.header.Encoder == vaeEncoder {
+		heldOut, err := m.footage.validation.tabulate(m.detector.Apply)
+		if err != nil {
+			return err
+		}
+		if m.chart, err = variationalChart(j, m.chart, keypoints, heldOut); err != nil {
+			return err
+		}
+		m.header.Manifold = cmp.Or(j.model.description(), flatSpace(m.chart.dimension))
+	}
+	m.header.Code = m.chart.dimension
 	m.lift = nets.NewMLP(j.rng, m.header.Code, 32, 32, keypoints.Width).Silent()
-	j.note(fmt.Sprintf("the keypoints move in %d dimensions", m.header.Code))
 	return nil
 }
 
@@ -96,68 +115,88 @@ func (m *cpae) features(s *nets.Scope, pictures *graph.Node) *graph.Node {
 	return nets.Join(m.chart.project(s, keypoints), nets.Glimpses(s, backdrop, pictures, keypoints))
 }
 
-// correction maps rows of features to the change in their codes.
-func (m *cpae) correction(s *nets.Scope, rows *graph.Node) *graph.Node {
-	// The refiner's steps must be as small as the errors that it takes out.
-	const reach = 0.05
-	gains := slices.Repeat([]float32{float32(m.gain)}, rows.Shape().Dim(1))
-	for i := range m.header.Code {
-		gains[i] = float32(knob("CGAIN", 2))
-	}
-	return graph.MulScalar(m.refiner.Apply(s, graph.Mul(rows, s.Row(gains))), knob("REACH", reach))
-}
-
 // refine maps rows of features to codes.
 func (m *cpae) refine(s *nets.Scope, rows *graph.Node) *graph.Node {
 	codes := nets.Columns(rows, 0, m.header.Code)
 	if m.refiner == nil {
 		return codes
 	}
-	return graph.Add(codes, m.correction(s, rows))
+	// The refiner's steps must be as small as the errors that it takes out.
+	const reach = 0.05
+	change := graph.MulScalar(m.refiner.Apply(s, graph.Mul(rows, s.Row(m.gains))), reach)
+	if space := m.chart.space; space != nil {
+		return space.Code(s, graph.Add(space.Standard(s, codes), change))
+	}
+	return graph.Add(codes, change)
 }
 
 // place maps codes to the painter's keypoints.
 func (m *cpae) place(s *nets.Scope, codes *graph.Node) *graph.Node {
-	return graph.Add(m.chart.unproject(s, codes), graph.MulScalar(m.lift.Apply(s, codes), 0.3*m.chart.scale))
+	return graph.Add(m.chart.unproject(s, codes), graph.MulScalar(m.lift.Apply(s, codes), 0.5))
 }
 
 // trace measures the features of every frame.
 func (m *cpae) trace(j *job) (train, validation *paths, err error) {
 	j.announce("measuring every frame")
-	ctx := context.WithoutCancel(j.ctx)
-	trainRows, err := measure(ctx, m.footage.framing, j.data.Train, m.features)
+	trainRows, err := measure(j.ctx, m.footage.framing, j.data.Train, m.features)
 	if err != nil {
 		return nil, nil, err
 	}
-	validationRows, err := measure(ctx, m.footage.framing, j.data.Validation, m.features)
+	validationRows, err := measure(j.ctx, m.footage.framing, j.data.Validation, m.features)
 	if err != nil {
 		return nil, nil, err
 	}
 	return newPaths(j.data.Train, trainRows, m.header), newPaths(j.data.Validation, validationRows, m.header), nil
 }
 
-func (m *cpae) learnMotion(j *job, train, validation *paths) error {
+// motionPlan is the size of the dynamics and of their training.
+type motionPlan struct {
+	width, depth, steps int
+	// horizon is the steps in the longest rollouts.
+	horizon int
+	cost    float64
+}
+
+// plainCode is the longest code of a system with one degree of freedom, which cannot be chaotic.
+const plainCode = 2
+
+// planMotion gives plain motion a small network and long rollouts, and any other motion as many
+// steps as its frames can feed.
+func planMotion(j *job, code int) motionPlan {
+	plan := motionPlan{width: 96, depth: 3, horizon: int(knob("HORIZON", 8)), steps: min(int(knob("DYN", 14000)), 2000+j.data.Train.Len()/3)}
+	plan.cost = float64(plan.steps) / 550
+	if code <= plainCode {
+		plan = motionPlan{width: 48, depth: 2, horizon: int(knob("HORIZON", 24)), steps: 3000, cost: 3}
+	}
+	return plan
+}
+
+// learnMotion trains the dynamics and the refiner together, on ever longer rollouts.
+func (m *cpae) learnMotion(j *job, plan motionPlan, train, validation *paths) error {
 	codes, err := fit.Map(m.refine, train.rows)
 	if err != nil {
 		return err
 	}
-	if m.motion, err = newRollouts(j, train.with(codes), validation, int(knob("WIDTH", 96)), int(knob("DEPTH", 3))); err != nil {
+	if m.motion, err = newRollouts(j, train.with(codes), validation, plan.width, plan.depth); err != nil {
 		return err
 	}
-	m.motion.train = train
-	debug("noise", typical(train.with(codes).differences(8, 1))/113, "bend", m.motion.bend)
-	weights := m.motion.dynamics.Weights()
-	if w := int(knob("REFINE", 64)); w > 0 {
-		m.gain = 1 / typical(thin(train.rows, 1000))
-		m.refiner = nets.NewMLP(j.rng, train.rows.Width, w, w, m.header.Code).Silent()
-		m.motion.correction = m.correction
-		weights = append(weights, m.refiner.Weights()...)
+	m.motion.train, m.motion.refine = train, m.refine
+	if m.chart.space != nil {
+		m.motion.dynamics = nets.Constrained{Dynamics: m.motion.dynamics, Space: *m.chart.space}
 	}
+	const refinerWidth = 64
+	m.refiner = nets.NewMLP(j.rng, train.rows.Width, refinerWidth, refinerWidth, m.header.Code).Silent()
+	m.gains = slices.Concat(
+		slices.Repeat([]float32{2}, m.header.Code),
+		slices.Repeat([]float32{float32(1 / max(1e-6, typical(thin(train.rows, 1000))))}, train.rows.Width-m.header.Code))
 	j.sketch = m.draft
-	steps, batch, h := int(knob("DYN", 4000)), int(knob("BATCH", 128)), int(knob("HORIZON", 8))
+
+	// Each phase takes the same number of integrator steps an update.
+	phase := func(horizon, steps int) fit.Phase { return m.motion.phase(horizon, max(32, 512/horizon), steps) }
 	score, err := m.motion.learn(j, fit.Task{
-		Stage: "learning the motion", Cost: 100, Weights: weights, Rate: knob("RATE", 3e-3), Decay: knob("DECAY", 0.01),
-		Phases: []fit.Phase{m.motion.phase(h/4, 2*batch, steps/2), m.motion.phase(h/2, batch, steps/4), m.motion.phase(h, batch/2, steps/4)},
+		Stage: "learning the motion", Cost: plan.cost, Rate: knob("RATE", 8e-3), Decay: 0.01,
+		Weights: slices.Concat(m.motion.dynamics.Weights(), m.refiner.Weights()),
+		Phases:  []fit.Phase{phase(plan.horizon/4, plan.steps/2), phase(plan.horizon/2, plan.steps/4), phase(plan.horizon, plan.steps/4)},
 	})
 	debug("motion", score)
 	return err
@@ -190,8 +229,8 @@ func (m *cpae) learnDecoder(j *job, train, validation *fit.Table) error {
 		return err
 	}
 	m.misfit, err = j.fit(fit.Task{
-		Stage: "learning to draw", Cost: 5, Weights: weights, Rate: 2e-3, HeldOut: heldOut,
-		Phases: []fit.Phase{{Steps: int(knob("DRAW", 1500)), Batch: 24, Objective: func(samples int) fit.Objective {
+		Stage: "learning to draw", Cost: decoderCost, Weights: weights, Rate: 4e-3, HeldOut: heldOut,
+		Phases: []fit.Phase{{Steps: int(knob("DRAW", 2500)), Batch: 24, Objective: func(samples int) fit.Objective {
 			return m.repaint(m.footage.train, train, samples)
 		}}},
 	})

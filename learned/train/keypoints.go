@@ -106,7 +106,7 @@ func (m *keypointModel) learn(j *job, stage string, cost float64, phase fit.Phas
 	if err != nil {
 		return err
 	}
-	m.misfit, err = j.fit(fit.Task{Stage: stage, Cost: cost, Weights: m.weights(), Rate: knob("AERATE", 5e-3), Phases: []fit.Phase{phase}, HeldOut: heldOut})
+	m.misfit, err = j.fit(fit.Task{Stage: stage, Cost: cost, Weights: m.weights(), Rate: 5e-3, Phases: []fit.Phase{phase}, HeldOut: heldOut})
 	return err
 }
 
@@ -122,11 +122,11 @@ func (m *keypointModel) steady(j *job) error {
 	if err := newCanvas(m.painter, m.footage.train).retouch(keypoints); err != nil {
 		return err
 	}
-	if guide, ok := m.detector.(*nets.Surveyor); ok && knob("GUIDED", 1) > 0 {
+	if guide, ok := m.detector.(*nets.Surveyor); ok {
 		m.detector = nets.NewGuidedDetector(j.rng, guide)
 	}
 	defer func() { debug("steady", m.misfit) }()
-	return m.learn(j, "following the keypoints", steadyCost, fit.Phase{Steps: int(knob("AE", 1200)), Batch: 8, Objective: func(samples int) fit.Objective {
+	return m.learn(j, "following the keypoints", steadyCost, fit.Phase{Steps: 1200, Batch: 8, Objective: func(samples int) fit.Objective {
 		return m.bursts(samples, or(j.model.FilterPenalty, filterPenalty), or(j.model.JitterPenalty, jitterPenalty))
 	}})
 }

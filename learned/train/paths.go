@@ -157,7 +157,8 @@ func (p *paths) differences(order, stride int) *fit.Table {
 // over which the motion turns by no more than an integrator takes with ease.
 func (p *paths) stride() int {
 	const easyTurn = 0.3 // radians of phase
-	best, least := 1, math.Inf(1)
+	// Pure noise turns by √3. No stride helps where none does much better than that.
+	best, least := 1, 1.0
 	for stride := 1; stride <= p.longest()/12; stride += 1 + stride/8 {
 		turn := typical(p.differences(2, stride)) / typical(p.differences(1, stride))
 		if turn < max(least, easyTurn) {

@@ -15,10 +15,10 @@ type recipe func(j *job) (*draft, error)
 // encoders has a row for each value of Model.Encoder: its recipes for tables and for frames,
 // either of which may be nil.
 var encoders = map[string]struct{ tables, frames recipe }{
-	"cpae":    {frames: fitCpAE},
-	noEncoder: {tables: fitStates},
+	cpaeEncoder: {frames: fitCpAE},
+	noEncoder:   {tables: fitStates},
 
-	vaeEncoder:       {tables: fitVAE(vaeEncoder)},
+	vaeEncoder:       {tables: fitVAE(vaeEncoder), frames: fitCpAE},
 	linearVAEEncoder: {tables: fitVAE(linearVAEEncoder)},
 	dmdEncoder:       {tables: fitDMD},
 	fieldEncoder:     {tables: fitField},
@@ -46,7 +46,7 @@ func defaultEncoder(model Model, data dataset.Set) string {
 	if data.HasFrames() && model.Dynamics == hybridDynamics {
 		return cnnEncoder
 	} else if data.HasFrames() {
-		return "cpae"
+		return cpaeEncoder
 	}
 	return cmp.Or(snapshotEncoder(model, data), noEncoder)
 }

@@ -19,17 +19,19 @@ type rollouts struct {
 	// train and validation have rows that begin with a code.
 	train, validation *paths
 	code              int
-	// correction, if set, maps a row to a change in its code. It is learned with the dynamics,
-	// which so teach the encoder to take out what they cannot predict.
-	correction mapping
+	// refine, if set, maps a row to a corrected code. It is learned with the dynamics, which so
+	// teach the encoder to take out what they cannot predict.
+	refine mapping
 	// bend is the typical second difference of a code, in which errors are measured.
 	bend float64
 }
 
 const (
 	// correctionCost is what a correction adds to the loss, beside an error of the same size. It
-	// keeps the codes near those that the decoder knows.
-	correctionCost = 0.03
+	// keeps the codes near those that the decoder knows. The cost grows by shrinkGuard times the
+	// error, or else shrinking all the codes would be a cheap way to shrink the errors.
+	correctionCost = 0.005
+	shrinkGuard    = 8
 	// forecastSteps is the longest free run that scores a checkpoint, and lostError the error, in
 	// spreads of a code, at which a forecast is half lost.
 	forecastSteps = 48
@@ -68,10 +70,10 @@ func (r *rollouts) reach(p *paths, limit int) int {
 // codes gives the codes [L, B, code] in a window's rows, as they came and as corrected.
 func (r *rollouts) codes(s *nets.Scope, w window) (given, corrected *graph.Node) {
 	given = graph.Reshape(nets.Columns(w.rows, 0, r.code), len(w.dts), -1, r.code)
-	if r.correction == nil {
+	if r.refine == nil {
 		return given, given
 	}
-	return given, graph.Add(given, graph.ReshapeLike(r.correction(s, w.rows), given))
+	return given, graph.ReshapeLike(r.refine(s, w.rows), given)
 }
 
 // misses runs free from the first of codes [L, B, code], and gives the distance [steps, B] from
@@ -98,9 +100,10 @@ func (r *rollouts) phase(horizon, batch, steps int) fit.Phase {
 	loss := func(s *nets.Scope, w window) *graph.Node {
 		given, codes := r.codes(s, w)
 		loss := graph.ReduceAllMean(graph.Mul(r.misses(s, w, codes, codes), s.Const(weights, horizon, 1)))
-		if r.correction != nil {
-			moved := graph.ReduceAllMean(nets.Norm(graph.Sub(codes, given), knob("SOFT", 0.01)))
-			loss = graph.Add(loss, graph.MulScalar(moved, knob("CCOST", correctionCost)))
+		if r.refine != nil {
+			moved := graph.ReduceAllMean(nets.Norm(graph.Sub(codes, given), 0.01))
+			cost := graph.AddScalar(graph.MulScalar(graph.StopGradient(loss), shrinkGuard), correctionCost)
+			loss = graph.Add(loss, graph.Mul(moved, cost))
 		}
 		return graph.DivScalar(loss, r.bend)
 	}

@@ -114,7 +114,11 @@ func (k *skeleton) loss(s *nets.Scope, keypoints, feed *graph.Node, stiffness fl
 	density := graph.Div(graph.Div(shares, area), graph.Square(graph.AddScalar(graph.Div(dot(away, away), width2), 1)))
 
 	change := graph.Sub(nets.Planes(feed, truthPlanes, weightPlane), nets.Planes(feed, backgroundPlanes, truthPlanes))
-	mass := graph.ReduceSum(graph.Mul(graph.Square(change), nets.Planes(feed, weightPlane, planeCount)), 0)
+	mass := graph.ReduceSum(graph.Square(change), 0)
+	// Changes below a few times the mean square are faded out: they are noise and lighting.
+	contrast := k.Survey.Backdrop.Contrast
+	mass = graph.Div(graph.Square(mass), graph.AddScalar(mass, 12*contrast*contrast))
+	mass = graph.Mul(mass, graph.Reshape(nets.Planes(feed, weightPlane, planeCount), batch, -1))
 	mass = graph.Div(mass, graph.AddScalar(graph.ReduceAndKeep(mass, graph.ReduceSum, 1), 1e-9))
 	overPixels := func(x *graph.Node) *graph.Node { return graph.ReduceSum(graph.Mul(mass, x), 1) }
 
