@@ -19,11 +19,16 @@ type experiment struct {
 	cells func() []cell
 	// report makes the tables, and draws the figures into the results' folder.
 	report func(*results) (*Report, error)
+	// sets override keys of every scenario, unless the user's override them in turn.
+	sets []string
 }
 
 var experiments = map[string]experiment{
-	"burgers":   {burgersCells, burgersReport},
-	"manifolds": {manifoldCells, manifoldReport},
+	"burgers":   {burgersCells, burgersReport, nil},
+	"manifolds": {manifoldCells, manifoldReport, nil},
+	// A bundled scenario may ask for a long training, but here every method gets the same.
+	"cpae":       {cpaeCells, cpaeReport, []string{"train.effort=1"}},
+	"continuity": {continuityCells, continuityReport, []string{"train.effort=0.2"}},
 }
 
 // Names lists the experiments, in order.
@@ -53,7 +58,9 @@ func Run(ctx context.Context, name string, options Options) (*Report, error) {
 		return nil, err
 	}
 	e := experiments[name]
-	finished, err := runCells(ctx, name, e.cells(), options)
+	all := options
+	all.Sets = slices.Concat(e.sets, options.Sets)
+	finished, err := runCells(ctx, name, e.cells(), all)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/doppel/doppel/internal/atomicfile"
@@ -31,11 +32,17 @@ type Table struct {
 	format string
 }
 
-// Row has a figure for each column. Published is empty where the paper has no such row.
+// Row has a figure for each column, or for the first few. Published is empty where the paper has no
+// such row. Deviations are the standard deviations of the first figures, and NaN where there is none.
 type Row struct {
-	Label     string   `json:"label"`
-	Ours      []Number `json:"ours"`
-	Published []Number `json:"published,omitempty"`
+	Label      string   `json:"label"`
+	Ours       []Number `json:"ours"`
+	Deviations []Number `json:"deviations,omitempty"`
+	Published  []Number `json:"published,omitempty"`
+}
+
+func (t Table) hasBrackets() bool {
+	return slices.ContainsFunc(t.Rows, func(row Row) bool { return len(row.Published) > 0 })
 }
 
 // entry is a row of a table: a label, the cell that has our figures, and the paper's.
@@ -48,7 +55,7 @@ type entry struct {
 func (r *results) table(title, note string, columns []string, format string, entries []entry, measure string) Table {
 	t := Table{Title: title, Note: note, Columns: columns, format: format}
 	for _, e := range entries {
-		t.Rows = append(t.Rows, Row{e.label, r.of(e.cell, measure), e.published})
+		t.Rows = append(t.Rows, Row{Label: e.label, Ours: r.of(e.cell, measure), Published: e.published})
 	}
 	return t
 }
@@ -82,6 +89,14 @@ func numbers(values []float64) []Number {
 	return converted
 }
 
+func plain(values []Number) []float64 {
+	converted := make([]float64, len(values))
+	for i, x := range values {
+		converted[i] = float64(x)
+	}
+	return converted
+}
+
 func (r *Report) save(dir, name string) error {
 	if err := saveJSON(filepath.Join(dir, name+".json"), r); err != nil {
 		return err
@@ -92,7 +107,11 @@ func (r *Report) save(dir, name string) error {
 // Markdown is the whole report, with each published figure in brackets after ours.
 func (r *Report) Markdown() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "# %s\n\nPublished figures are in brackets. The cells took %.0f s in all.\n", r.Title, r.Seconds)
+	fmt.Fprintf(&b, "# %s\n\n", r.Title)
+	if slices.ContainsFunc(r.Tables, Table.hasBrackets) {
+		b.WriteString("Published figures are in brackets. ")
+	}
+	fmt.Fprintf(&b, "The cells took %.0f s in all.\n", r.Seconds)
 	if len(r.Sets) > 0 {
 		fmt.Fprintf(&b, "\nOverrides:\n\n    %s\n", strings.ReplaceAll(strings.Join(r.Sets, "\n"), "\n", "\n    "))
 	}
@@ -103,12 +122,15 @@ func (r *Report) Markdown() string {
 			fmt.Fprintf(&b, "| %s |", row.Label)
 			for i, ours := range row.Ours {
 				fmt.Fprintf(&b, " "+t.format, ours)
+				if i < len(row.Deviations) && !math.IsNaN(float64(row.Deviations[i])) {
+					fmt.Fprintf(&b, " ± "+t.format, row.Deviations[i])
+				}
 				if i < len(row.Published) {
 					fmt.Fprintf(&b, " ("+t.format+")", row.Published[i])
 				}
 				b.WriteString(" |")
 			}
-			b.WriteString("\n")
+			b.WriteString(strings.Repeat(" |", len(t.Columns)-len(row.Ours)) + "\n")
 		}
 	}
 	if len(r.Figures) > 0 {

@@ -34,9 +34,19 @@ func (r *results) seconds() (sum float64) {
 
 // draw saves charts as one of report's figures.
 func (r *results) draw(report *Report, name, caption string, columns int, charts ...plots.Chart) error {
+	return plots.Save(r.figure(report, name, caption), columns, charts...)
+}
+
+// figure adds a figure to report, and gives the path at which to save it.
+func (r *results) figure(report *Report, name, caption string) string {
 	file := r.experiment + "-" + name + ".png"
 	report.Figures = append(report.Figures, Figure{file, caption})
-	return plots.Save(filepath.Join(r.dir, file), columns, charts...)
+	return filepath.Join(r.dir, file)
+}
+
+// series is one of a cell's measures against another.
+func (r *results) series(name, cell, x, y string) plots.Series {
+	return plots.Series{Name: name, X: plain(r.of(cell, x)), Y: plain(r.of(cell, y))}
 }
 
 // runCells finishes those of an experiment's cells that are not already kept.

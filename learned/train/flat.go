@@ -32,8 +32,8 @@ type flatModel struct {
 
 // Together these take about 150 seconds of one core.
 var (
-	autoencoderBudget = budget{work: 3e12, mostSteps: 8000, rates: []float64{1e-3, 3e-3, 1e-2}}
-	motionBudget      = budget{work: 1e12, mostSteps: 12000, rates: []float64{1e-3, 3e-3, 1e-2}}
+	autoencoderBudget = budget{work: 7e12, mostSteps: 12000, rates: []float64{3e-3, 1e-2, 3e-2}}
+	motionBudget      = budget{work: 2e12, mostSteps: 12000, rates: []float64{3e-3, 1e-2, 3e-2}}
 )
 
 // The costs of the two stages, in seconds on two cores.
