@@ -31,8 +31,10 @@ type Motion struct {
 	Pace float64
 	// Width and Depth are those of a network's hidden layers.
 	Width, Depth int
-	// Whole says that a code is a whole state, as positions with their rates are.
+	// Whole says that a code is a whole state. Rates, if it is positions and their rates, lists the
+	// coordinates that are the rates.
 	Whole bool
+	Rates []int
 }
 
 // widths are those of a network with the motion's hidden layers.

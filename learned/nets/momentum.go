@@ -17,37 +17,23 @@ type starter interface {
 //
 //	p = v + Net(q, v, u),
 //
-// so p begins as a velocity and may learn to be the momentum that is conjugate to q. A code
-// that is already a whole state has p = Net(q).
+// so p begins as a velocity and may learn to be the momentum that is conjugate to q.
 type momentum struct {
-	net   MLP
-	pace  float64
-	whole bool
+	net  MLP
+	pace float64
 }
 
 func newMomentum(rng *rand.Rand, m Motion) momentum {
 	const width = 64
-	inputs := 2*m.Code + m.Inputs
-	if m.Whole {
-		inputs = m.Code
-	}
-	return momentum{NewMLP(rng, inputs, width, width, m.Code).Silent(), m.Pace, m.Whole}
+	return momentum{NewMLP(rng, 2*m.Code+m.Inputs, width, width, m.Code).Silent(), m.Pace}
 }
 
-// History is 2, or 1 for a code that is a whole state.
-func (m momentum) History() int {
-	if m.whole {
-		return 1
-	}
-	return 2
-}
+// History is 2.
+func (momentum) History() int { return 2 }
 
 // Start is (q, p) at the last of codes.
 func (m momentum) Start(s *Scope, codes, inputs []*graph.Node, dt *graph.Node) *graph.Node {
-	q := codes[len(codes)-1]
-	if m.whole {
-		return Join(q, m.net.Apply(s, q))
-	}
+	q := codes[1]
 	v := graph.Div(graph.Sub(q, codes[0]), graph.MulScalar(dt, m.pace))
 	return Join(q, graph.Add(v, m.net.Apply(s, Join(q, v, inputs[0]))))
 }

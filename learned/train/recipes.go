@@ -34,8 +34,8 @@ var dynamicsKinds = map[string]func(*rand.Rand, nets.Motion) nets.Dynamics{
 	linearDynamics: func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewLinear(rng, m) },
 
 	neuralODEDynamics: func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewNeuralODE(rng, m) },
-	hnnDynamics:       func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewHNN(rng, m) },
-	sympNetDynamics:   func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewSympNet(rng, m) },
+	hnnDynamics:       nets.WithRates(nets.NewHNN),
+	sympNetDynamics:   nets.WithRates(nets.NewSympNet),
 	hybridDynamics:    func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewHybrid(rng, m) },
 }
 

@@ -50,9 +50,10 @@ func newRollouts(j *job, train, validation *paths, width, depth int) (*rollouts,
 	r.unit = float64(r.stride) * j.data.Train.Interval()
 	const still = 1e-6
 	r.bend = max(still, typical(train.differences(2, r.stride)))
+	rates := rateColumns(j.data.Train.Outputs)
 	r.dynamics = dynamicsKinds[cmp.Or(j.model.Dynamics, secondOrder)](j.rng, nets.Motion{
 		Code: r.code, Inputs: train.inputs.Width, Pace: max(still, typical(train.differences(1, r.stride))),
-		Width: cmp.Or(j.model.Width, width), Depth: depth, Whole: showsRates(j.data.Train.Outputs),
+		Width: cmp.Or(j.model.Width, width), Depth: depth, Whole: rates != nil, Rates: rates,
 	})
 	if r.stride > 1 {
 		j.note(fmt.Sprintf("the motion is slow for its rate: one step of the dynamics spans %d rows or frames", r.stride))

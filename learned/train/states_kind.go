@@ -77,9 +77,14 @@ func (l *logs) fitKind() (*draft, error) {
 	return d, d.calibrate(train, validation, r.stride)
 }
 
-// showsRates reports whether there are outputs, and each is a rate or has one among the others.
-func showsRates(outputs []dataset.Column) bool {
-	return len(outputs) > 0 && !slices.ContainsFunc(outputs, func(c dataset.Column) bool {
-		return c.RateOf == "" && !slices.ContainsFunc(outputs, func(rate dataset.Column) bool { return rate.RateOf == c.Name })
-	})
+// rateColumns lists the outputs that are rates, if every other output has one among them.
+func rateColumns(outputs []dataset.Column) (rates []int) {
+	for i, c := range outputs {
+		if c.RateOf != "" && slices.ContainsFunc(outputs, func(of dataset.Column) bool { return of.Name == c.RateOf && of.RateOf == "" }) {
+			rates = append(rates, i)
+		} else if !slices.ContainsFunc(outputs, func(rate dataset.Column) bool { return rate.RateOf == c.Name }) {
+			return nil
+		}
+	}
+	return rates
 }
