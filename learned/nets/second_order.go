@@ -16,12 +16,14 @@ type SecondOrder struct {
 	Pace   float64
 	Linear Dense
 	Net    MLP
+	// constraint, if set, corrects the acceleration so that q keeps to a manifold.
+	constraint func(q, v, a *graph.Node) *graph.Node
 }
 
 // NewSecondOrder starts with no acceleration at all.
 func NewSecondOrder(rng *rand.Rand, m Motion) *SecondOrder {
 	inputs := 2*m.Code + m.Inputs
-	return &SecondOrder{m.Pace, NewDense(rng, inputs, m.Code, 0), NewMLP(rng, m.widths(inputs, m.Code)...).Silent()}
+	return &SecondOrder{Pace: m.Pace, Linear: NewDense(rng, inputs, m.Code, 0), Net: NewMLP(rng, m.widths(inputs, m.Code)...).Silent()}
 }
 
 // Weights lists what training changes.
@@ -51,5 +53,10 @@ func (d *SecondOrder) Step(s *Scope, state, dt, input *graph.Node) *graph.Node {
 
 func (d *SecondOrder) acceleration(s *Scope, state, input *graph.Node) *graph.Node {
 	x := Join(state, input)
-	return graph.Add(d.Linear.Apply(s, x), d.Net.Apply(s, x))
+	a := graph.Add(d.Linear.Apply(s, x), d.Net.Apply(s, x))
+	if d.constraint == nil {
+		return a
+	}
+	q, v := Halves(state)
+	return d.constraint(q, v, a)
 }

@@ -13,13 +13,14 @@ import (
 // for a user's cloud may lie anywhere at any scale. Networks work in standard coordinates, in which
 // a cloud is centred with an RMS radius of 1, and any other manifold is as it is.
 type Space struct {
+	manifold     manifold.Product
 	projection   Projection
 	centre, size []float32
 }
 
 // NewSpace prepares m's projection, which for a large cloud is worth doing only once.
 func NewSpace(m manifold.Product) Space {
-	space := Space{projection: NewProjection(m)}
+	space := Space{manifold: m, projection: NewProjection(m)}
 	for _, factor := range m {
 		centre, size := make([]float64, factor.Ambient()), 1.0
 		if cloud, ok := factor.(*manifold.Cloud); ok {
@@ -55,37 +56,4 @@ func (p Space) Unstandard(s *Scope, w *graph.Node) *graph.Node {
 // Standard is code in standard coordinates.
 func (p Space) Standard(s *Scope, code *graph.Node) *graph.Node {
 	return graph.Div(graph.Sub(code, s.Row(p.centre)), s.Row(p.size))
-}
-
-// Constrained is dynamics that move in a space's standard coordinates, and whose code is put back
-// on the manifold after every step.
-type Constrained struct {
-	Dynamics
-	Space Space
-}
-
-// Start is the inner dynamics' start.
-func (c Constrained) Start(s *Scope, codes, inputs []*graph.Node, dt *graph.Node) *graph.Node {
-	standard := make([]*graph.Node, len(codes))
-	for i, code := range codes {
-		standard[i] = c.Space.Standard(s, code)
-	}
-	_, rest := c.split(c.Dynamics.Start(s, standard, inputs, dt))
-	return Join(codes[len(codes)-1], rest)
-}
-
-// Step is the inner dynamics' step, projected.
-func (c Constrained) Step(s *Scope, state, dt, input *graph.Node) *graph.Node {
-	code, rest := c.split(state)
-	w, rest := c.split(c.Dynamics.Step(s, Join(c.Space.Standard(s, code), rest), dt, input))
-	return Join(c.Space.Code(s, w), rest)
-}
-
-// split gives a state's code, and the rest of it or nil.
-func (c Constrained) split(state *graph.Node) (code, rest *graph.Node) {
-	n, all := c.Space.Ambient(), state.Shape().Dim(1)
-	if n == all {
-		return state, nil
-	}
-	return Columns(state, 0, n), Columns(state, n, all)
 }

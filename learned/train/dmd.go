@@ -18,8 +18,6 @@ const (
 	dmdEncoder = "dmd"
 	// maxChosenRank is the highest rank that validation chooses among.
 	maxChosenRank = 64
-	// exactError is an error, as a share of the spread, below which more modes would only fit rounding.
-	exactError = 1e-5
 )
 
 func fitDMD(j *job) (*draft, error) {
@@ -76,7 +74,7 @@ func chooseDMD(j *job, t *snapshots) (best *reduction, least float64, err error)
 		for _, factor := range model.Eigenvalues() {
 			growth = max(growth, cmplx.Abs(factor))
 		}
-		if charged := max(score, exactError) * math.Pow(growth, float64(min(t.train.longest(), 1000))); best == nil || charged < 0.95*least {
+		if charged := score * math.Pow(growth, float64(min(t.train.longest(), 1000))); best == nil || charged < 0.95*least {
 			best, least = r, charged
 		}
 	}

@@ -70,29 +70,33 @@ func (r *reduction) opening(w window, x *graph.Node) *graph.Node {
 	return nets.Planes(x, 0, r.history()*x.Shape().Dim(0)/len(w.dts))
 }
 
-// heldOut scores free runs of up to steps on the validation data: the mean size of an error, as a
-// share of the data's spread.
-func (r *reduction) heldOut(live []*nets.Weight, steps int) (func() float64, error) {
-	const samples, decodedRows = 64, 2048
+// heldOut scores free runs of up to steps on the validation data. It is the mean of weigh over the
+// sizes of the errors, which are shares of the data's spread. A run that is lost counts for no more
+// however far it goes.
+func (r *reduction) heldOut(live []*nets.Weight, steps int, weigh mapping) (func() float64, error) {
+	const samples, decodedRows, lost = 64, 4096, 10
 	length := r.history() + r.reach(r.validation, steps)
 	return fit.MeanLoss(live, r.validation.windows(samples, length, r.stride, r.unit(), func(s *nets.Scope, w window) *graph.Node {
 		codes, truth := r.forecast(s, w, r.encode(s, r.opening(w, w.rows)))
-		misses := nets.Norm(graph.Sub(r.decode(s, codes), truth), 0)
-		return graph.DivScalar(graph.ReduceAllMean(misses), math.Sqrt(float64(r.train.rows.Width)))
+		misses := graph.DivScalar(nets.Norm(graph.Sub(r.decode(s, codes), truth), 0), math.Sqrt(float64(r.train.rows.Width)))
+		return graph.ReduceAllMean(weigh(s, graph.Where(graph.LessThan(misses, s.Scalar(lost)), misses, s.Scalar(lost))))
 	}), max(1, decodedRows/samples/length))
 }
 
+// exactError is an error, as a share of the spread, below which a model would only be fitting rounding.
+const exactError = 1e-5
+
 // longRun scores the model over a span of time that does not depend on its kind, to choose among kinds.
+// It is the geometric mean of the errors, which tells models apart even where all lose track in the end.
 func (r *reduction) longRun() (float64, error) {
 	const mostRows = 128
-	heldOut, err := r.heldOut(nil, max(1, min(mostRows, r.validation.longest()*4/5)/r.stride))
+	heldOut, err := r.heldOut(nil, max(1, min(mostRows, r.validation.longest()*4/5)/r.stride), func(_ *nets.Scope, misses *graph.Node) *graph.Node {
+		return graph.Log(graph.AddScalar(misses, exactError))
+	})
 	if err != nil {
 		return 0, err
 	}
-	if score := heldOut(); !math.IsNaN(score) {
-		return score, nil
-	}
-	return math.Inf(1), nil
+	return math.Exp(heldOut()), nil
 }
 
 func (r *reduction) draft() *draft {

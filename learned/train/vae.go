@@ -129,7 +129,7 @@ func (v *vae) buildDynamics(j *job, p *paths) {
 	if decay, ok := dynamics.(*nets.Decay); ok && v.settings.Decay > 0 {
 		decay.Fix(v.settings.Decay * v.unit())
 	}
-	v.dynamics = nets.Constrained{Dynamics: dynamics, Space: v.space}
+	v.dynamics = nets.Constrain(dynamics, v.space)
 }
 
 func (v *vae) weights() []*nets.Weight {
@@ -149,26 +149,32 @@ const (
 	vaeCost  = 6.0
 	// vaeRows is about how many rows a step of training encodes.
 	vaeRows        = 256
-	defaultHorizon = 4
+	defaultHorizon = 30
 )
 
 // learn trains for a share of the full number of steps. checkpoint may be nil.
 func (v *vae) learn(j *job, stage string, share float64, checkpoint func(done float64)) error {
 	horizon := v.reach(v.train, cmp.Or(v.settings.Horizon, defaultHorizon))
-	heldOut, err := v.heldOut(v.weights(), horizon)
+	heldOut, err := v.heldOut(v.weights(), horizon, identity)
 	if err != nil {
 		return err
 	}
-	length := v.history() + horizon
-	batch := 16 * max(1, vaeRows/16/length)
+	steps := int(share * vaeSteps)
+	// Short runs learn the motion cheaply. Long ones then teach it not to drift from the codes that it knows.
+	phases := []fit.Phase{v.phase(min(horizon, 4), steps/2), v.phase(min(horizon, 12), steps/4), v.phase(horizon, steps/4)}
 	j.sketch = v.draft
 	_, err = j.fit(fit.Task{
-		Stage: stage, Cost: share * vaeCost, Weights: v.weights(), Rate: 3e-3, HeldOut: heldOut, Checkpoint: checkpoint,
-		Phases: []fit.Phase{{Steps: int(share * vaeSteps), Batch: batch, Objective: func(samples int) fit.Objective {
-			return v.objective(samples, length)
-		}}},
+		Stage: stage, Cost: share * vaeCost, Weights: v.weights(), Rate: 3e-3, Phases: phases, HeldOut: heldOut, Checkpoint: checkpoint,
 	})
 	return err
+}
+
+// phase trains on free runs of horizon steps.
+func (v *vae) phase(horizon, steps int) fit.Phase {
+	length := v.history() + horizon
+	return fit.Phase{Steps: steps, Batch: 8 * max(1, vaeRows/8/length), Objective: func(samples int) fit.Objective {
+		return v.objective(samples, length)
+	}}
 }
 
 // checkpoints passes a task's checkpoints on to the job's caller. It is nil if the caller wants none.

@@ -42,7 +42,7 @@ type VAE struct {
 	Activation string `toml:"activation"`
 	// Decay is λ₀ of the dynamics "decay", per second. By default it is learned.
 	Decay float64 `toml:"decay"`
-	// Horizon is how many steps ahead RE looks.
+	// Horizon is the most steps ahead that RE looks.
 	Horizon int `toml:"horizon"`
 	// Stiffness weighs a penalty that draws the decoder towards a linear map, so that it follows less noise.
 	Stiffness float64 `toml:"stiffness"`
