@@ -74,7 +74,7 @@ func (f burgersFigures) compare(title string, start *mat.Dense, forecast []*mat.
 		name := fmt.Sprint("t = ", float64(step+1)*baseline.Interval)
 		chart.Series = append(chart.Series,
 			plots.Series{Name: name, X: x, Y: truth.RawRowView(0), Colour: plots.Shade(float64(step) / float64(len(forecast)-1))},
-			plots.Series{X: x, Y: guess.RawRowView(0), Style: plots.Dashed, Colour: plots.Colour(1)})
+			plots.Series{X: x, Y: guess.RawRowView(0), Style: plots.Dashed, Colour: plots.Colour(2)})
 		chart.Title = fmt.Sprintf("%s: error %.2g%% at %s", title, 100*baseline.RelativeError(guess, truth), name)
 	}
 	return chart, nil
@@ -168,7 +168,7 @@ func (f burgersFigures) arcs(title string, model *learned.Model) (plots.Chart, e
 	}
 	chart.Series = append(chart.Series,
 		plots.Series{Name: "α = 0", X: mat.Col(nil, 0, x), Y: mat.Col(nil, 0, y), Style: plots.Points, Colour: plots.Colour(2)},
-		plots.Series{Name: "origin", X: []float64{0}, Y: []float64{0}, Colour: plots.Ink})
+		plots.Series{Name: "origin", X: []float64{0}, Y: []float64{0}, Style: plots.Points, Colour: plots.Ink})
 	return chart, nil
 }
 
