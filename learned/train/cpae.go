@@ -182,7 +182,7 @@ func (m *cpae) learnMotion(j *job, plan motionPlan, train, validation *paths) er
 	}
 	m.motion.train, m.motion.refine = train, m.refine
 	if m.chart.space != nil {
-		m.motion.dynamics = nets.Constrained{Dynamics: m.motion.dynamics, Space: *m.chart.space}
+		m.motion.dynamics = nets.Constrain(m.motion.dynamics, *m.chart.space)
 	}
 	const refinerWidth = 64
 	m.refiner = nets.NewMLP(j.rng, train.rows.Width, refinerWidth, refinerWidth, m.header.Code).Silent()
