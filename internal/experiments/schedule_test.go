@@ -66,7 +66,7 @@ func TestEveryCellHasItsOwnNameAndAValidScenario(t *testing.T) {
 
 func TestMarkdownSetsPublishedFiguresBesideOurs(t *testing.T) {
 	report := Report{Tables: []Table{{Columns: []string{"a", "b"}, format: "%.1f", Rows: []Row{
-		{"with", []Number{1, 2}, []Number{3, 4}}, {"without", []Number{5, 6}, nil},
+		{Label: "with", Ours: []Number{1, 2}, Published: []Number{3, 4}}, {Label: "without", Ours: []Number{5, 6}},
 	}}}}
 	const want = "| | a | b |\n|---|---|---|\n| with | 1.0 (3.0) | 2.0 (4.0) |\n| without | 5.0 | 6.0 |\n"
 	if got := report.Markdown(); !strings.Contains(got, want) {

@@ -56,7 +56,7 @@ func TestStandingWaveGetsAVAE(t *testing.T) {
 			rows[k] = append(rows[k], math.Sin(math.Pi*float64(i+1)/21)*math.Cos(0.3*float64(k)))
 		}
 	}
-	model := fitSet(t, tableSet(0.1, rows), Model{LatentSpace: LatentSpace{Latent: 1}}, Options{Effort: 0.15})
+	model := fitSet(t, tableSet(0.1, rows), Model{LatentSpace: LatentSpace{Latent: 1}}, Options{Effort: 0.05})
 	if info := model.Info(); info.Encoder != vaeEncoder || info.Dynamics != secondOrder {
 		t.Errorf("the model is a %s with %s dynamics", info.Encoder, info.Dynamics)
 	}

@@ -18,7 +18,7 @@ const (
 )
 
 // triedDynamics are the candidates where a model names none, simplest first.
-var triedDynamics = []string{decayDynamics, linearDynamics, secondOrder}
+var triedDynamics = []string{decayDynamics, linearDynamics, neuralODEDynamics, secondOrder}
 
 // fitVAE is the recipe for one kind of VAE.
 func fitVAE(encoder string) recipe {

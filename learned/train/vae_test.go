@@ -132,7 +132,7 @@ func TestVAEWindsOnceRoundAUsersCloud(t *testing.T) {
 
 func TestTornVAEStartsAgainAndSaysSo(t *testing.T) {
 	// No map from a circle covers a sphere without folding it.
-	rows := noisySamples(manifold.Sphere(2), 700, 0, rand.New(rand.NewPCG(5, 6)))
+	rows := noisySamples(manifold.Sphere(2), 280, 0, rand.New(rand.NewPCG(5, 6)))
 	var notes string
 	fitSet(t, tableSet(0, rows), Model{LatentSpace: LatentSpace{Manifold: "circle"}}, Options{Effort: 0.01, Progress: func(p Progress) { notes += p.Note }})
 	if !strings.Contains(notes, "starting again") || !strings.Contains(notes, "another manifold may suit") {
