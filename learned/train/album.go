@@ -1,7 +1,6 @@
 package train
 
 import (
-	"context"
 	"fmt"
 	"image"
 	"math/rand/v2"
@@ -39,22 +38,23 @@ type pixel struct {
 const (
 	// burstLength is the number of frames in a fourth difference.
 	burstLength = 5
-	// albumPixels is the most pixels that an album samples.
-	albumPixels = 12 << 20
+	// pixelsPerFrame is how many pixels a full album samples. One with few frames samples more.
+	pixelsPerFrame = 1024
 )
 
-// readAlbum reads every frame of set or, if there are more than limit, evenly spaced bursts.
-func (f *footage) readAlbum(ctx context.Context, set dataset.Set, limit int) (*album, error) {
+// readAlbum reads every frame of set or, if there are more than limit, evenly spaced stretches.
+func (f *footage) readAlbum(set dataset.Set, limit int) (*album, error) {
 	a := &album{thumbnail: f.backdrop.Thumbnail()}
 	share := min(1, float64(limit)/float64(set.Len()))
 	owed, before := 1.0, 0
 	all, total := reels(set, func(r int) []int {
 		var chosen []int
 		n := set.Runs[r].Len()
-		for burst := range slices.Chunk(dataset.Range(0, n), burstLength) {
+		// Short stretches show the most poses, but a video is quick to skip through only in long leaps.
+		for stretch := range slices.Chunk(dataset.Range(0, n), max(burstLength, min(n/60, limit/30))) {
 			if owed += share; owed >= 1 {
 				owed--
-				chosen = append(chosen, burst...)
+				chosen = append(chosen, stretch...)
 			}
 		}
 		for i, index := range chosen {
@@ -71,13 +71,11 @@ func (f *footage) readAlbum(ctx context.Context, set dataset.Set, limit int) (*a
 	}
 	a.thumbnails = &fit.Table{Width: 3 * a.thumbnail.X * a.thumbnail.Y}
 	a.thumbnails.Bytes = make([]uint8, total*a.thumbnails.Width)
-	a.perFrame = min(4096, max(1024, albumPixels*limit/trainingAlbum/total))
+	a.perFrame = min(4*pixelsPerFrame, max(pixelsPerFrame, pixelsPerFrame*limit/total))
 	a.pixels = make([]pixel, total*a.perFrame)
-	return a, scan(ctx, f.framing, all, func() (func(int, []float32), func()) {
-		return func(i int, picture []float32) {
-			shrinkToThumbnail(a.thumbnails.Bytes[i*a.thumbnails.Width:][:a.thumbnails.Width], picture, f.backdrop)
-			samplePixels(a.pixelsOf(i), picture, f.backdrop, rand.New(rand.NewPCG(uint64(i), 0)))
-		}, func() {}
+	return a, f.scan("reading the frames", all, func(i int, picture []float32) {
+		shrinkToThumbnail(a.thumbnails.Bytes[i*a.thumbnails.Width:][:a.thumbnails.Width], picture, f.backdrop)
+		samplePixels(a.pixelsOf(i), picture, f.backdrop, rand.New(rand.NewPCG(uint64(i), 0)))
 	})
 }
 

@@ -32,18 +32,15 @@ type cpae struct {
 	motion *rollouts
 }
 
-// The costs of the stages, apart from learning the motion.
-const (
-	traceCost   = 3
-	decoderCost = 1.5
-)
+// decoderCost is the cost of learnDecoder.
+const decoderCost = 1.5
 
 func fitCpAE(j *job) (*draft, error) {
 	m := &cpae{header: j.header(cmp.Or(j.model.Encoder, cpaeEncoder), cmp.Or(j.model.Dynamics, secondOrder))}
 	if m.header.Interval == 0 {
 		return nil, errors.New("frames need times to learn motion from: give their rate")
 	}
-	j.trainer.Expect(searchCost + steadyCost + traceCost + planMotion(j, plainCode+1).cost + decoderCost)
+	j.trainer.Expect(footageCost(j.data) + searchCost + steadyCost + planMotion(j, plainCode+1).cost + decoderCost)
 	f, err := readFootage(j)
 	if err != nil {
 		return nil, err
@@ -63,7 +60,7 @@ func fitCpAE(j *job) (*draft, error) {
 		return nil, err
 	}
 	plan := planMotion(j, m.header.Code)
-	j.trainer.Expect(plan.cost + decoderCost)
+	j.trainer.Expect(readingCost(f.framing.Size, j.data.Train.Len()+j.data.Validation.Len()) + plan.cost + decoderCost)
 	train, validation, err := m.trace(j)
 	if err != nil {
 		return nil, err
@@ -137,12 +134,11 @@ func (m *cpae) place(s *nets.Scope, codes *graph.Node) *graph.Node {
 
 // trace measures the features of every frame.
 func (m *cpae) trace(j *job) (train, validation *paths, err error) {
-	j.announce("measuring every frame")
-	trainRows, err := measure(j.ctx, m.footage.framing, j.data.Train, m.features)
+	trainRows, err := m.footage.measure(j.data.Train, m.features)
 	if err != nil {
 		return nil, nil, err
 	}
-	validationRows, err := measure(j.ctx, m.footage.framing, j.data.Validation, m.features)
+	validationRows, err := m.footage.measure(j.data.Validation, m.features)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -2,9 +2,10 @@ package train
 
 import (
 	"cmp"
-	"context"
+	"image"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/frame"
@@ -32,48 +33,52 @@ func reels(set dataset.Set, choose func(run int) []int) (all []reel, total int) 
 	return all, total
 }
 
-// scan reads reels on all cores, and shrinks each frame to a picture. newVisitor is called once a
-// reel; its visitor is given each picture, with its number among those of all the reels.
-func scan(ctx context.Context, framing *frame.Framing, all []reel, newVisitor func() (visit func(i int, picture []float32), done func())) error {
-	resampler := framing.NewResampler()
+// readingCost is about how many seconds it takes to read and shrink a number of frames.
+func readingCost(size image.Point, frames int) float64 {
+	return float64(frames) * (2e-5 + 2e-9*float64(size.X*size.Y))
+}
+
+// scan reads reels on all cores, and shrinks each frame to a picture. It gives visit each picture,
+// with its number among those of all the reels.
+func (f *footage) scan(stage string, all []reel, visit func(i int, picture []float32)) error {
+	const reportEvery = 100
+	var reporting sync.Mutex
+	resampler := f.framing.NewResampler()
 	failures := make([]error, len(all))
 	fit.Parallel(len(all), func(r int) {
-		if failures[r] = ctx.Err(); failures[r] != nil {
+		if failures[r] = f.job.ctx.Err(); failures[r] != nil {
 			return
 		}
-		visit, done := newVisitor()
-		defer done()
-		shrinker, picture, i := resampler.Clone(), make([]float32, framing.PictureLen()), all[r].first
+		shrinker, picture, i := resampler.Clone(), make([]float32, f.framing.PictureLen()), all[r].first
 		for img, err := range all[r].frames.Read(all[r].indices) {
-			if failures[r] = cmp.Or(err, ctx.Err()); failures[r] != nil {
+			if failures[r] = cmp.Or(err, f.job.ctx.Err()); failures[r] != nil {
 				return
 			}
 			shrinker.Shrink(picture, img)
 			visit(i, picture)
-			i++
+			if i++; i%reportEvery == 0 {
+				reporting.Lock()
+				f.job.trainer.Spend(readingCost(f.framing.Size, reportEvery))
+				f.job.announce(stage)
+				reporting.Unlock()
+			}
 		}
 	})
 	return cmp.Or(failures...)
 }
 
-// measure tabulates f, a function of one picture [1, height, width, 3], for the frames of a set.
-func measure(ctx context.Context, framing *frame.Framing, set dataset.Set, f mapping) (*fit.Table, error) {
-	compiled, err := fit.Compile(nil, unary(f), []int{1, framing.Picture.Y, framing.Picture.X, 3})
+// measure tabulates fn, a function of one picture [1, height, width, 3], for the frames of a set.
+func (f *footage) measure(set dataset.Set, fn mapping) (*fit.Table, error) {
+	compiled, err := fit.Compile(nil, unary(fn), []int{1, f.framing.Picture.Y, f.framing.Picture.X, 3})
 	if err != nil {
 		return nil, err
 	}
 	all, total := reels(set, func(r int) []int { return dataset.Range(0, set.Runs[r].Len()) })
 	t := &fit.Table{Width: len(compiled.Result(0))}
 	t.Floats = make([]float32, total*t.Width)
-	idle := make(chan *fit.Function, len(all))
-	return t, scan(ctx, framing, all, func() (func(int, []float32), func()) {
-		var own *fit.Function
-		select {
-		case own = <-idle:
-		default:
-			own = compiled.Clone()
-		}
-		return func(i int, picture []float32) { copy(t.Row(i), own.Call(picture)) }, func() { idle <- own }
+	clones := compiled.Share()
+	return t, f.scan("measuring every frame", all, func(i int, picture []float32) {
+		clones.Borrow(func(own *fit.Function) { copy(t.Row(i), own.Call(picture)) })
 	})
 }
 
@@ -92,16 +97,23 @@ func contrast(thumbnails *fit.Table) float64 {
 
 // footage is the frames that an autoencoder is trained and validated on.
 type footage struct {
+	job               *job
 	framing           *frame.Framing
 	backdrop          nets.Backdrop
 	train, validation *album
 }
 
-// The most frames that are kept in memory, at about 25 kB each.
-const (
-	trainingAlbum   = 12000
-	validationAlbum = 1200
-)
+// albumSize is the most training frames that are kept in memory, at about 25 kB each. Large frames
+// take long to decode, so fewer of them are read.
+func albumSize(frame image.Point) int {
+	return max(3000, min(12000, int(6e9/float64(frame.X*frame.Y))))
+}
+
+// footageCost is that of reading a job's albums, and then every frame.
+func footageCost(data dataset.Split) float64 {
+	size, frames := data.Train.Runs[0].Frames.Size(), data.Train.Len()+data.Validation.Len()
+	return readingCost(size, min(frames, albumSize(size))+frames)
+}
 
 func readFootage(j *job) (*footage, error) {
 	j.announce("reading the frames")
@@ -109,11 +121,11 @@ func readFootage(j *job) (*footage, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &footage{framing: framing, backdrop: nets.Backdrop{Size: framing.Picture, Colours: framing.NewResampler().Background()}}
-	if f.train, err = f.readAlbum(j.ctx, j.data.Train, trainingAlbum); err != nil {
+	f := &footage{job: j, framing: framing, backdrop: nets.Backdrop{Size: framing.Picture, Colours: framing.NewResampler().Background()}}
+	if f.train, err = f.readAlbum(j.data.Train, albumSize(framing.Size)); err != nil {
 		return nil, err
 	}
-	if f.validation, err = f.readAlbum(j.ctx, j.data.Validation, validationAlbum); err != nil {
+	if f.validation, err = f.readAlbum(j.data.Validation, albumSize(framing.Size)/10); err != nil {
 		return nil, err
 	}
 	f.backdrop.Contrast = contrast(f.train.thumbnails)

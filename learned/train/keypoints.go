@@ -10,17 +10,10 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
-// keypointFinder is a [nets.Detector] or a [nets.Surveyor].
-type keypointFinder interface {
-	Keypoints() int
-	Weights() []*nets.Weight
-	Apply(s *nets.Scope, thumbnails *graph.Node) *graph.Node
-}
-
 // keypointModel is an autoencoder whose code is keypoints.
 type keypointModel struct {
 	footage  *footage
-	detector keypointFinder
+	detector *nets.Detector
 	painter  *nets.Painter
 	// misfit is its latest held-out error, as a share of the mean frame's.
 	misfit float64
@@ -39,12 +32,8 @@ func (m *keypointModel) weights() []*nets.Weight {
 	return slices.Concat(m.detector.Weights(), m.painter.Weights())
 }
 
-// roughness is that of the detector's large filters. A surveyor's are smooth by construction.
 func (m *keypointModel) roughness(s *nets.Scope) *graph.Node {
-	if d, ok := m.detector.(*nets.Detector); ok {
-		return nonlocal.Roughness(s, s.Node(d.Large.Filters))
-	}
-	return s.Scalar(0)
+	return nonlocal.Roughness(s, s.Node(m.detector.Large.Filters))
 }
 
 // stills is the misfit on single frames of an album, plus the filters' roughness at the given cost.
@@ -121,9 +110,6 @@ func (m *keypointModel) steady(j *job) error {
 	}
 	if err := newCanvas(m.painter, m.footage.train).retouch(keypoints); err != nil {
 		return err
-	}
-	if guide, ok := m.detector.(*nets.Surveyor); ok {
-		m.detector = nets.NewGuidedDetector(j.rng, guide)
 	}
 	defer func() { debug("steady", m.misfit) }()
 	return m.learn(j, "following the keypoints", steadyCost, fit.Phase{Steps: 1200, Batch: 8, Objective: func(samples int) fit.Objective {

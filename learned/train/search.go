@@ -20,15 +20,15 @@ const (
 // findKeypoints tries models briefly, and keeps the one with the fewest keypoints that explains
 // the held-out frames about as well as any.
 //
-// It tries linkages of more and more bars first. If none explains the frames, it also tries
-// detectors that assume nothing, each from two starts, since some starts never find a part.
+// It first tries detectors guided by linkages of more and more bars. If none explains the frames,
+// it also tries detectors that assume nothing, each from two starts, since some starts never find a part.
 func findKeypoints(j *job, f *footage) (*keypointModel, error) {
 	var tried []*keypointModel
-	try := func(finder keypointFinder) error {
-		m := &keypointModel{footage: f, detector: finder, painter: nets.NewPainter(j.rng, f.backdrop, finder.Keypoints())}
+	try := func(detector *nets.Detector) error {
+		m := &keypointModel{footage: f, detector: detector, painter: nets.NewPainter(j.rng, f.backdrop, detector.Keypoints())}
 		tried = append(tried, m)
-		defer func() { debug(fmt.Sprintf("%T", finder), finder.Keypoints(), m.misfit) }()
-		return m.learn(j, "finding what moves", 0.5, fit.Phase{Steps: 400, Batch: 16, Objective: func(samples int) fit.Objective {
+		defer func() { debug(detector.Guide != nil, detector.Keypoints(), m.misfit) }()
+		return m.learn(j, "finding what moves", 1, fit.Phase{Steps: 400, Batch: 16, Objective: func(samples int) fit.Objective {
 			return m.stills(f.train, samples, or(j.model.FilterPenalty, filterPenalty))
 		}})
 	}
@@ -47,12 +47,12 @@ func findKeypoints(j *job, f *footage) (*keypointModel, error) {
 		}
 		surveyor, err := fitSkeleton(j, surveyed, bars)
 		if err == nil {
-			err = try(surveyor)
+			err = try(nets.NewGuidedDetector(j.rng, surveyor))
 		}
 		if err != nil {
 			return nil, err
 		}
-		if simplest(tried).detector != surveyor {
+		if simplest(tried).detector.Guide != surveyor {
 			break
 		}
 	}
@@ -60,7 +60,7 @@ func findKeypoints(j *job, f *footage) (*keypointModel, error) {
 	if asked > 0 {
 		counts = slices.Repeat([]int{asked}, 4)
 	}
-	for i := 0; i < len(counts) && (!settled() || knob("ALL", 0) > 0); i++ {
+	for i := 0; i < len(counts) && !settled(); i++ {
 		if err := try(nets.NewDetector(j.rng, f.backdrop, counts[i])); err != nil {
 			return nil, err
 		}

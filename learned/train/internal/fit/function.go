@@ -71,17 +71,29 @@ func (f *Function) Call(args ...[]float32) []float32 {
 	return f.Result(0)
 }
 
-// Each calls job with each of 0 to n−1, on all cores, and lends it a clone of f.
-func (f *Function) Each(n int, job func(own *Function, i int)) {
-	idle := make(chan *Function, min(n, runtime.GOMAXPROCS(0)))
+// Shared is a clone of a function for each core.
+type Shared chan *Function
+
+// Share makes f usable from all cores.
+func (f *Function) Share() Shared {
+	idle := make(Shared, runtime.GOMAXPROCS(0))
 	for range cap(idle) {
 		idle <- f.Clone()
 	}
-	Parallel(n, func(i int) {
-		own := <-idle
-		job(own, i)
-		idle <- own
-	})
+	return idle
+}
+
+// Borrow lends job a clone that nothing else is using.
+func (idle Shared) Borrow(job func(own *Function)) {
+	own := <-idle
+	job(own)
+	idle <- own
+}
+
+// Each calls job with each of 0 to n−1, on all cores, and lends it a clone of f.
+func (f *Function) Each(n int, job func(own *Function, i int)) {
+	clones := f.Share()
+	Parallel(n, func(i int) { clones.Borrow(func(own *Function) { job(own, i) }) })
 }
 
 // Map applies fn to the rows of a table, and tabulates its results. fn maps [B, rows.Width] to [B, n].

@@ -53,6 +53,9 @@ const (
 // Expect says what the tasks still to come will cost. A recipe may call it again as it learns more.
 func (t *Trainer) Expect(cost float64) { t.total = t.spent + cost }
 
+// Spend counts work that is not a task as done.
+func (t *Trainer) Spend(cost float64) { t.spent += cost }
+
 // Done is the share of all training that is done.
 func (t *Trainer) Done() float64 { return t.share(0) }
 
