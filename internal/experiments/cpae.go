@@ -27,14 +27,14 @@ var clipSystems = []clipSystem{
 	{"damped-pendulum", "Damped pendulum", 2, 2, map[string][3]Number{
 		"flat-cpae": {99.2, 8.5, 99.2}, "hybrid": {95.4, 15.0, 88.3}, "neural-ode": {50.7, 31.2, 23.3},
 	}},
-	{"elastic-pendulum", "Elastic pendulum", 4, 6, map[string][3]Number{
+	{"elastic-pendulum", "Elastic pendulum", 6, 6, map[string][3]Number{
 		"flat-cpae": {72.1, 27.2, 36.7}, "hybrid": {49.5, 24.2, 10.0}, "neural-ode": {30.6, 18.5, 1.7},
 	}},
-	{ablatedSystem, "Double pendulum", 4, 4, map[string][3]Number{
+	{ablatedSystem, "Double pendulum", 6, 4, map[string][3]Number{
 		"flat-cpae": {69.1, 31.5, 40.0}, "hybrid": {46.8, 21.4, 4.6}, "neural-ode": {24.3, 13.8, 0},
 		"hnn": {11.0, 4.2, 0}, "sympnet": {15.1, 12.8, 0},
 	}},
-	{"swing-stick", "Swing stick", 4, 4, map[string][3]Number{
+	{"swing-stick", "Swing stick", 6, 4, map[string][3]Number{
 		"flat-cpae": {57.4, 20.4, 11.1}, "hybrid": {13.7, 5.1, 0}, "neural-ode": {14.4, 7.5, 0},
 		"hnn": {24.1, 14.5, 0}, "sympnet": {14.8, 12.2, 0},
 	}},
@@ -61,7 +61,7 @@ var (
 	}
 	ablations = []clipMethod{
 		{"no-keypoints", "Ours without keypoints", "steady", []string{
-			"model.encoder=flat-cpae", "model.volume_penalty=0", "model.jitter_penalty=0.1", "model.dynamics=second-order",
+			"model.encoder=flat-cpae", "model.volume_penalty=0", "model.jitter_penalty=0.2", "model.dynamics=second-order",
 		}},
 		{"no-j", "Ours without J", "", []string{"model.filter_penalty=0"}},
 		{"no-jitter", "Ours without the temporal penalty", "", []string{"model.jitter_penalty=0"}},

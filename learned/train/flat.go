@@ -70,7 +70,7 @@ func fitFlat(encoder string) recipe {
 }
 
 func newFlatModel(j *job) (*flatModel, error) {
-	const smallFilter, largeFilter, code, hybridCode = 4, 8, 4, 8
+	const smallFilter, largeFilter, code, hybridCode = 4, 8, 6, 8
 	f, err := readFootage(j)
 	if err != nil {
 		return nil, err

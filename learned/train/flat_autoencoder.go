@@ -16,7 +16,7 @@ import (
 // The defaults of λ and of volume_penalty for a "flat-cpae", and the weight of the hybrid scheme's
 // error in the code. A misfit of 1 is the mean frame's.
 const (
-	flatFilterPenalty = 1e-4
+	flatFilterPenalty = 1e-5
 	volumePenalty     = 1
 	hybridPenalty     = 1
 )
