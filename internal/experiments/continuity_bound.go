@@ -44,7 +44,7 @@ const gain = barLength * barWidth * (math.Pi / filterWidth) / (4 * filterWidth *
 
 var rigidMotions = []rigidMotion{
 	{
-		"Translation", "frames", func(pixels int, shift float64) *mat.Dense { return drawBar(pixels, shift, 0) }, 0.1,
+		"Translation", "widths of the frame", func(pixels int, shift float64) *mat.Dense { return drawBar(pixels, shift, 0) }, 0.1,
 		func(layers int) float64 { return gain / math.Pow(4*2, float64(layers-1)) },
 	},
 	{

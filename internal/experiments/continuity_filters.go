@@ -80,7 +80,7 @@ const deviationOf = "_deviation"
 // measureFilterSizes finds how fast the feature map of two bodies changes, as pixels shrink and Δt
 // with them: it is the time in which the faster body crosses one pixel.
 func measureFilterSizes(ctx context.Context, t *trial) (measures, error) {
-	const draws = 24
+	const draws = 16
 	if !t.rendered() {
 		return nil, errNoClips
 	}
@@ -159,7 +159,7 @@ func reportFilterSizes(r *results, report *Report) error {
 	for _, resolution := range resolutions {
 		table.Columns = append(table.Columns, fmt.Sprint("δ = 1/", resolution))
 	}
-	chart := plots.Chart{XLabel: "1/δ (pixels across the frame)", YLabel: "latent change / Δt (1/s)", LogY: true}
+	chart := plots.Chart{XLabel: "1/δ (pixels across the frame)", YLabel: "latent change / Δt (1/s)", LogX: true, LogY: true}
 	for i, f := range randomFilters {
 		means, deviations := r.of(filterCell, f.name), r.of(filterCell, f.name+deviationOf)
 		table.Rows = append(table.Rows, Row{Label: f.label, Ours: means, Deviations: deviations})

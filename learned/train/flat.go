@@ -2,7 +2,6 @@ package train
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
 
@@ -30,7 +29,7 @@ type flatModel struct {
 	motion       *rollouts
 }
 
-// Together these take about 150 seconds of one core.
+// Together these take about two minutes of one core.
 var (
 	autoencoderBudget = budget{work: 7e12, mostSteps: 12000, rates: []float64{3e-3, 1e-2, 3e-2}}
 	motionBudget      = budget{work: 2e12, mostSteps: 12000, rates: []float64{3e-3, 1e-2, 3e-2}}
@@ -46,7 +45,7 @@ func fitFlat(encoder string) recipe {
 			return nil, errors.New("frames need times to learn motion from: give their rate")
 		}
 		j.model.Encoder, j.model.Dynamics = encoder, cmp.Or(j.model.Dynamics, neuralODEDynamics)
-		j.trainer.Expect(flatAutoencoderCost + flatMotionCost)
+		j.trainer.Expect(footageCost(j.data) + flatAutoencoderCost + flatMotionCost)
 		m, err := newFlatModel(j)
 		if err != nil {
 			return nil, err
@@ -130,10 +129,9 @@ func (m *flatModel) embed(s *nets.Scope, pictures *graph.Node) *graph.Node {
 
 // trace encodes every frame, and sets the mean and the spread.
 func (m *flatModel) trace(j *job) (train, validation *paths, err error) {
-	j.announce("measuring every frame")
 	var tables [2]*fit.Table
 	for i, set := range []dataset.Set{j.data.Train, j.data.Validation} {
-		if tables[i], err = measure(context.WithoutCancel(j.ctx), m.footage.framing, set, m.embed); err != nil {
+		if tables[i], err = m.footage.measure(set, m.embed); err != nil {
 			return nil, nil, err
 		}
 	}
