@@ -18,6 +18,8 @@ type Coordinate struct {
 	// a step brings it back within half a turn of 0.
 	Period float64
 	Wraps  bool
+	// Stops says that it cannot pass Low or High, as a level cannot pass the rim.
+	Stops bool
 	// Rate is nil unless it is the rate of another coordinate.
 	Rate *Kinematics
 }
@@ -38,7 +40,8 @@ type Kinematics struct {
 // where t are the terms that physics suggests. While Net sees only positions, that is the form
 // of a mechanism's equations, with forces linear in the inputs and quadratic in the rates.
 //
-// Its state is the code, then the rates that were not measured, then any other hidden coordinates.
+// Its state is the code, then the rates that were not measured, then any other hidden
+// coordinates. A [Committee] of one or more plants is their [Dynamics].
 type Plant struct {
 	Coordinates []Coordinate
 	Code        int
@@ -74,7 +77,7 @@ func NewPlant(coordinates []Coordinate, code, inputs, substeps int) *Plant {
 	p.Sum = Dense{Zeros(p.terms.count, n), Zeros(n)}
 	for i, c := range coordinates {
 		p.pace.Values[i] = float32(c.Pace)
-		if c.Rate != nil || i >= code {
+		if c.Rate != nil || i >= code || c.Stops {
 			p.fence.Values[i] = 1
 		}
 	}
@@ -129,6 +132,18 @@ func (p *Plant) Weights() []*Weight {
 	return weights
 }
 
+// Complexity is the sum of the squares of the network's matrices, or nil if it has none.
+func (p *Plant) Complexity(s *Scope) *graph.Node {
+	if p.Net == nil {
+		return nil
+	}
+	sum := s.Scalar(0)
+	for _, layer := range append(MLP{p.Gate, p.Out}, p.Net...) {
+		sum = graph.Add(sum, graph.ReduceAllSum(graph.Square(s.Node(layer.Matrix))))
+	}
+	return sum
+}
+
 // Terms gives the plain terms of states and inputs, and all the terms.
 func (p *Plant) Terms(s *Scope, x, input *graph.Node) (plain, all *graph.Node) {
 	return p.terms.apply(s, x, p.terms.bound(s, x), input)
@@ -141,7 +156,7 @@ func (p *Plant) rate(s *Scope, x, input *graph.Node) *graph.Node {
 	force := p.Sum.Apply(s, all)
 	if p.Net != nil {
 		features := activation.Swish(p.Net.Apply(s, graph.Mul(plain, s.Node(p.sight))))
-		force = graph.Add(force, graph.MulScalar(p.Out.Apply(s, graph.Mul(features, p.Gate.Apply(s, all))), netShare))
+		force = graph.Add(force, graph.MulScalar(p.Out.Apply(s, graph.Mul(features, p.Gate.Apply(s, all))), netGain))
 	}
 	// Beyond the bounds the forces stop growing, so this pull keeps every run finite.
 	rate := graph.Add(graph.Mul(force, s.Node(p.pace)), graph.Mul(graph.Sub(bounded, x), s.Node(p.fence)))
@@ -151,22 +166,25 @@ func (p *Plant) rate(s *Scope, x, input *graph.Node) *graph.Node {
 	return graph.Add(rate, graph.Add(p.kinematics.Apply(s, x), p.sensed.Apply(s, misread)))
 }
 
-// netShare scales the network's output, so that the terms learn faster and explain what they can.
-const netShare = 0.3
+// netGain scales the network's output. With less, a penalty on its weights would silence the
+// network before it had learned anything.
+const netGain = 2
 
-// Step is one step of RK4.
-func (p *Plant) Step(s *Scope, state, dt, input *graph.Node) *graph.Node {
-	next := RK4(func(x *graph.Node) *graph.Node { return p.rate(s, x, input) }, state, dt)
+// Shared counts the code and its hidden rates, which mean the same in any plant of the same columns.
+func (p *Plant) Shared() int { return p.Code + p.unmeasured }
+
+// wrap takes the whole turns out of the angles that wrap, in a state that begins with the code.
+func (p *Plant) wrap(s *Scope, x *graph.Node) *graph.Node {
 	if !slices.ContainsFunc(p.Coordinates, func(c Coordinate) bool { return c.Wraps }) {
-		return next
+		return x
 	}
-	periods, inverses := make([]float32, len(p.Coordinates)), make([]float32, len(p.Coordinates))
+	periods, inverses := make([]float32, x.Shape().Dim(1)), make([]float32, x.Shape().Dim(1))
 	for i, c := range p.Coordinates {
 		if c.Wraps {
 			periods[i], inverses[i] = float32(c.Period), float32(1/c.Period)
 		}
 	}
-	return graph.Sub(next, graph.StopGradient(graph.Mul(graph.Round(graph.Mul(next, s.Row(inverses))), s.Row(periods))))
+	return graph.Sub(x, graph.StopGradient(graph.Mul(graph.Round(graph.Mul(x, s.Row(inverses))), s.Row(periods))))
 }
 
 // Ramp is the state dt later, for a dt of about one unit, under an input that has the given mean

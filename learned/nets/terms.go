@@ -62,9 +62,8 @@ func newTerms(coordinates []Coordinate, inputs int) terms {
 	var mean, gain []float32
 	var rates []int
 	for i, c := range coordinates {
-		if c.Period == 0 {
-			t.low.Values[i], t.high.Values[i] = float32(c.Low), float32(c.High)
-		} else {
+		t.low.Values[i], t.high.Values[i] = float32(c.Low), float32(c.High)
+		if c.Period != 0 {
 			// An angle about 0 with a spread of 1 is taken for Gaussian, to bring its waves near a spread of 1.
 			radians := 2 * math.Pi / c.Period
 			phases = append(phases, affine{map[int]float64{i: radians}, 0}, affine{map[int]float64{i: radians}, math.Pi / 2})

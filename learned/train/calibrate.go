@@ -137,7 +137,7 @@ func spaced(starts []int32, count int) []int {
 }
 
 // tune chooses how far the filter trusts the dynamics, and the history, by the forecasts that
-// follow. A longer history must earn its length.
+// follow. A longer history must earn its length, unless nothing else shows a hidden coordinate.
 func (c calibration) tune(dynamics *latent.Dynamics, train, validation *paths) {
 	const startsTried, worthwhile, longestHistory = 48, 0.95, 256
 	h := &c.header
@@ -167,7 +167,7 @@ func (c calibration) tune(dynamics *latent.Dynamics, train, validation *paths) {
 	}
 	least = math.Inf(1)
 	for history := h.MinHistory; ; history = min(2*history, longest) {
-		if l := loss(h.Filter, history); l < worthwhile*least {
+		if l := loss(h.Filter, history); l < worthwhile*least || c.unseen > 0 && l < least {
 			least, h.History = l, history
 		}
 		if history == longest {

@@ -2,99 +2,17 @@ package train
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"slices"
+	"math"
 
-	"github.com/doppel/doppel/learned/dataset"
-	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
 // noEncoder is the encoder of a table whose rows are its codes.
 const noEncoder = "none"
 
-// logs is a table made ready for learning its dynamics.
-type logs struct {
-	job *job
-	clock
-	interval float64
-	gauges   []*gauge
-	inputs   []format.Channel
-	// rateOf has, for each output, the output that is its rate, or −1.
-	rateOf []int
-
-	// tracks begins with trainTracks tracks of the training data. The rest are held out.
-	tracks      []track
-	trainTracks int
-	// steps is how many steps the training data last, and ramps says that inputs change within one.
-	steps int
-	ramps bool
-	// trainStarts are the starts from one knot and from two, and pairs are the latter.
-	trainStarts [2][]knot
-	pairs       []knot
-	// exam is the course of a held-out window, from examStarts. With scarce, those are few.
-	exam       course
-	examStarts []knot
-	scarce     bool
-}
-
-func readLogs(j *job) (*logs, error) {
-	train := j.data.Train
-	l := &logs{job: j, interval: train.Interval()}
-	if l.interval == 0 {
-		return nil, errors.New("rows need times to learn motion from: give their rate")
-	}
-	var err error
-	if _, err = standardise(train.Outputs, train.Runs, func(r dataset.Run) dataset.Table { return r.Outputs }); err != nil {
-		return nil, err
-	}
-	if l.inputs, err = standardise(train.Inputs, train.Runs, inputsOf); err != nil {
-		return nil, err
-	}
-	l.clock = newClock(j.data, l.interval)
-	const trackSteps, phases = 1024, 8
-	l.tracks = newTracks(train, l.unit, trackSteps, phases, trackKnots)
-	l.trainTracks = len(l.tracks)
-	_, l.steps = cutRuns(train, l.unit, trackSteps)
-	l.trainStarts = [2][]knot{soundStarts(l.tracks, 1, 1), soundStarts(l.tracks, 2, 1)}
-	l.pairs = l.trainStarts[1]
-
-	heldOut := newTracks(j.data.Validation, l.unit, trackSteps, phases, trackKnots/8)
-	l.exam = course{warmSteps, 56, warmSteps}.fitted(longestTrack(heldOut))
-	l.examStarts = soundStarts(heldOut, 2, l.exam.warm+1)
-	if len(l.pairs) == 0 || len(l.examStarts) == 0 {
-		return nil, fmt.Errorf("the recordings are too short to learn motion from: the %d training rows and the %d held out each need 3 in a row with a value in every column",
-			train.Len(), j.data.Validation.Len())
-	}
-	for i := range l.examStarts {
-		l.examStarts[i].track += int32(l.trainTracks)
-	}
-	_, heldOutSteps := cutRuns(j.data.Validation, l.unit, trackSteps)
-	l.scarce = heldOutSteps < 200
-
-	for c, column := range train.Outputs {
-		l.gauges = append(l.gauges, newGauge(l.tracks, c, column))
-	}
-	for _, position := range l.gauges {
-		l.rateOf = append(l.rateOf, slices.IndexFunc(l.gauges, func(g *gauge) bool {
-			return g != position && g.RateOf != "" && g.RateOf == position.Name && g.RateGain != 0 && g.pace > 0
-		}))
-	}
-	l.tracks = append(l.tracks, heldOut...)
-	l.ramps = slices.ContainsFunc(l.tracks, func(t track) bool { return slices.ContainsFunc(t.rises.Values, func(r float64) bool { return r != 0 }) })
-	return l, nil
-}
-
-// which lists the outputs that are chosen.
-func (l *logs) which(chosen func(j int) bool) []int {
-	return slices.DeleteFunc(dataset.Range(0, len(l.gauges)), func(j int) bool { return !chosen(j) })
-}
-
-// unpaired reports whether output j moves, and neither is a rate nor has one.
-func (l *logs) unpaired(j int) bool {
-	return l.gauges[j].pace > 0 && l.rateOf[j] < 0 && !slices.Contains(l.rateOf, j)
-}
+// The free steps of a window: in a trial, at most in training, and at most in scoring.
+const shortRun, longRun, examRun = 8, 64, 88
 
 // The costs of a trial and of the rest of training, in seconds.
 const trialCost, plantCost = 1, 12
@@ -114,19 +32,64 @@ func fitStates(j *job) (*draft, error) {
 		return l.fitKind()
 	}
 	j.trainer.Expect(4*trialCost + plantCost)
-	st, err := l.chooseStructure()
+	structures, err := l.chooseStructures()
 	if err != nil {
 		return nil, err
 	}
-	for _, note := range l.describe(st) {
+	best, score, err := l.climbRivals(structures)
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range l.describe(best.structure) {
 		j.note(note)
 	}
-	j.trainer.Expect(plantCost)
-	o, err := l.climb(st)
-	if err != nil {
-		return nil, err
+	members := []*observer{best}
+	if l.scarce && best.plant.Net != nil && score > 3*negligibleError {
+		if members, err = l.recruit(best, score); err != nil {
+			return nil, err
+		}
 	}
-	return o.finish()
+	for _, o := range members {
+		if err := o.refineSteps(); err != nil {
+			return nil, err
+		}
+	}
+	return finish(members)
+}
+
+// climbRivals trains each structure in full, and gives the best plant and its error.
+func (l *logs) climbRivals(structures []structure) (best *observer, score float64, err error) {
+	least := math.Inf(1)
+	for i, st := range structures {
+		l.job.trainer.Expect(plantCost * float64(len(structures)-i))
+		o, own, err := l.climb(st)
+		if err != nil {
+			return nil, 0, err
+		}
+		if weighed := (own + negligibleError/3) * l.handicap(st); best == nil || weighed < least {
+			best, score, least = o, own, weighed
+		}
+	}
+	return best, score, nil
+}
+
+// recruit trains more plants like the first from other starting weights. On little data each has
+// its own chance errors, which their mean lacks. One that is far worse than the first is left out.
+func (l *logs) recruit(first *observer, score float64) ([]*observer, error) {
+	const size, farWorse = 5, 1.4
+	members := []*observer{first}
+	for i := 1; i < size && l.job.ctx.Err() == nil; i++ {
+		l.job.trainer.Expect(plantCost * float64(size-i))
+		o, own, err := l.climbNet(first.structure)
+		if err != nil {
+			return nil, err
+		}
+		if own < farWorse*score {
+			members = append(members, o)
+		}
+	}
+	l.job.note(fmt.Sprintf("the data are few: the model is the mean of %d trained apart", len(members)))
+	return members, nil
 }
 
 // start is a plant of a structure as least squares leaves it, with a network if width is not 0.
@@ -135,79 +98,134 @@ func (l *logs) start(st structure, width, depth int) (*observer, error) {
 	if err != nil {
 		return nil, err
 	}
+	if width > 0 && l.scarce {
+		g.confineHidden()
+	}
 	o, err := g.newObserver()
-	if err == nil && width > 0 {
+	if err != nil {
+		return nil, err
+	}
+	if width > 0 {
 		o.plant.AddNet(l.job.rng, width, depth)
 	}
-	return o, err
+	// A network can learn a few hundred steps by heart, and hardly many thousands.
+	const thrift, few = 15, 400
+	steps := float64(l.steps)
+	o.power, o.thrift = l.power, thrift/steps/max(1, steps/few)
+	return o, nil
 }
 
 // trial gives a structure a short training, and scores it.
-func (l *logs) trial(st structure) (*observer, float64, error) {
+func (l *logs) trial(st structure, power float64) (*observer, float64, error) {
 	o, err := l.start(st, 32, 2)
 	if err != nil {
 		return nil, 0, err
 	}
+	o.power, o.thrift = power, 0
+	if l.job.sketch == nil {
+		l.job.sketch = o.draft
+	}
 	l.job.trainer.Expect(2*trialCost + plantCost)
 	score, err := o.learn(fit.Task{
-		Stage: "finding the state", Cost: trialCost, Rate: 1e-2, Decay: 0.03,
-		Phases: []fit.Phase{o.phase(2, 2, 64, 200), o.phase(warmSteps, 8, 32, 200)},
+		Stage: "finding the state", Cost: trialCost, Rate: 4e-3,
+		Phases: []fit.Phase{o.phase(2, 2, 64, 200), o.phase(warmSteps, shortRun, 32, 200)},
 	})
 	return o, score, err
 }
 
-// climb trains plants of growing freedom, and keeps a freer one only if it is clearly better.
-// A simpler plant is the more likely to hold beyond the range of the data.
-func (l *logs) climb(st structure) (*observer, error) {
-	const clearly = 0.95
-	best, err := l.start(st, 0, 0)
+// A freer plant is kept only if its error is under this share of a simpler one's, since the
+// simpler is the more likely to hold beyond the range of the data.
+const clearlyBetter = 0.95
+
+// climb trains a sum of terms, and a plant with a network, and gives the better and its error.
+func (l *logs) climb(st structure) (*observer, float64, error) {
+	o, err := l.start(st, 0, 0)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	l.job.sketch = func() *draft { return best.draft() }
-	least, err := best.learn(fit.Task{
-		Stage: "fitting physical terms", Cost: plantCost / 6, Rate: 3e-3,
-		Phases: []fit.Phase{best.phase(warmSteps, 8, 32, 300), best.phase(warmSteps, 40, 32, 300)},
+	least, err := o.learn(fit.Task{
+		Stage: "fitting physical terms", Cost: plantCost / 12, Rate: 3e-3,
+		Phases: []fit.Phase{o.phase(warmSteps, shortRun, 32, 300), o.phase(warmSteps, longRun, 16, 300)},
 	})
 	if err != nil {
-		return best, err
+		return nil, 0, err
 	}
+	needed := clearlyBetter * least
+	if l.scarce && st.hidden > 0 {
+		// The network would also confine the hidden coordinates.
+		needed *= 0.9
+	}
+	if freer, score, err := l.climbNet(st); err != nil || score < needed {
+		return freer, score, err
+	}
+	return o, least, nil
+}
 
-	width, depth := 32, 2
+// climbNet trains a plant whose network sees only positions, and then lets it see everything.
+func (l *logs) climbNet(st structure) (*observer, float64, error) {
+	width, depth, steps := 32, 2, 600
+	if l.steps > 1000 {
+		steps = 1000
+	}
 	if l.steps > 5000 {
 		width, depth = 64, 3
 	}
-	o, err := l.start(st, cmp.Or(l.job.model.Width, width), depth)
+	width = cmp.Or(l.job.model.Width, width)
+	o, err := l.start(st, width, depth)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	l.job.sketch = o.draft
-	n := 600
-	score, err := o.learn(fit.Task{
-		Stage: "learning the motion", Cost: plantCost / 2, Rate: 5e-3, Decay: 0.03,
-		Phases: []fit.Phase{o.phase(2, 2, 128, n), o.phase(warmSteps, 8, 64, n), o.phase(warmSteps, 40, 32, n)},
+	least, err := o.learn(fit.Task{
+		Stage: "learning the motion", Cost: plantCost / 2, Rate: 4e-3,
+		Phases: []fit.Phase{o.phase(2, 2, 128, steps), o.phase(warmSteps, shortRun, 64, steps), o.phase(warmSteps, longRun, 32, steps)},
 	})
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	if score < clearly*least {
-		if best, err = l.start(st, cmp.Or(l.job.model.Width, width), depth); err != nil {
-			return nil, err
-		}
-		for i, w := range best.weights() {
-			copy(w.Values, o.weights()[i].Values)
-		}
-		least = score
+
+	freer, err := l.start(st, width, depth)
+	if err != nil {
+		return nil, 0, err
 	}
-	if !o.plant.ShowAll() {
-		return best, nil
+	for i, w := range o.weights() {
+		copy(freer.weights()[i].Values, w.Values)
 	}
-	score, err = o.learn(fit.Task{
-		Stage: "refining the motion", Cost: plantCost / 3, Rate: 2e-3, Decay: 0.03,
-		Phases: []fit.Phase{o.phase(warmSteps, 8, 64, n/2), o.phase(warmSteps, 40, 32, n)},
+	if !freer.plant.ShowAll() {
+		return o, least, nil
+	}
+	l.job.sketch = freer.draft
+	score, err := freer.learn(fit.Task{
+		Stage: "refining the motion", Cost: plantCost / 3, Rate: 1.5e-3,
+		Phases: []fit.Phase{freer.phase(warmSteps, shortRun, 64, steps/2), freer.phase(warmSteps, longRun, 32, steps*2/3)},
 	})
-	if score < clearly*least {
-		best = o
+	if score < clearlyBetter*least {
+		return freer, score, err
 	}
-	return best, err
+	return o, least, err
+}
+
+// refineSteps halves the integrator's step, and trains again, if the plant has learned to cancel
+// that step's error. Such a plant would take another path when it is stepped faster.
+func (o *observer) refineSteps() error {
+	var scores [2]float64
+	coarse := o.plant.Substeps
+	for i := range scores {
+		o.plant.Substeps = coarse << i
+		judge, err := o.judge()
+		if err != nil {
+			return err
+		}
+		scores[i] = judge()
+	}
+	if scores[1] < 1.1*scores[0]+negligibleError/30 {
+		o.plant.Substeps = coarse
+		return nil
+	}
+	o.job.trainer.Expect(plantCost / 3)
+	_, err := o.learn(fit.Task{
+		Stage: "refining the steps", Cost: plantCost / 3, Rate: 5e-4,
+		Phases: []fit.Phase{o.phase(warmSteps, shortRun, 64, 400), o.phase(warmSteps, longRun/2, 32, 400)},
+	})
+	return err
 }

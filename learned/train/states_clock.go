@@ -16,32 +16,28 @@ type clock struct {
 
 const (
 	// A step should advance the fastest motion by stepTurn radians of phase, and an integrator
-	// step by no more than substepTurn.
-	stepTurn, substepTurn = 0.3, 0.45
-	mostSubsteps          = 4
+	// step by no more than mostTurn.
+	stepTurn, mostTurn = 0.3, 0.5
+	mostSubsteps       = 4
 	// A column that turns by noiseTurn at every stride is taken for noise. White noise gives √3.
-	noiseTurn = 1.25
+	noiseTurn = 1.5
 )
 
-// newClock takes the stride that suits the fastest column.
+// newClock takes the step that suits the fastest column. One that turns far at every stride is
+// noisy, rough or coarsely recorded, and gets a shorter step than its best stride.
 func newClock(data dataset.Split, interval float64) clock {
 	longest := min(duration(data.Train)/24, duration(data.Validation)/6) / interval
-	stride, turn := math.MaxInt, 0.0
+	rows := math.Inf(1)
 	for j := range data.Train.Outputs {
-		s, t := columnStride(data.Train, j, interval, longest)
-		if t < noiseTurn || stride == math.MaxInt && s == 1 {
-			stride = min(stride, s)
-		}
-		if s == 1 {
-			turn = max(turn, t)
+		if stride, turn := columnStride(data.Train, j, interval, longest); turn < noiseTurn {
+			rows = min(rows, float64(stride)*min(1, mostTurn/turn))
 		}
 	}
-	c := clock{stride: stride, substeps: 1}
-	if stride == 1 || stride == math.MaxInt {
-		c.stride, c.substeps = 1, min(max(1, int(math.Ceil(turn/substepTurn))), mostSubsteps)
+	if infinite(rows) {
+		rows = 1
 	}
-	c.unit = float64(c.stride) * interval
-	return c
+	stride := max(1, int(math.Round(rows)))
+	return clock{stride, min(int(math.Ceil(1/rows)), mostSubsteps), float64(stride) * interval}
 }
 
 // duration is the seconds that the longest run lasts.

@@ -15,16 +15,16 @@ import (
 
 // draft is the plant as a model, whose code is a scaled row.
 func (o *observer) draft() *draft {
-	d := &draft{header: o.job.header(noEncoder, "plant"), embed: identity, decode: identity, dynamics: o.plant, unit: o.unit}
+	d := &draft{header: o.job.header(noEncoder, "plant"), embed: identity, decode: identity, dynamics: nets.Committee{o.plant}, unit: o.unit}
 	h := &d.header
-	h.Outputs, h.Inputs, h.Code, h.MaxStep = o.outputs, o.inputs, len(o.outputs), o.unit/float64(o.substeps)
+	h.Outputs, h.Inputs, h.Code, h.MaxStep = o.outputs, o.inputs, len(o.outputs), o.unit/float64(o.plant.Substeps)
 	var floors, ceilings []float32
 	saturates := false
 	for j, g := range o.gauges {
 		c := &o.outputs[j]
 		floors, ceilings = append(floors, max(c.ToTape(g.floor), -math.MaxFloat32)), append(ceilings, min(c.ToTape(g.ceiling), math.MaxFloat32))
-		saturates = saturates || !infinite(g.floor) || !infinite(g.ceiling)
-		h.Filter.Periods = append(h.Filter.Periods, min(c.Period, o.readings[j].period)/c.Scale)
+		saturates = saturates || g.limited()
+		h.Filter.Periods = append(h.Filter.Periods, min(c.Period, o.readings[j].turn())/c.Scale)
 	}
 	if saturates {
 		d.decode = func(s *nets.Scope, code *graph.Node) *graph.Node {
@@ -34,17 +34,33 @@ func (o *observer) draft() *draft {
 	return d
 }
 
-// finish drafts and calibrates the trained plant.
-func (o *observer) finish() (*draft, error) {
+// finish drafts and calibrates the committee of trained plants of one structure.
+func finish(members []*observer) (*draft, error) {
+	o := members[0]
 	o.job.announce("calibrating")
 	d := o.draft()
-	if o.lags > 0 {
-		var err error
-		if d.followed, err = o.teachStart(); err != nil {
+	var committee nets.Committee
+	for _, m := range members {
+		committee = append(committee, m.plant)
+		d.header.MaxStep = min(d.header.MaxStep, o.unit/float64(m.plant.Substeps))
+		if o.hidden == 0 {
+			continue
+		}
+		states, err := m.teachStart()
+		if err != nil {
 			return nil, err
 		}
-		d.unseen = o.lags
+		if d.unseen += o.hidden; d.followed == nil {
+			d.followed = states
+			continue
+		}
+		wider := &fit.Table{Width: d.followed.Width + o.hidden}
+		for i := range states.Len() {
+			wider.Floats = append(append(wider.Floats, d.followed.Row(i)...), states.Row(i)[o.plant.Shared():]...)
+		}
+		d.followed = wider
 	}
+	d.dynamics = committee
 	train, validation := o.paths(o.job.data.Train, d.header), o.paths(o.job.data.Validation, d.header)
 	if err := d.calibrate(train, validation, o.stride); err != nil {
 		return nil, err
@@ -79,12 +95,12 @@ func (o *observer) teachStart() (states *fit.Table, err error) {
 		return t
 	}
 	states = tabulate(func(_ *nets.Scope, state, _ *graph.Node) *graph.Node { return state })
-	lags := tabulate(func(_ *nets.Scope, state, _ *graph.Node) *graph.Node { return trailing(state, n-o.lags) })
+	hidden := tabulate(func(_ *nets.Scope, state, _ *graph.Node) *graph.Node { return trailing(state, n-o.hidden) })
 	visible := tabulate(func(s *nets.Scope, state, input *graph.Node) *graph.Node {
 		return o.plant.Visible(s, nets.Columns(state, 0, o.plant.Code), input)
 	})
 	if err == nil {
-		regress(o.plant.Hidden, visible, lags)
+		regress(o.plant.Hidden, visible, hidden)
 	}
 	return states, err
 }

@@ -51,6 +51,9 @@ func newGauge(tracks []track, j int, column dataset.Column) *gauge {
 	return g
 }
 
+// limited reports whether the output saturates.
+func (g *gauge) limited() bool { return !infinite(g.floor) || !infinite(g.ceiling) }
+
 // typicalChange is the root mean square of output j's change over some steps, or 0 if none is known.
 func typicalChange(tracks []track, j, steps int) float64 {
 	count, squares := 0.0, 0.0

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/doppel/doppel/learned/internal/format"
@@ -64,12 +63,15 @@ type guess struct {
 func (l *logs) newGuess(st structure) (*guess, error) {
 	g := &guess{logs: l, structure: st}
 	for j, r := range st.readings {
-		c := l.gauges[j].channel(r.period)
+		c := l.gauges[j].channel(r.turn())
 		g.outputs = append(g.outputs, c)
 		g.add(newSeries(l.tracks, func(i, k int, _ []float64) float64 { return (l.tracks[i].Outputs.Row(k)[j] - c.Offset) / c.Scale }))
 		own := &g.coordinates[j]
 		own.Period, own.Wraps = r.period/c.Scale, c.Wraps
-		if r.idle || own.Pace == 0 && l.gauges[j].low == l.gauges[j].high {
+		if gauge := l.gauges[j]; r.stops && !r.idle {
+			own.Stops, own.Low, own.High = true, max(own.Low, float64(c.ToTape(gauge.floor))), min(own.High, float64(c.ToTape(gauge.ceiling)))
+		}
+		if r.idle || l.gauges[j].low == l.gauges[j].high {
 			own.Low, own.High = 0, 0
 		}
 	}
@@ -85,11 +87,10 @@ func (l *logs) newGuess(st structure) (*guess, error) {
 			g.addRate(j)
 		}
 	}
-	for lag := range st.lags {
-		if err := g.addLag(lag); err != nil {
-			return nil, err
-		}
+	if st.lagging {
+		return g, g.addLags()
 	}
+	g.addHidden()
 	return g, nil
 }
 
@@ -98,16 +99,28 @@ func (g *guess) change(s series, i, from, to int) float64 {
 	return (s[i][to] - s[i][from]) * g.unit / (g.tracks[i].Times[to] - g.tracks[i].Times[from])
 }
 
+// leeway is for how many times the range of the data the forces carry on beyond each end of it.
+const leeway = 2
+
+// confineHidden takes nearly all the leeway from the hidden coordinates. Beyond a few hundred steps
+// of data, a network may well give them a false equilibrium, from which a run would never return.
+func (g *guess) confineHidden() {
+	const kept = 0.1
+	for i := len(g.states) - g.hidden; i < len(g.states); i++ {
+		c := &g.coordinates[i]
+		cut := (c.High - c.Low) * (leeway - kept) / (1 + 2*leeway)
+		c.Low, c.High = c.Low+cut, c.High-cut
+	}
+}
+
 // add appends a coordinate that follows a series.
 func (g *guess) add(s series) {
-	// The forces are learned within the range of the data, and carry on for reach ranges more.
-	const reach = 2
 	values := s[:g.trainTracks].known()
 	low, high := slices.Min(values), slices.Max(values)
 	steps := newSeries(g.tracks[:g.trainTracks], func(i, k int, _ []float64) float64 { return g.change(s, i, max(0, k-1), k) }).known()
 	g.states = append(g.states, s)
 	g.coordinates = append(g.coordinates, nets.Coordinate{
-		Pace: math.Hypot(stat.PopMeanStdDev(steps, nil)), Low: low - reach*(high-low), High: high + reach*(high-low),
+		Pace: math.Hypot(stat.PopMeanStdDev(steps, nil)), Low: low - leeway*(high-low), High: high + leeway*(high-low),
 	})
 }
 
@@ -121,66 +134,30 @@ func (g *guess) addRate(j int) {
 	g.coordinates[len(g.states)-1].Rate = &nets.Kinematics{Position: j, Gain: spread, Rest: -mean / spread, Unit: spread * g.outputs[j].Scale / g.unit}
 }
 
-// addLag appends a hidden coordinate, guessed to lag behind an input or another coordinate, as a
-// tank does behind its pump. It takes the lag that best explains how the outputs move. The
-// first lags follow inputs, if there are any.
-func (g *guess) addLag(number int) error {
-	const mostSources = 12
-	sources := slices.Clone(g.drives)
-	for i, c := range g.coordinates {
-		if number >= len(g.drives) && c.Period == 0 && c.Low < c.High {
-			sources = append(sources, g.states[i])
-		}
+// sample is training knots enough for a regression, evenly spaced. Each has another after it.
+func (l *logs) sample() []knot {
+	knots := make([]knot, min(3000, len(l.pairs)))
+	for i := range knots {
+		knots[i] = l.pairs[i*len(l.pairs)/len(knots)]
 	}
-	best, least := newSeries(g.tracks, func(int, int, []float64) float64 { return 0 }), math.Inf(1)
-	for _, source := range sources[:min(len(sources), mostSources)] {
-		for _, steps := range []float64{2, 6, 18} {
-			s := g.lagged(source, steps)
-			with := *g
-			with.states, with.coordinates = slices.Clone(g.states), slices.Clone(g.coordinates)
-			with.add(s)
-			_, misfit, err := with.fitTerms()
-			if err != nil {
-				return err
-			}
-			if misfit < least {
-				best, least = s, misfit
-			}
-		}
-	}
-	g.add(best)
-	return nil
-}
-
-// lagged is the source through a first-order filter with a time constant of the given steps.
-func (g *guess) lagged(source series, steps float64) series {
-	s := newSeries(g.tracks, func(i, k int, own []float64) float64 {
-		if k == 0 || math.IsNaN(own[k-1]) {
-			return source[i][k]
-		}
-		dt := (g.tracks[i].Times[k] - g.tracks[i].Times[k-1]) / g.unit
-		return own[k-1] - math.Expm1(-dt/steps)*(source[i][k-1]-own[k-1])
-	})
-	s.standardise(g.trainTracks)
-	return s
+	return knots
 }
 
 // fitTerms gives the sum of terms that best gives the change over each step from the state midway
-// through it. The misfit is the sum of the logarithms of what is left, for all but the lags.
+// through it. The misfit is the sum of the logarithms of what is left, for the outputs and rates.
 func (g *guess) fitTerms() (p *nets.Plant, misfit float64, err error) {
-	const samples = 3000
 	n := len(g.states)
 	p = nets.NewPlant(g.coordinates, len(g.gauges), len(g.drives), g.substeps)
 	points, changes := &fit.Table{Width: n + len(g.drives)}, &fit.Table{Width: n}
-	for s := range min(samples, len(g.pairs)) {
-		at := g.pairs[s*len(g.pairs)/min(samples, len(g.pairs))]
+	for _, at := range g.sample() {
 		i, k := int(at.track), int(at.at)
 		if slices.ContainsFunc(g.states, func(x series) bool { return math.IsNaN(x[i][k] + x[i][k+1]) }) {
 			continue
 		}
 		for c, x := range g.states {
 			midway := (x[i][k] + x[i][k+1]) / 2
-			if period := g.coordinates[c].Period; period > 0 {
+			if own := g.coordinates[c]; own.Period > 0 && own.Low == own.High {
+				period := own.Period
 				midway = math.Remainder(midway, period)
 			}
 			points.Floats = append(points.Floats, float32(midway))
@@ -209,60 +186,4 @@ func trailing(x *graph.Node, from int) *graph.Node {
 		return nil
 	}
 	return nets.Columns(x, from, x.Shape().Dim(-1))
-}
-
-// regress sets a layer to map x to y by ridge regression, and gives the typical error of each of
-// y's columns. It fits again with less weight on the rows that it misses by far, such as knocks.
-// The ridge is in proportion to the error, as a prior of unit spread on each weight makes it.
-func regress(layer nets.Dense, x, y *fit.Table) []float64 {
-	const rounds, outlying = 3, 2
-	rows, width := x.Len(), x.Width+1
-	errors := slices.Repeat([]float64{0.3}, y.Width)
-	if rows == 0 {
-		return errors
-	}
-	weights := slices.Repeat([]float64{1}, rows)
-	a, b := mat.NewDense(rows, width, nil), mat.NewDense(rows, y.Width, nil)
-	for range rounds {
-		for i, w := range weights {
-			for j, v := range x.Row(i) {
-				a.Set(i, j, w*float64(v))
-			}
-			for j, v := range y.Row(i) {
-				b.Set(i, j, w*float64(v))
-			}
-			a.Set(i, x.Width, w)
-		}
-		var normal, projected, solution, missed mat.Dense
-		normal.Mul(a.T(), a)
-		projected.Mul(a.T(), b)
-		for j := range width {
-			normal.Set(j, j, normal.At(j, j)+10*math.Pow(stat.Mean(errors, nil), 2)+1e-7*float64(rows))
-		}
-		if solution.Solve(&normal, &projected) != nil {
-			break
-		}
-		for i, v := range solution.RawMatrix().Data {
-			if i < len(layer.Matrix.Values) {
-				layer.Matrix.Values[i] = float32(v)
-			} else {
-				layer.Bias.Values[i-len(layer.Matrix.Values)] = float32(v)
-			}
-		}
-		missed.Mul(a, &solution)
-		missed.Sub(&missed, b)
-		clear(errors)
-		misses := make([]float64, rows)
-		for i, w := range weights {
-			for j, e := range missed.RawRowView(i) {
-				errors[j] += math.Abs(e/w) / float64(rows)
-				misses[i] += math.Abs(e / w)
-			}
-		}
-		usual := outlying*stat.Mean(misses, nil) + 1e-12
-		for i, miss := range misses {
-			weights[i] = min(1, usual/miss)
-		}
-	}
-	return errors
 }
