@@ -48,7 +48,6 @@ func principalChart(keypoints *fit.Table) (chart, error) {
 			},
 		}
 	}
-	debug("variances", variances)
 	codes, err := fit.Map(leading(len(variances)).project, sample)
 	if err != nil {
 		return chart{}, err
@@ -114,6 +113,22 @@ func folds(codes *fit.Table, kept int) bool {
 			folded++
 		}
 	}
-	debug("folds", kept, float64(folded)/float64(codes.Len()))
 	return float64(folded) > tolerated*float64(codes.Len())
+}
+
+// alongCurve reports whether the rows of t lie along a curve. There, a ball must be four times as
+// wide to hold four times as many rows; on a surface, only twice as wide.
+func alongCurve(t *fit.Table) bool {
+	sample := thin(t, 2000)
+	centres := thin(sample, 100)
+	growths, distances := make([]float64, centres.Len()), make([]float32, sample.Len())
+	for i := range growths {
+		for k := range distances {
+			distances[k] = squaredDistance(centres.Row(i), sample.Row(k))
+		}
+		slices.Sort(distances)
+		growths[i] = math.Sqrt(float64(distances[len(distances)/10] / distances[len(distances)/40]))
+	}
+	slices.Sort(growths)
+	return growths[len(growths)/2] > 3
 }

@@ -23,6 +23,8 @@ type cpae struct {
 	*keypointModel
 	header format.Header
 	chart  chart
+	// alongCurve says that the poses have one degree of freedom.
+	alongCurve bool
 	// refiner corrects a code from glimpses round the keypoints, and gains bring each of its
 	// inputs to a size of about 1. It is nil until the dynamics are learned.
 	refiner nets.MLP
@@ -40,7 +42,7 @@ func fitCpAE(j *job) (*draft, error) {
 	if m.header.Interval == 0 {
 		return nil, errors.New("frames need times to learn motion from: give their rate")
 	}
-	j.trainer.Expect(footageCost(j.data) + searchCost + steadyCost + planMotion(j, plainCode+1).cost + decoderCost)
+	j.trainer.Expect(footageCost(j.data) + searchCost + steadyCost + planMotion(j, false).cost + decoderCost)
 	f, err := readFootage(j)
 	if err != nil {
 		return nil, err
@@ -59,7 +61,7 @@ func fitCpAE(j *job) (*draft, error) {
 	if err := m.drawChart(j); err != nil {
 		return nil, err
 	}
-	plan := planMotion(j, m.header.Code)
+	plan := planMotion(j, m.alongCurve)
 	j.trainer.Expect(readingCost(f.framing.Size, j.data.Train.Len()+j.data.Validation.Len()) + plan.cost + decoderCost)
 	train, validation, err := m.trace(j)
 	if err != nil {
@@ -86,6 +88,7 @@ func (m *cpae) drawChart(j *job) error {
 	if err != nil {
 		return err
 	}
+	m.alongCurve = alongCurve(keypoints)
 	if m.chart, err = principalChart(keypoints); err != nil {
 		return err
 	}
@@ -153,18 +156,14 @@ type motionPlan struct {
 	cost    float64
 }
 
-// plainCode is the longest code of a system with one degree of freedom, which cannot be chaotic.
-const plainCode = 2
-
-// planMotion gives plain motion a small network and long rollouts, and any other motion as many
-// steps as its frames can feed.
-func planMotion(j *job, code int) motionPlan {
-	plan := motionPlan{width: 96, depth: 3, horizon: int(knob("HORIZON", 8)), steps: min(int(knob("DYN", 14000)), 2000+j.data.Train.Len()/3)}
-	plan.cost = float64(plan.steps) / 550
-	if code <= plainCode {
-		plan = motionPlan{width: 48, depth: 2, horizon: int(knob("HORIZON", 24)), steps: 3000, cost: 3}
+// planMotion gives motion along a curve, which cannot be chaotic, a small network and long
+// rollouts. Any other motion gets as many steps as its frames can feed.
+func planMotion(j *job, alongCurve bool) motionPlan {
+	if alongCurve {
+		return motionPlan{width: 48, depth: 2, horizon: 24, steps: 3000, cost: 3}
 	}
-	return plan
+	steps := min(14000, 2000+j.data.Train.Len()/3)
+	return motionPlan{width: 96, depth: 3, horizon: 8, steps: steps, cost: float64(steps) / 600}
 }
 
 // learnMotion trains the dynamics and the refiner together, on ever longer rollouts.
@@ -189,12 +188,11 @@ func (m *cpae) learnMotion(j *job, plan motionPlan, train, validation *paths) er
 
 	// Each phase takes the same number of integrator steps an update.
 	phase := func(horizon, steps int) fit.Phase { return m.motion.phase(horizon, max(32, 512/horizon), steps) }
-	score, err := m.motion.learn(j, fit.Task{
-		Stage: "learning the motion", Cost: plan.cost, Rate: knob("RATE", 8e-3), Decay: 0.01,
+	_, err = m.motion.learn(j, fit.Task{
+		Stage: "learning the motion", Cost: plan.cost, Rate: 8e-3, Decay: 0.01,
 		Weights: slices.Concat(m.motion.dynamics.Weights(), m.refiner.Weights()),
 		Phases:  []fit.Phase{phase(plan.horizon/4, plan.steps/2), phase(plan.horizon/2, plan.steps/4), phase(plan.horizon, plan.steps/4)},
 	})
-	debug("motion", score)
 	return err
 }
 
@@ -226,11 +224,10 @@ func (m *cpae) learnDecoder(j *job, train, validation *fit.Table) error {
 	}
 	m.misfit, err = j.fit(fit.Task{
 		Stage: "learning to draw", Cost: decoderCost, Weights: weights, Rate: 4e-3, HeldOut: heldOut,
-		Phases: []fit.Phase{{Steps: int(knob("DRAW", 2500)), Batch: 24, Objective: func(samples int) fit.Objective {
+		Phases: []fit.Phase{{Steps: 2500, Batch: 24, Objective: func(samples int) fit.Objective {
 			return m.repaint(m.footage.train, train, samples)
 		}}},
 	})
-	debug("decoder", m.misfit)
 	return err
 }
 

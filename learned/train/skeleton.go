@@ -47,7 +47,7 @@ func (k *skeleton) sketch(j *job, f *surveyedFootage) error {
 // sharpen trains the network.
 func (k *skeleton) sharpen(j *job, f *surveyedFootage) error {
 	all := func(float64) float64 { return math.Inf(1) }
-	return k.learn(j, f, k.Weights(), k.Centres, all, 3e-3, int(knob("SHARPEN", 800)), stiffness)
+	return k.learn(j, f, k.Weights(), k.Centres, all, 3e-3, 800, stiffness)
 }
 
 // learn fits weights, given the map from responses to centres, how many responses are open to it
