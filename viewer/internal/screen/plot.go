@@ -100,8 +100,9 @@ func (a axis) marks(n float64) []mark {
 	for i := range int(math.Floor(a.high/step+1e-6)-first) + 1 {
 		v := (first + float64(i)) * step
 		text := strconv.FormatFloat(v, 'f', decimals(step), 64)
-		if v == 0 || len(text) > 7 {
-			text = compact(v + 0)
+		// Two digits are enough only where they tell one mark from the next.
+		if v == 0 || len(text) > 7 && math.Abs(v) < 50*step {
+			text = compact(v)
 		}
 		marks = append(marks, mark{v, text})
 	}

@@ -145,7 +145,7 @@ func (s *Screen) paintCaption(p pane) {
 	case p.view == truth:
 		c.Text(at, label, "Truth")
 	case p.view == prediction:
-		s.paintModelCaption(canvas.Box(at.X, at.Y, p.W-4, 0), p.model)
+		s.paintModelCaption(canvas.Box(at.X, at.Y, p.W-gap, 0), p.model)
 	case single && p.view == difference:
 		c.Text(at, label, "Difference")
 	case single:
@@ -173,8 +173,8 @@ func (s *Screen) paintModelCaption(line canvas.Rect, k int) {
 		state, brief = "tracking", "tracking"
 	case leg == nil || session.Scene.Threshold == 0:
 	case leg.Cause != play.Valid && leg.Break <= session.Cursor:
-		brief = s.seconds(session.Run.Time(leg.Break) - session.Run.Time(leg.From))
-		state = "was valid for " + brief
+		brief = s.seconds(session.Run.Time(leg.Break))
+		state = "parted at " + brief
 	default:
 		state, brief = "valid", "valid"
 	}

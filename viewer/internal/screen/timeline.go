@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/doppel/doppel/viewer/internal/canvas"
 	"github.com/doppel/doppel/viewer/internal/play"
@@ -14,7 +15,7 @@ const gutter = 48
 
 // paintTimeline paints the error, the trust score and each model's validity, over one time axis.
 func (s *Screen) paintTimeline(card canvas.Rect) {
-	const titleHeight, laneHeight, axisHeight = 26, 8, 20
+	const titleHeight, laneHeight, axisHeight = 29, 8, 20
 	c := s.canvas
 	c.Card(card, radius, surface)
 	room := card.Trim(gutter, 4, 16, 2)
@@ -29,8 +30,8 @@ func (s *Screen) paintTimeline(card canvas.Rect) {
 	if len(s.session.Tracks) == 0 {
 		paintMessage(c, plots, "No model yet.")
 	} else {
-		s.paintErrors(errors.Trim(0, titleHeight, 0, 4), canvas.Pt(card.X+12, errors.Y+12))
-		s.paintTrust(trust.Trim(0, titleHeight, 0, 0), canvas.Pt(card.X+12, trust.Y+13))
+		s.paintErrors(errors.Trim(0, titleHeight, 0, 6), canvas.Pt(card.X+12, errors.Y+12))
+		s.paintTrust(trust.Trim(0, titleHeight, 0, 0), canvas.Pt(card.X+12, trust.Y+12))
 	}
 	s.paintLanes(timeline, laneHeight)
 }
@@ -94,7 +95,7 @@ func (s *Screen) paintSeries(p plot, from, to int, colour canvas.Colour, width f
 
 func (s *Screen) paintErrors(r canvas.Rect, title canvas.Point) {
 	c, session := s.canvas, s.session
-	unit := "mean square, in units of each column's variance"
+	unit := "mean square over each column's variance"
 	if session.Run.HasFrames() {
 		unit = "mean square, pixels from 0 to 1"
 	}
@@ -103,16 +104,19 @@ func (s *Screen) paintErrors(r canvas.Rect, title canvas.Point) {
 		paintMessage(c, r, "There is no truth to compare with.")
 		return
 	}
+	if session.Scene.Threshold > 0 {
+		unit += "; valid below the dashes"
+	}
 	story := c.Shorten(note, s.story(), 0.55*r.W)
 	c.Text(canvas.Pt(r.Right(), title.Y), note.In(modelColours[session.Selected]).Right(), story)
-	paintTitle(c, title, r.Right()-c.Width(note, story)-gap, "Error", unit)
+	right := r.Right() - c.Width(note, story) - gap
+	if title.X+c.Width(label, "Error")+gap+c.Width(note, unit) > right {
+		unit, _, _ = strings.Cut(unit, ";")
+	}
+	paintTitle(c, title, right, "Error", unit)
 
 	p := plot{r, s.timeAxis(), s.errorAxis()}
-	p.paintY(c, p.y.marks(r.H/16))
-	s.paintTimeMarks(p)
-	if threshold := session.Scene.Threshold; threshold > 0 {
-		s.paintLimit(p, threshold, "valid below "+compact(threshold))
-	}
+	s.paintGrid(p, p.y.marks(r.H/16), session.Scene.Threshold)
 	for k, t := range session.Tracks {
 		s.paintSeries(p, session.First, session.Head, modelColours[k], lineWidth, func(i int) float64 { return t.Errors[i] })
 		for _, leg := range t.Legs {
@@ -142,11 +146,18 @@ func (s *Screen) errorAxis() axis {
 	return axis{low: math.Pow(10, low), high: math.Pow(10, high), log: true}
 }
 
-// paintLimit paints a dashed level, with its meaning below its right end.
-func (s *Screen) paintLimit(p plot, level float64, meaning string) {
-	y := p.atY(p.y.clamp(level))
-	s.canvas.Dashes(canvas.Pt(p.X, y), canvas.Pt(p.Right(), y), muted)
-	s.canvas.Text(canvas.Pt(p.Right(), y+8), tick.Right(), meaning)
+// paintGrid paints a time plot's marks and, unless it is 0, a dashed limit, whose label takes
+// the place of any that it would touch.
+func (s *Screen) paintGrid(p plot, marks []mark, limit float64) {
+	c := s.canvas
+	if limit > 0 {
+		y := p.atY(p.y.clamp(limit))
+		marks = slices.DeleteFunc(marks, func(m mark) bool { return math.Abs(p.atY(m.value)-y) < tick.Size })
+		c.Dashes(canvas.Pt(p.X, y), canvas.Pt(p.Right(), y), muted)
+		c.Text(canvas.Pt(p.X-6, y), tick.In(ink).Right(), compact(limit))
+	}
+	p.paintY(c, marks)
+	s.paintTimeMarks(p)
 }
 
 var causes = map[play.Cause]string{
@@ -167,9 +178,7 @@ func (s *Screen) story() string {
 func (s *Screen) paintTrust(r canvas.Rect, title canvas.Point) {
 	paintTitle(s.canvas, title, r.Right(), "Trust score", "distance from the training states, 1 at their edge")
 	p := plot{r, s.timeAxis(), linear(0, 2)}
-	p.paintY(s.canvas, []mark{{0, "0"}, {1, "1"}, {2, "≥2"}})
-	s.paintTimeMarks(p)
-	s.paintLimit(p, 1, "")
+	s.paintGrid(p, []mark{{0, "0"}, {2, "≥2"}}, 1)
 	for k, t := range s.session.Tracks {
 		s.paintSeries(p, s.session.First, s.session.Head, modelColours[k], lineWidth, func(i int) float64 { return t.Trust[i] })
 	}

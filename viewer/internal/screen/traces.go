@@ -117,8 +117,7 @@ func (s *Screen) paintStrip(r canvas.Rect, y axis, column dataset.Column, aside 
 	if len(marks) < 2 {
 		marks = []mark{{y.low, compact(y.low)}, {y.high, compact(y.high)}}
 	}
-	p.paintY(c, marks)
-	s.paintTimeMarks(p)
+	s.paintGrid(p, marks, 0)
 	return p
 }
 
