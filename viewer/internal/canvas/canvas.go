@@ -53,13 +53,20 @@ type Canvas struct {
 	clip    image.Rectangle
 	opacity float64
 	fonts   *fonts
-	scaler  *scaler
+	scratch *scratch
+}
+
+// scratch is the memory that a canvas works in.
+type scratch struct {
+	// solid is a row of one colour.
+	solid  []byte
+	scaler scaler
 }
 
 // New makes a canvas of size pixels.
 func New(size image.Point, scale float64) Canvas {
 	img := image.NewRGBA(image.Rectangle{Max: size})
-	return Canvas{Image: img, Scale: scale, clip: img.Rect, opacity: 1, fonts: newFonts(scale), scaler: new(scaler)}
+	return Canvas{Image: img, Scale: scale, clip: img.Rect, opacity: 1, fonts: newFonts(scale), scratch: new(scratch)}
 }
 
 // Bounds is the whole canvas, in points.
@@ -104,16 +111,16 @@ func (c Canvas) fill(box image.Rectangle, colour Colour) {
 	if box.Empty() {
 		return
 	}
-	pixel, w := colour.Pixel(), weight(c.opacity)
-	first := c.row(box.Min.X, box.Max.X, box.Min.Y)
-	for y := box.Min.Y; y < box.Max.Y; y++ {
-		row := c.row(box.Min.X, box.Max.X, y)
-		if w == 256 && y > box.Min.Y {
-			copy(row, first)
-			continue
-		}
-		for x := 0; x < len(row); x += 4 {
-			cover(row[x:], pixel, w)
+	solid := c.scratch.solid[:0]
+	for range box.Dx() {
+		solid = binary.LittleEndian.AppendUint32(solid, colour.Pixel())
+	}
+	c.scratch.solid = solid
+	for y, w := box.Min.Y, weight(c.opacity); y < box.Max.Y; y++ {
+		if row := c.row(box.Min.X, box.Max.X, y); w == 256 {
+			copy(row, solid)
+		} else {
+			blendRows(row, solid, w)
 		}
 	}
 }

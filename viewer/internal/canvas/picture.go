@@ -16,7 +16,7 @@ func (c Canvas) Picture(r Rect, src *image.RGBA) {
 	if box.Empty() || src.Rect.Empty() {
 		return
 	}
-	s := c.scaler
+	s := &c.scratch.scaler
 	s.columns = s.columns[:0]
 	for x := box.Min.X; x < box.Max.X; x++ {
 		s.columns = append(s.columns, sample(x-whole.Min.X, whole.Dx(), src.Rect.Dx()))

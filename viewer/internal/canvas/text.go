@@ -96,7 +96,7 @@ func (c Canvas) Shorten(style Style, text string, width float64) string {
 // Wrap breaks text into lines no wider than width, between words where it can.
 func (c Canvas) Wrap(style Style, text string, width float64) []string {
 	var lines []string
-	for text = strings.Join(strings.Fields(text), " "); text != ""; {
+	for text = strings.ReplaceAll(text, "\n", " "); text != ""; {
 		n := c.fitting(style, text, width)
 		if n == 0 {
 			break

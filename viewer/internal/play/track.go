@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"image"
+	"iter"
 	"math"
 	"slices"
 
@@ -191,6 +192,23 @@ func (t *Track) rewind(run *Run, i int) {
 	}
 	t.forget(i + 1)
 	t.Fault = t.live.SetState(t.States.Row(i))
+}
+
+// FarOut is the trust score beyond which a state is not worth making room for in a plot.
+const FarOut = 3
+
+// Outlook yields the states that the twin would pass through from row i to the end of run, for
+// as long as they are not far out. Each is valid until the next.
+func (t *Track) Outlook(run *Run, i int) iter.Seq[[]float64] {
+	return func(yield func([]float64) bool) {
+		state := t.scratch.State
+		for err := t.probe.SetState(t.States.Row(i)); err == nil && t.probe.State(state) == nil && yield(state); i++ {
+			if i+1 == run.Len() || t.probe.Distance() > FarOut {
+				return
+			}
+			err = t.probe.Step(run.Time(i+1)-run.Time(i), run.Input(i))
+		}
+	}
 }
 
 // predict fills sight with the twin's own account of row i.

@@ -59,23 +59,44 @@ func planePairs(info learned.Info) (pairs [][2]int, xName, yName string) {
 	return pairs, strings.Join(names[0], ", "), strings.Join(names[1], ", ")
 }
 
+// latentScale is the range of a model's latent plane.
+type latentScale struct {
+	x, y axis
+	// run is the last one whose outlook has been taken in.
+	run *play.Run
+}
+
+// widen takes in where the twin has been. At the start of a run it also looks ahead, so that the
+// axes do not shift as the run plays.
+func (l *latentScale) widen(session *play.Session, t *play.Track, pairs [][2]int) {
+	include := func(state []float64) {
+		for _, pair := range pairs {
+			l.x.include(state[pair[0]])
+			l.y.include(state[pair[1]])
+		}
+	}
+	if l.run != session.Run {
+		l.run = session.Run
+		for state := range t.Outlook(session.Run, session.Cursor) {
+			include(state)
+		}
+	}
+	for i := session.First; i <= session.Head; i++ {
+		if t.Trust[i] <= play.FarOut {
+			include(t.States.Row(i))
+		}
+	}
+}
+
 func (s *Screen) paintPlane(room canvas.Rect, t *play.Track) {
 	session := s.session
 	pairs, xName, yName := planePairs(t.Info)
-	ranges := &s.scales.latent[session.Selected]
-	// A state that has diverged, or is being dragged, must not stretch the plot without end.
-	for i := session.First; i <= session.Head && !session.Held(); i++ {
-		for _, pair := range pairs {
-			if !(t.Trust[i] > 3) || !ranges[0].set {
-				ranges[0].include(t.States.Row(i)[pair[0]])
-				ranges[1].include(t.States.Row(i)[pair[1]])
-			}
-		}
+	scale := &s.scales.latent[session.Selected]
+	if !session.Held() {
+		scale.widen(session, t, pairs)
 	}
-	p := plot{room.Trim(38, 20, 16, 26), ranges[0].even().rounded(), ranges[1].even().rounded()}
-	c := s.canvas
-	p.paintY(c, p.y.marks(p.H/40))
-	c.Rule(p.at(0, p.y.high), p.at(0, p.y.low), raised)
+	c, p := s.canvas, plot{room.Trim(38, 20, 16, 26), scale.x.rounded(), scale.y.rounded()}
+	p.paintY(c, p.y.marks(p.H/30))
 	p.paintX(c, p.Bottom()+14, c.Shorten(tick, xName, p.W/2))
 	c.Text(canvas.Pt(room.X+12, room.Y+6), tick, c.Shorten(tick, yName, p.W))
 

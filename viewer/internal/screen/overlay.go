@@ -27,6 +27,7 @@ func (s *Screen) paintOverlay(whole canvas.Rect) {
 	if s.overlay == none {
 		return
 	}
+	s.canvas.Faint(0.6).Fill(whole, backdrop)
 	s.onClick(whole, func() { s.overlay = none })
 	if s.overlay == help {
 		s.paintHelp(whole)

@@ -122,6 +122,6 @@ func (f *pictures) ghost(s *Screen, model int) *image.RGBA {
 			return plain
 		}
 		strength := func(contrast uint8) float64 { return min(1, (float64(contrast)-faint)/(fullContrast-faint)) }
-		return colour.Mix(ink, 0.9*strength(a)).Mix(modelColours[model], 0.7*strength(b)).Pixel()
+		return colour.Mix(ink, 0.9*strength(a)).Mix(modelColours[model], 0.8*strength(b)).Pixel()
 	})
 }

@@ -124,8 +124,7 @@ func compact(v float64) string {
 type scales struct {
 	// errors is of the errors' logarithms.
 	errors axis
-	// latent has the two axes of each model's latent plane.
-	latent [len(modelColours)][2]axis
+	latent [len(modelColours)]latentScale
 }
 
 // plot places values in a rectangle, y upwards.

@@ -81,20 +81,16 @@ func TestDraggingThePlotsScrubs(t *testing.T) {
 
 func TestTheLatentHandleFollowsThePointer(t *testing.T) {
 	h := newHand(t)
-	h.session.Seek(60)
-	h.Paint()
-	handle := func() canvas.Point { return h.zonesWith(Move)[len(h.zonesWith(Move))-1].Centre() }
-	frame, state := slices.Clone(h.session.Tracks[0].Shown.Frame.Pix), slices.Clone(h.session.Tracks[0].Shown.State)
-	// The middle of the plot is the origin, which is always within it.
-	from := handle()
-	h.session.SetLatent(make([]float64, len(state)))
-	h.Paint()
-	origin := handle()
-	h.session.SetLatent(state)
-	h.Paint()
-	h.drag(from, origin)
-	if handle().Distance(origin) > 0.01 || slices.Equal(frame, h.session.Tracks[0].Shown.Frame.Pix) {
-		t.Errorf("the handle is at %v, not %v, or the prediction has not changed", handle(), origin)
+	handleAt := func(row int) canvas.Point {
+		h.session.Seek(row)
+		h.Paint()
+		return h.zonesWith(Move)[len(h.zonesWith(Move))-1].Centre()
+	}
+	to, from := handleAt(h.session.First), handleAt(12)
+	frame := slices.Clone(h.session.Tracks[0].Shown.Frame.Pix)
+	h.drag(from, to)
+	if got := handleAt(12); got.Distance(to) > 0.01 || slices.Equal(frame, h.session.Tracks[0].Shown.Frame.Pix) {
+		t.Errorf("the handle is at %v, not %v, or the prediction has not changed", got, to)
 	}
 }
 

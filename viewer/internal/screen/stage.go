@@ -99,7 +99,7 @@ func arrange(room canvas.Rect, models int, alone bool, aspect float64) []pane {
 	return panes
 }
 
-const aloneHelp = "This twin plays alone. To give it a truth, drop a recording here, or run: doppel view MODEL RECORDING"
+const aloneHelp = "This twin plays alone. To give it a truth, drop a recording here, or run doppel\u00a0view\u00a0MODEL\u00a0RECORDING"
 
 // paintPanes lays out and captions the panes, and has each filled by paint.
 func (s *Screen) paintPanes(room canvas.Rect, aspect float64, paint func(*Screen, pane)) (bottom float64) {
