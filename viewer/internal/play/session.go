@@ -112,6 +112,10 @@ func (s *Session) begin(run *Run) {
 			s.First = min(run.Len()-1, max(s.First, t.Info.MinHistory-1, run.At(t.lookBack(run))))
 		}
 	}
+	if !run.HasFrames() {
+		// Plots of rows take their range from the whole run. An error will be met again on the way.
+		_ = run.reach(run.Len() - 1)
+	}
 	if s.failed(run.reach(s.First)) {
 		s.First = 0
 	}

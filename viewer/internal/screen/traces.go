@@ -17,8 +17,6 @@ const mostTraces = 5
 // traces is the figure of measured states: each column against time, truth and predictions
 // together, with the differences beside them. Angles are also drawn as a linkage.
 type traces struct {
-	// values has a range for each output, then each input, and differences for each output.
-	values, differences []axis
 	// linkage places the links for a state, and is nil where there are none. The state is the
 	// row itself or, if angles lists any, those columns in radians.
 	linkage *render.Scene
@@ -26,10 +24,7 @@ type traces struct {
 }
 
 func newTraces(run *play.Run) *traces {
-	f := &traces{
-		values: make([]axis, len(run.Columns)+len(run.InputColumns)), differences: make([]axis, len(run.Columns)),
-		linkage: run.Picture(),
-	}
+	f := &traces{linkage: run.Picture()}
 	if f.linkage != nil {
 		return f
 	}
@@ -69,30 +64,34 @@ func (f *traces) paint(s *Screen, room canvas.Rect) float64 {
 	if !run.Alone {
 		x = c.Text(caption(values), label, "Truth") + 2*gap
 	}
-	width := min(210, (values.Right()-x)/float64(max(1, len(s.session.Tracks))))
+	width := min(190, (values.Right()-x)/float64(max(1, len(s.session.Tracks))))
 	for k := range s.session.Tracks {
 		line := canvas.Box(x+float64(k)*width, caption(values).Y, width-2*gap, 0)
 		s.paintModelCaption(line, k)
 		s.onClick(line.Inset(-captionHeight/2), func() { s.session.Select(k) })
 	}
 
-	if s.firstColumn >= len(f.values) {
+	columns := len(run.Columns) + len(run.InputColumns)
+	if s.firstColumn >= columns {
 		s.firstColumn = 0
 	}
-	n := min(mostTraces, len(f.values)-s.firstColumn)
+	n := min(mostTraces, columns-s.firstColumn)
 	for i := range n {
 		strip := func(card canvas.Rect) canvas.Rect {
 			h := (card.H - 26) / float64(n)
 			return canvas.Box(card.X, card.Y+4+float64(i)*h, card.W, h).Trim(gutter, 18, 14, 2)
 		}
 		j := s.firstColumn + i
-		f.paintValues(s, strip(values), j)
-		if values != cards && j < len(run.Columns) {
-			f.paintDifferences(s, strip(differences), j)
+		if j >= len(run.Columns) {
+			s.paintInput(strip(values), j-len(run.Columns))
+			continue
+		}
+		if span := s.paintOutput(strip(values), j); values != cards {
+			s.paintDifference(strip(differences), j, span)
 		}
 	}
-	if len(f.values) > mostTraces {
-		more := fmt.Sprintf("columns %d to %d of %d: V shows more", s.firstColumn+1, s.firstColumn+n, len(f.values))
+	if columns > mostTraces {
+		more := fmt.Sprintf("columns %d to %d of %d: V shows more", s.firstColumn+1, s.firstColumn+n, columns)
 		c.Text(canvas.Pt(values.Right()-14, values.Y+13), tick.Right(), more)
 	}
 	s.paintTimeAxis(values)
@@ -113,7 +112,7 @@ func (s *Screen) paintStrip(r canvas.Rect, y axis, column dataset.Column, aside 
 	c, p := s.canvas, plot{r, s.timeAxis(), y}
 	name := s.withUnit(column.Name, column.Name) + aside
 	c.Text(canvas.Pt(r.X, r.Y-8), tick.In(ink), c.Shorten(tick, name, r.W/2))
-	marks := y.marks(r.H / 20)
+	marks := y.marks(r.H / 15)
 	if len(marks) < 2 {
 		marks = []mark{{y.low, compact(y.low)}, {y.high, compact(y.high)}}
 	}
@@ -121,52 +120,76 @@ func (s *Screen) paintStrip(r canvas.Rect, y axis, column dataset.Column, aside 
 	return p
 }
 
-// paintValues paints output j or, past the outputs, an input.
-func (f *traces) paintValues(s *Screen, r canvas.Rect, j int) {
-	session, run, outputs := s.session, s.session.Run, len(s.session.Run.Columns)
-	var column dataset.Column
-	var actual func(i int) float64
-	aside := ""
-	switch {
-	case j >= outputs:
-		column, aside = run.InputColumns[j-outputs], ", an input"
-		actual = func(i int) float64 { return run.Input(i)[j-outputs] }
-	case run.Alone:
-		column = run.Columns[j]
-		actual = func(i int) float64 { return session.Tracks[0].Outputs.Row(i)[j] }
-	default:
-		column = run.Columns[j]
-		actual = func(i int) float64 { return run.Row(i)[j] }
+// rangeOf is the range of value(i) for the rows from from to to.
+func rangeOf(from, to int, value func(i int) float64) (a axis) {
+	for i := from; i <= to; i++ {
+		a.include(value(i))
 	}
-	for i := range run.Known() {
-		f.values[j].include(actual(i))
-	}
-	p := s.paintStrip(r, f.values[j].rounded(), column, aside)
-	s.paintSeries(p, 0, run.Known()-1, ink, 1.7*lineWidth, actual)
-	for k, t := range session.Tracks {
-		if j < outputs {
-			s.paintSeries(p, session.First, session.Head, modelColours[k], lineWidth, func(i int) float64 { return shownAt(session, t, i)[j] })
-		}
-	}
+	return a
 }
 
-func (f *traces) paintDifferences(s *Screen, r canvas.Rect, j int) {
-	session, column := s.session, s.session.Run.Columns[j]
-	miss := func(t *play.Track, i int) float64 {
-		d := shownAt(session, t, i)[j] - session.Run.Row(i)[j]
-		if column.Wraps {
-			return math.Remainder(d, column.Period)
-		}
-		return d
+func (s *Screen) paintInput(r canvas.Rect, j int) {
+	run := s.session.Run
+	input := func(i int) float64 { return run.Input(i)[j] }
+	y := rangeOf(0, run.Len()-1, input)
+	if amplitudes := run.Amplitudes(); j < len(amplitudes) {
+		y = linear(-amplitudes[j], amplitudes[j])
+	}
+	p := s.paintStrip(r, y.rounded(), run.InputColumns[j], ", an input")
+	s.paintSeries(p, 0, run.Known()-1, ink, lineWidth, input)
+}
+
+// paintOutput paints column j, and returns the span of its true values. A prediction may stray
+// without limit, so the plot makes room for it only as far as that span again.
+func (s *Screen) paintOutput(r canvas.Rect, j int) (span float64) {
+	session, run := s.session, s.session.Run
+	actual := func(i int) float64 { return run.Row(i)[j] }
+	predicted := func(t *play.Track) func(int) float64 {
+		return func(i int) float64 { return shownAt(session, t, i)[j] }
+	}
+	y, limits := axis{}, linear(math.Inf(-1), math.Inf(1))
+	if !run.Alone {
+		y = rangeOf(0, run.Known()-1, actual)
+		span = y.high - y.low
+		limits = linear(y.low-span, y.high+span)
 	}
 	for _, t := range session.Tracks {
-		for i := session.First; i <= session.Head; i++ {
-			f.differences[j].include(min(math.Abs(miss(t, i)), f.values[j].high-f.values[j].low))
+		if a := rangeOf(session.First, session.Head, predicted(t)); a.set {
+			y.include(limits.clamp(a.low))
+			y.include(limits.clamp(a.high))
 		}
 	}
-	p := s.paintStrip(r, f.differences[j].even().rounded(), column, "")
+	p := s.paintStrip(r, y.rounded(), run.Columns[j], "")
+	if !run.Alone {
+		s.paintSeries(p, 0, run.Known()-1, ink, 1.7*lineWidth, actual)
+	}
 	for k, t := range session.Tracks {
-		s.paintSeries(p, session.First, session.Head, modelColours[k], lineWidth, func(i int) float64 { return miss(t, i) })
+		s.paintSeries(p, session.First, session.Head, modelColours[k], lineWidth, predicted(t))
+	}
+	return span
+}
+
+func (s *Screen) paintDifference(r canvas.Rect, j int, span float64) {
+	session, column := s.session, s.session.Run.Columns[j]
+	miss := func(t *play.Track) func(int) float64 {
+		return func(i int) float64 {
+			d := shownAt(session, t, i)[j] - session.Run.Row(i)[j]
+			if column.Wraps {
+				return math.Remainder(d, column.Period)
+			}
+			return d
+		}
+	}
+	reach := span / 1000
+	for _, t := range session.Tracks {
+		reach = max(reach, min(2*span, rangeOf(session.First, session.Head, miss(t)).even().high))
+	}
+	if reach > 0 {
+		reach = roundStep(reach)
+	}
+	p := s.paintStrip(r, linear(-reach, reach).rounded(), column, "")
+	for k, t := range session.Tracks {
+		s.paintSeries(p, session.First, session.Head, modelColours[k], lineWidth, miss(t))
 	}
 }
 
