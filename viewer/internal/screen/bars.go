@@ -2,6 +2,7 @@ package screen
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -45,7 +46,7 @@ func (s *Screen) runName() string {
 	case run.ByHand:
 		return "started by you"
 	case run.Name != "":
-		return fmt.Sprintf("run %d · %s", s.session.RunNumber+1, run.Name)
+		return fmt.Sprintf("run %d · %s", s.session.RunNumber+1, filepath.Base(run.Name))
 	}
 	return fmt.Sprintf("run %d", s.session.RunNumber+1)
 }

@@ -80,7 +80,7 @@ func paintRowFrame(c canvas.Canvas, r canvas.Rect, x, y axis, xName, yName strin
 		c.Text(canvas.Pt(p.X, r.Y+10), tick, c.Shorten(tick, compact(y.low)+" to "+compact(y.high), p.W))
 		return p
 	}
-	p := plot{r.Trim(40, 26, 14, 26), x, y}
+	p := plot{r.Trim(gutter, 26, 14, 26), x, y}
 	p.paintY(c, y.marks(p.H/36))
 	p.paintX(c, p.Bottom()+14, c.Shorten(tick, xName, p.W/2))
 	c.Text(canvas.Pt(r.X+gap, r.Y+12), tick, c.Shorten(tick, yName, r.W-2*gap))

@@ -23,6 +23,7 @@ type pane struct {
 	canvas.Rect
 	view  view
 	model int
+	small bool
 }
 
 // figure is a way to draw one kind of observation.
@@ -52,13 +53,14 @@ func newFigure(session *play.Session) figure {
 // arrange lays out the panes of a number of models, as large as room allows.
 //
 // One model has four equal panes in a row, and a twin with no truth only its prediction. With
-// more, each has a large prediction with two small panes beside or below it.
+// more, or with wide pictures, each has a large prediction with two small panes beside or below it.
 func arrange(room canvas.Rect, models int, alone bool, aspect float64) []pane {
 	n := float64(models)
 	// centred is where a row begins so as to be in the middle.
 	centred := func(width float64) float64 { return room.X + (room.W-width)/2 }
 	top, tallest := room.Y+captionHeight, room.H-captionHeight
-	if alone || models <= 1 {
+	const wide = 1.3
+	if alone || models == 0 || models == 1 && aspect < wide {
 		panes := []pane{{view: truth}}
 		for k := range models {
 			panes = append(panes, pane{view: prediction, model: k})
@@ -94,7 +96,7 @@ func arrange(room canvas.Rect, models int, alone bool, aspect float64) []pane {
 			first.X, first.Y = large.Right()+slit, top
 			second.X, second.Y = first.X, first.Bottom()+captionHeight
 		}
-		panes = append(panes, pane{large, prediction, k}, pane{first, difference, k}, pane{second, ghost, k})
+		panes = append(panes, pane{large, prediction, k, false}, pane{first, difference, k, true}, pane{second, ghost, k, true})
 	}
 	return panes
 }
@@ -140,15 +142,14 @@ func (s *Screen) excuse(p pane) string {
 
 func (s *Screen) paintCaption(p pane) {
 	c, at := s.canvas, canvas.Pt(p.X+2, p.Y-captionHeight/2+1)
-	single := len(s.session.Tracks) == 1
 	switch {
 	case p.view == truth:
 		c.Text(at, label, "Truth")
 	case p.view == prediction:
 		s.paintModelCaption(canvas.Box(at.X, at.Y, p.W-gap, 0), p.model)
-	case single && p.view == difference:
+	case !p.small && p.view == difference:
 		c.Text(at, label, "Difference")
-	case single:
+	case !p.small:
 		paintTitle(c, at, p.Right(), "Ghost", "over the truth")
 	case p.view == difference:
 		c.Text(at, note, c.Shorten(note, "difference", p.W))

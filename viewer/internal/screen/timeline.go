@@ -129,7 +129,7 @@ func (s *Screen) paintErrors(r canvas.Rect, title canvas.Point) {
 
 // errorAxis is the whole decades that hold the threshold and the errors so far, up to a limit.
 func (s *Screen) errorAxis() axis {
-	const mostDecades = 6
+	const mostDecades = 8
 	a := &s.scales.errors
 	if threshold := s.session.Scene.Threshold; threshold > 0 {
 		a.include(math.Log10(threshold / 10))
