@@ -25,14 +25,14 @@ func Recordings(set dataset.Set) Truth {
 			parts = append(parts, run.Slice(i*run.Len()/n, (i+1)*run.Len()/n))
 		}
 	}
-	return recordings{set.With(parts)}
+	return &recordings{set.With(parts)}
 }
 
 type recordings struct{ set dataset.Set }
 
-func (r recordings) Columns() (outputs, inputs []dataset.Column) { return r.set.Outputs, r.set.Inputs }
+func (r *recordings) Columns() (outputs, inputs []dataset.Column) { return r.set.Outputs, r.set.Inputs }
 
-func (r recordings) Run(n int) (dataset.Run, error) {
+func (r *recordings) Run(n int) (dataset.Run, error) {
 	if len(r.set.Runs) == 0 {
 		return dataset.Run{}, errors.New("the recordings are empty")
 	}

@@ -3,6 +3,7 @@ package play
 import (
 	"image"
 	"math"
+	"reflect"
 
 	"github.com/doppel/doppel/internal/score"
 	"github.com/doppel/doppel/learned/dataset"
@@ -40,30 +41,35 @@ type Session struct {
 
 // New begins to play run n of scene.
 func New(scene Scene, n int) (*Session, error) {
-	s := &Session{Playing: true}
-	if err := s.open(scene, n); err != nil {
+	run, err := openRun(scene, n)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{RunNumber: n, Playing: true}
+	if err := s.open(scene, run); err != nil {
 		return nil, err
 	}
 	s.Speed = naturalSpeed(s.Run)
 	return s, nil
 }
 
-// Replace swaps in a new version of the scene, and keeps the place in it. After an error the
-// session is as it was.
-func (s *Session) Replace(scene Scene) error {
-	at := s.clock
-	if err := s.open(scene, s.RunNumber); err != nil {
+// Replace swaps in a new version of the scene, and keeps the place in it. If only the models are
+// new, the run goes on even if the user began it. After an error the session is as it was.
+func (s *Session) Replace(scene Scene) (err error) {
+	at, run := s.clock, s.Run
+	if scene.Truth == nil || !reflect.ValueOf(scene.Truth).Comparable() || scene.Truth != s.Scene.Truth {
+		if run, err = openRun(scene, s.RunNumber); err != nil {
+			return err
+		}
+	}
+	if err := s.open(scene, run); err != nil {
 		return err
 	}
 	s.SeekTime(at)
 	return nil
 }
 
-func (s *Session) open(scene Scene, n int) error {
-	run, err := openRun(scene, n)
-	if err != nil {
-		return err
-	}
+func (s *Session) open(scene Scene, run *Run) error {
 	if err := checkModels(scene.Models, run); err != nil {
 		return err
 	}
@@ -74,7 +80,10 @@ func (s *Session) open(scene Scene, n int) error {
 		first := dataset.Set{Outputs: run.Columns, Inputs: run.InputColumns, Runs: []dataset.Run{run.seen(0, run.Len())}}
 		scene.RowError = score.RowError(scene.Models[0].Model, first)
 	}
-	s.Scene, s.RunNumber, s.Tracks, s.touch = scene, n, nil, touch{}
+	if run != s.Run {
+		s.touch = touch{}
+	}
+	s.Scene, s.Tracks = scene, nil
 	for _, m := range scene.Models {
 		s.Tracks = append(s.Tracks, newTrack(m))
 	}

@@ -218,6 +218,18 @@ func TestABadSceneIsRefusedAndTheOldOnePlaysOn(t *testing.T) {
 	}
 }
 
+func TestNewModelsTakeOverARunBegunByHand(t *testing.T) {
+	s := pendulumSession(t)
+	s.Grab(s.Run.Picture().Parts(s.Run.Row(s.Cursor))[0].Tip)
+	s.Release()
+	s.Advance(1)
+	run, cursor, scene := s.Run, s.Cursor, s.Scene
+	scene.Models = slices.Repeat(scene.Models, 2)
+	if err := s.Replace(scene); err != nil || s.Run != run || s.Cursor != cursor || !s.Tracks[1].Has(cursor) {
+		t.Errorf("got %v, at row %d of %+v", err, s.Cursor, s.Run)
+	}
+}
+
 func TestATwinPlaysAloneFromItsStart(t *testing.T) {
 	beside := pendulumSession(t)
 	beside.Seek(beside.First + 30)

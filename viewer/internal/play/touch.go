@@ -63,6 +63,9 @@ func (s *Session) Release() {
 
 // SetLatent holds the selected twin at another state, from which it carries on once released.
 func (s *Session) SetLatent(state []float64) {
+	if len(s.Tracks) == 0 {
+		return
+	}
 	s.touch.latent, s.Reconstructing = true, false
 	t := s.Tracks[s.Selected]
 	if t.Info.HasDynamics() {

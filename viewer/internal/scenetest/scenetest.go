@@ -40,7 +40,7 @@ func Scene(t testing.TB, name string, sets []string, models ...string) play.Scen
 	if err != nil {
 		t.Fatal(err)
 	}
-	scene := play.Scene{Title: name, Truth: simulator{s.Simulation.NewStepper(), s.Simulation, picture}, Threshold: score.ClipEpsilon}
+	scene := play.Scene{Title: name, Truth: &simulator{s.Simulation.NewStepper(), s.Simulation, picture}, Threshold: score.ClipEpsilon}
 	for _, model := range models {
 		scene.Models = append(scene.Models, Model(t, model))
 	}

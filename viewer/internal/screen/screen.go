@@ -64,8 +64,7 @@ func New(session *play.Session, host Host, entries []Entry) *Screen {
 
 // Show fits the screen to a new session, or to one whose scene has been replaced.
 func (s *Screen) Show(session *play.Session) {
-	s.session, s.figure, s.scales, s.drag, s.zones = session, newFigure(session), scales{}, nil, nil
-	s.firstColumn = 0
+	s.session, s.figure, s.scales, s.zones = session, newFigure(session), scales{}, nil
 }
 
 // The size in points that the layout needs. A smaller window shows it scaled down.
