@@ -123,11 +123,13 @@ func (l *sceneLoader) truth(models []namedModel, named []string) (truth, error) 
 		set, _, err := readFor(models[0].Model, named, l.flags)
 		return recordedTruth(set), err
 	}
-	text := models[0].Note(scenarioNote)
-	if text == nil {
+	text, sets := models[0].Note(scenarioNote), l.setsOf(models[0].source)
+	if text == nil && len(sets) > 0 {
+		return truth{}, fmt.Errorf("--set changes a scenario, and %s carries none", models[0].source)
+	} else if text == nil {
 		return truth{}, nil
 	}
-	s, err := scenario.Parse("the model's scenario", text, l.setsOf(models[0].source))
+	s, err := scenario.Parse("the model's scenario", text, sets)
 	if err != nil || s.Data != nil && !allExist(slices.Concat(s.Data.Files, s.TestFiles)) {
 		return truth{}, err
 	}
