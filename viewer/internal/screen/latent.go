@@ -99,7 +99,7 @@ func (s *Screen) paintPlane(room canvas.Rect, t *play.Track) {
 	if !session.Held() {
 		scale.widen(session, t, pairs)
 	}
-	c, p := s.canvas, plot{room.Trim(42, 20, 16, 26), scale.x.rounded(), scale.y.rounded()}
+	c, p := s.canvas, plot{room.Trim(42, 24, 16, 26), scale.x.rounded(), scale.y.rounded()}
 	p.paintY(c, p.y.marks(p.H/30))
 	p.paintX(c, p.Bottom()+14, c.Shorten(tick, xName, p.W/2))
 	c.Text(canvas.Pt(room.X+12, room.Y+6), tick, c.Shorten(tick, yName, p.W))
