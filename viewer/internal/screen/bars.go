@@ -2,6 +2,7 @@ package screen
 
 import (
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -104,11 +105,11 @@ func (s *Screen) paintFooter(r canvas.Rect) {
 		s.paintTransportIcon(key, box.Centre())
 	}
 	c.Text(canvas.Pt(r.X+124, y), label, s.clockText())
-	speed := fmt.Sprintf("%g×", s.session.Speed)
+	speed := fmt.Sprintf("%.5g×", s.session.Speed)
 	if !s.session.Run.Ordered() {
-		speed = fmt.Sprintf("%g/s", s.session.Speed)
-	} else if s.session.Speed < 1 {
-		speed = fmt.Sprintf("1/%g×", 1/s.session.Speed)
+		speed = fmt.Sprintf("%.3g/s", s.session.Speed)
+	} else if slowing := 1 / s.session.Speed; slowing > 1 && slowing == math.Round(slowing) {
+		speed = fmt.Sprintf("1/%g×", slowing)
 	}
 	for i, b := range []button{{key: "ArrowDown", text: "−"}, {key: "ArrowUp", text: "+"}} {
 		box := canvas.Box(r.X+206+82*float64(i), y-buttonHeight/2, buttonHeight, buttonHeight)

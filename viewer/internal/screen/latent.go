@@ -2,6 +2,7 @@ package screen
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -116,14 +117,15 @@ func (s *Screen) paintPlane(room canvas.Rect, t *play.Track) {
 // Place gives a state's point and how near the front that is, from 0 to 1. Move changes a state
 // to bring its point to another.
 func (s *Screen) paintPath(c canvas.Canvas, t *play.Track, place func([]float64) (canvas.Point, float64), move func([]float64, canvas.Point)) {
-	const mostRows, fadingRows = 600, 70
+	// Fading by a few steps changes little of the path from frame to frame, which keeps a GIF small.
+	const mostRows, fadingRows, shades = 600, 60, 4
 	session, colour := s.session, modelColours[s.session.Selected]
 	if session.Run.Ordered() {
 		var last canvas.Point
 		for i, from := 0, max(session.First, session.Cursor-mostRows); from+i <= session.Cursor; i++ {
 			at, front := place(t.States.Row(from + i))
 			if leg := t.LegAt(from + i); i > 0 && (leg == nil || leg.From < from+i) {
-				fresh := max(0, 1-float64(session.Cursor-from-i)/fadingRows)
+				fresh := math.Ceil(shades*max(0, 1-float64(session.Cursor-from-i)/fadingRows)) / shades
 				c.Line(last, at, 1.1+fresh, surface.Mix(colour, (0.3+0.7*fresh)*(0.4+0.6*front)))
 			}
 			last = at
