@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/doppel/doppel/viewer/internal/canvas"
+	"github.com/doppel/doppel/viewer/internal/play"
 )
 
 // line is a row of values to draw in a colour.
@@ -37,16 +38,21 @@ func (s *Screen) rowLines(p pane) []line {
 }
 
 // rowScales are the ranges of the values and of the differences that panes of rows have shown.
-type rowScales struct{ values, differences axis }
+type rowScales struct {
+	values, differences axis
+	// run is the last one whose truth has been taken in.
+	run *play.Run
+}
 
-// widen takes in the rows at the cursor. A prediction may stray without limit, so it widens only
+// widen takes in a new run and the rows at the cursor. A prediction may stray without limit, so it widens only
 // the differences, and those no further than the truth's range.
 func (r *rowScales) widen(s *Screen) {
 	first := pane{view: truth}
 	if s.session.Run.Alone {
 		first.view = prediction
-	} else if !s.session.Run.Ordered() {
-		for i := range s.session.Run.Len() {
+	} else if r.run != s.session.Run {
+		r.run = s.session.Run
+		for i := range s.session.Run.Known() {
 			for _, v := range s.session.Run.Row(i) {
 				r.values.include(v)
 			}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/doppel/doppel/viewer/internal/canvas"
 )
@@ -101,7 +102,7 @@ func (a axis) marks(n float64) []mark {
 		v := (first + float64(i)) * step
 		text := strconv.FormatFloat(v, 'f', decimals(step), 64)
 		// Two digits are enough only where they tell one mark from the next.
-		if v == 0 || len(text) > 7 && math.Abs(v) < 50*step {
+		if v == 0 || len(strings.TrimPrefix(text, "-")) > 6 && math.Abs(v) < 50*step {
 			text = compact(v)
 		}
 		marks = append(marks, mark{v, text})

@@ -116,7 +116,11 @@ func (s *Screen) paintErrors(r canvas.Rect, title canvas.Point) {
 	paintTitle(c, title, right, "Error", unit)
 
 	p := plot{r, s.timeAxis(), s.errorAxis()}
-	s.paintGrid(p, p.y.marks(r.H/16), session.Scene.Threshold)
+	marks := p.y.marks(r.H / 16)
+	if lowest := &marks[len(marks)-1]; lowest.value == p.y.low && math.Log10(p.y.low) > s.scales.errors.low {
+		lowest.text = "≤" + lowest.text
+	}
+	s.paintGrid(p, marks, session.Scene.Threshold)
 	for k, t := range session.Tracks {
 		s.paintSeries(p, session.First, session.Head, modelColours[k], lineWidth, func(i int) float64 { return t.Errors[i] })
 		for _, leg := range t.Legs {
