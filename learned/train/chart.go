@@ -52,8 +52,10 @@ func principalChart(keypoints *fit.Table) (chart, error) {
 	if err != nil {
 		return chart{}, err
 	}
+	// A large component stays even if the others fix it, since they do so badly at the rare extremes.
+	const large = 0.01
 	kept := 1
-	for kept < len(variances) && folds(codes, kept) {
+	for kept < len(variances) && (variances[kept] > large*variances[0] || folds(codes, kept)) {
 		kept++
 	}
 	return leading(kept), nil
