@@ -1,7 +1,6 @@
 package train
 
 import (
-	"math/rand/v2"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -19,19 +18,11 @@ func (m *flatModel) learnEnlarger(j *job) error {
 		return nil
 	}
 	objective := func(t *fit.Table, samples int) fit.Objective {
-		return fit.Objective{
-			Feeds: []fit.Feed{{Shape: []int{samples, size.Y, size.X, 3}, Table: t}},
-			Draw: func(rng *rand.Rand, _ float64, slots []fit.Slot) {
-				for i := range samples {
-					slots[0].Rows[i] = int32(rng.IntN(t.Len()))
-				}
-			},
-			Loss: func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
-				truth := levels(feeds[0])
-				miss := graph.Sub(m.enlarger.Apply(s, m.foreground(s, truth)), truth)
-				return meanSquare(graph.DivScalar(miss, m.footage.backdrop.Contrast))
-			},
-		}
+		return rowsOf(t, samples, func(s *nets.Scope, rows *graph.Node) *graph.Node {
+			truth := levels(graph.Reshape(rows, samples, size.Y, size.X, 3))
+			miss := graph.Sub(m.enlarger.Apply(s, m.foreground(s, truth)), truth)
+			return meanSquare(graph.DivScalar(miss, m.footage.backdrop.Contrast))
+		})
 	}
 	train, err := m.footage.readPictures(j.data.Train, pictures)
 	if err != nil {
