@@ -1,39 +1,65 @@
 package train
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/gomlx/compute"
-	cuda "github.com/gomlx/compute-cuda"
+	_ "github.com/gomlx/compute-cuda" // registers the backend "cuda"
 
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
-// openDevice gives the GPU that name asks for, or nil for the CPU.
-func openDevice(name string) (*fit.Device, error) {
-	if name == "cpu" {
-		return nil, nil
-	}
-	backend, err := OpenCUDA()
-	switch {
-	case err == nil:
-		return fit.NewDevice(backend), nil
-	case name == "cuda":
-		return nil, err
-	default:
-		return nil, nil
-	}
+const cudaBackend = "cuda"
+
+// fewestGPUFrames is the size, in training frames times effort, from which "auto" looks for a GPU.
+// Smaller jobs, and all tables, are small networks that take seconds on the CPU, where a step
+// costs less than launching its kernels would.
+const fewestGPUFrames = 20_000
+
+// worthAGPU reports whether the job is large enough for "auto" to load CUDA.
+func (j *job) worthAGPU() bool {
+	return j.data.Train.HasFrames() && float64(j.data.Train.Len())*cmp.Or(j.options.Effort, 1) >= fewestGPUFrames
 }
 
-// OpenCUDA starts GoMLX's CUDA backend in full float32. Its default, TF32, is too coarse for the
-// errors that a twin reaches.
-func OpenCUDA() (compute.Backend, error) {
-	backend, err := cuda.New("notf32")
-	if err != nil {
-		// The library goes on, at length, to list the places that it searched.
-		reason, _, _ := strings.Cut(strings.Join(strings.Fields(err.Error()), " "), " (")
-		return nil, fmt.Errorf("cannot train on device cuda: %s", reason)
+// openDevice gives the GPU that the job is to train on, or nil for the CPU.
+func (j *job) openDevice() (*fit.Device, error) {
+	if j.options.Device == cudaBackend {
+		return openBackend(cudaBackend)
 	}
-	return backend, nil
+	if j.options.Device != "cpu" && j.worthAGPU() {
+		if device, err := openBackend(cudaBackend); err == nil {
+			return device, nil
+		}
+	}
+	return nil, nil
+}
+
+// openBackend starts a registered GoMLX backend.
+func openBackend(name string) (*fit.Device, error) {
+	config := name
+	if name == cudaBackend {
+		// The default, TF32, is too coarse for the errors that a twin reaches.
+		config += ":notf32"
+	}
+	var device *fit.Device
+	backend, err := compute.NewWithConfig(config)
+	if err == nil {
+		device, err = fit.NewDevice(backend)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot train on device %s: %s", name, briefly(err))
+	}
+	return device, nil
+}
+
+// missing finds the part of a CUDA error that says what the machine lacks.
+var missing = regexp.MustCompile(`(could not find|no CUDA-capable|installed NVIDIA driver) [^(\n]*`)
+
+// briefly is the reason in a backend's error, which goes on to list every place that was searched.
+func briefly(err error) string {
+	firstLine, _, _ := strings.Cut(err.Error(), "\n")
+	return strings.TrimSpace(cmp.Or(missing.FindString(err.Error()), firstLine))
 }

@@ -27,7 +27,7 @@ func Fit(ctx context.Context, data dataset.Split, model Model, options Options) 
 	if err != nil {
 		return nil, err
 	}
-	if j.trainer.Device, err = openDevice(options.Device); err != nil {
+	if j.trainer.Device, err = j.openDevice(); err != nil {
 		return nil, err
 	}
 	if j.trainer.Device != nil {

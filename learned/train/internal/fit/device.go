@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 
@@ -15,36 +16,43 @@ import (
 // deviceBatchFactor widens batches on a GPU, where a small step costs no less than a large one.
 const deviceBatchFactor = 8
 
-// Device is a GoMLX backend, with the tables that have been copied to it.
-type Device struct {
-	backend compute.Backend
-	tables  map[*Table]*tensors.Tensor
-}
+// Device is a GoMLX backend to train on.
+type Device struct{ backend compute.Backend }
 
-// NewDevice trains on backend, which it then owns.
-func NewDevice(backend compute.Backend) *Device {
-	return &Device{backend, map[*Table]*tensors.Tensor{}}
+// NewDevice trains on backend, which it then owns. A backend may load its libraries only when an
+// op first needs them, as CUDA's does cuBLAS, so NewDevice tries a product of matrices. If that
+// fails, it frees the backend.
+func NewDevice(backend compute.Backend) (*Device, error) {
+	const side = 64
+	d, square := &Device{backend}, nets.Zeros(side, side)
+	probe, err := d.compile([]*nets.Weight{square}, Objective{}, func(s *nets.Scope, _ []*graph.Node) []*graph.Node {
+		return []*graph.Node{graph.MatMul(s.Node(square), s.Node(square))}
+	})
+	if err == nil {
+		live := upload([]*nets.Weight{square})
+		var results []*tensors.Tensor
+		results, _, err = probe.call(live)
+		free(append(results, live...))
+		probe.close()
+	}
+	if err != nil {
+		d.Close()
+		return nil, err
+	}
+	return d, nil
 }
 
 // Close frees the device's memory.
 func (d *Device) Close() { d.backend.Finalize() }
 
-// table is t as a tensor, which GoMLX leaves on the device after its first use.
-func (d *Device) table(t *Table) *tensors.Tensor {
-	if d.tables[t] == nil && t.Bytes != nil {
-		d.tables[t] = tensors.FromFlatDataAndDimensions(t.Bytes, t.Len(), t.Width)
-	} else if d.tables[t] == nil {
-		d.tables[t] = tensors.FromFlatDataAndDimensions(t.Floats, t.Len(), t.Width)
-	}
-	return d.tables[t]
-}
-
 // deviceFunction is a function of an objective's feeds and of some arrays, on a device.
 type deviceFunction struct {
-	device    *Device
 	exec      *graph.Exec
 	objective Objective
 	slots     []Slot
+	// tables stay on the device from the first call until close. They are not kept for the next
+	// phase, since a recipe may change or drop a table between tasks.
+	tables map[*Table]*tensors.Tensor
 }
 
 // compile prepares fn, whose arguments are the feeds and then any more that a call gives.
@@ -66,12 +74,26 @@ func (d *Device) compile(live []*nets.Weight, o Objective, fn Graph) (*deviceFun
 		return nil, err
 	}
 	slots := newSlots(o.Feeds, func(i int) []float32 { return make([]float32, size(o.Feeds[i].Shape)) })
-	return &deviceFunction{d, exec, o, slots}, nil
+	f := &deviceFunction{exec, o, slots, map[*Table]*tensors.Tensor{}}
+	for _, feed := range o.Feeds {
+		switch t := feed.Table; {
+		case t == nil || f.tables[t] != nil:
+		case t.Bytes != nil:
+			f.tables[t] = tensors.FromFlatDataAndDimensions(t.Bytes, t.Len(), t.Width)
+		default:
+			f.tables[t] = tensors.FromFlatDataAndDimensions(t.Floats, t.Len(), t.Width)
+		}
+	}
+	return f, nil
 }
 
-// call draws a batch and runs the function on it, with a tensor for each live array.
-func (f *deviceFunction) call(rng *rand.Rand, progress float64, live []*tensors.Tensor, more ...*tensors.Tensor) ([]*tensors.Tensor, *graph.Graph, error) {
+// draw fills the slots with a batch.
+func (f *deviceFunction) draw(rng *rand.Rand, progress float64) {
 	f.objective.Draw(rng, progress, f.slots)
+}
+
+// call runs the function on the batch last drawn, with a tensor for each live array. It frees more.
+func (f *deviceFunction) call(live []*tensors.Tensor, more ...*tensors.Tensor) ([]*tensors.Tensor, *graph.Graph, error) {
 	all, drawn := slices.Clone(live), slices.Clone(more)
 	for i, feed := range f.objective.Feeds {
 		if feed.Table == nil {
@@ -79,7 +101,7 @@ func (f *deviceFunction) call(rng *rand.Rand, progress float64, live []*tensors.
 			all = append(all, drawn[len(drawn)-1])
 		} else {
 			drawn = append(drawn, tensors.FromFlatDataAndDimensions(f.slots[i].Rows, feed.rows(), 1))
-			all = append(all, drawn[len(drawn)-1], f.device.table(feed.Table))
+			all = append(all, drawn[len(drawn)-1], f.tables[feed.Table])
 		}
 	}
 	defer free(drawn)
@@ -88,6 +110,11 @@ func (f *deviceFunction) call(rng *rand.Rand, progress float64, live []*tensors.
 		args = append(args, t)
 	}
 	return f.exec.CallWithGraph(args...)
+}
+
+func (f *deviceFunction) close() {
+	f.exec.Finalize()
+	free(slices.Collect(maps.Values(f.tables)))
 }
 
 func upload(arrays []*nets.Weight) []*tensors.Tensor {
@@ -141,8 +168,8 @@ func newDeviceEngine(d *Device, weights []*nets.Weight, optimizer []*soap, phase
 }
 
 func (e *deviceEngine) step(seed uint64, progress float64, settings []float32) (float64, error) {
-	results, _, err := e.function.call(rand.New(rand.NewPCG(seed, 0)), progress, e.resident,
-		tensors.FromFlatDataAndDimensions(settings, len(settings)))
+	e.function.draw(rand.New(rand.NewPCG(seed, 0)), progress)
+	results, _, err := e.function.call(e.resident, tensors.FromFlatDataAndDimensions(settings, len(settings)))
 	if err != nil {
 		return 0, err
 	}
@@ -175,5 +202,5 @@ func (e *deviceEngine) send() error {
 
 func (e *deviceEngine) close() {
 	free(e.resident)
-	e.function.exec.Finalize()
+	e.function.close()
 }

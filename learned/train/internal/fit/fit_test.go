@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gomlx/compute/gobackend"
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/doppel/doppel/learned/nets"
@@ -60,7 +59,7 @@ func sameWeights(a, b Task) bool {
 }
 
 func TestFitLearnsASineOnEachEngine(t *testing.T) {
-	for name, device := range map[string]*Device{"tapes": nil, "GoMLX backend": NewDevice(gobackend.GetBackend())} {
+	for name, device := range map[string]*Device{"tapes": nil, "GoMLX backend": goDevice(t)} {
 		if mse := mustFit(t.Context(), t, &Trainer{Device: device}, sineTask(t, 400)); mse > 2e-4 {
 			t.Errorf("%s: mean squared error %g; the mean alone has 0.5", name, mse)
 		}

@@ -1,0 +1,70 @@
+package fit
+
+import (
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/gomlx/compute"
+	"github.com/gomlx/compute/gobackend"
+	"github.com/gomlx/compute/shapes"
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/nets"
+)
+
+func goBackend(t testing.TB) compute.Backend {
+	backend, err := gobackend.New("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(backend.Finalize)
+	return backend
+}
+
+func goDevice(t testing.TB) *Device {
+	device, err := NewDevice(goBackend(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return device
+}
+
+// brokenBackend starts, but cannot hold any data.
+type brokenBackend struct{ compute.Backend }
+
+func (brokenBackend) HasSharedBuffers() bool { return false }
+
+func (brokenBackend) BufferFromFlatData(compute.DeviceNum, any, shapes.Shape) (compute.Buffer, error) {
+	return nil, errors.New("out of memory")
+}
+
+func TestBackendThatCannotComputeIsRefusedAndFreed(t *testing.T) {
+	backend := goBackend(t)
+	if _, err := NewDevice(brokenBackend{backend}); err == nil || !backend.IsFinalized() {
+		t.Errorf("error %v, and freed is %v", err, backend.IsFinalized())
+	}
+}
+
+func TestCompareSeesADifferenceAndChangesNoWeight(t *testing.T) {
+	task, device := sineTask(t, 2), goDevice(t)
+	before := snapshot(task.Weights)
+	if c, err := device.Compare(task); err != nil || !(max(c.Loss, c.Gradient) < 1e-4) || !slices.Contains(c.Ops, "Gather") {
+		t.Errorf("got %+v, %v", c, err)
+	}
+	if !slices.EqualFunc(before, snapshot(task.Weights), slices.Equal) {
+		t.Error("the weights changed")
+	}
+
+	// The CPU's graph is built first, so the device's loss is twice as large.
+	honest, gain := task.Phases[0].Objective(2), 0
+	skewed := honest
+	skewed.Loss = func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
+		gain++
+		return graph.MulScalar(honest.Loss(s, feeds), gain)
+	}
+	task.Phases[0].Objective = func(int) Objective { return skewed }
+	if c, err := device.Compare(task); err != nil || !(min(c.Loss, c.Gradient) > 0.99) {
+		t.Errorf("got %+v, %v; want differences of 1", c, err)
+	}
+}
