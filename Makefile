@@ -11,7 +11,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 LDFLAGS = -s -w -X main.version=$(VERSION)
 
-.PHONY: build demo test lint test-race test-arm64 cross test-clients bench install dist clean
+.PHONY: build demo test lint test-race test-arm64 cross test-clients bench bench-runtime bench-training gpu-check bin/gpu-check.gz install dist clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/doppel .
@@ -49,8 +49,29 @@ cross:
 test-clients:
 	go test -count=1 -tags clients ./learned/export
 
+# The two parts run one after the other, even under make -j.
 bench:
+	$(MAKE) bench-runtime
+	$(MAKE) bench-training
+
+bench-runtime:
 	go run ./bench
+
+# MEASURED is the folder of the measured double pendulum. Both sides get the same core.
+bench-training:
+	go build -o bin/bench-training ./bench/training
+	$(if $(shell command -v taskset),taskset -c 0) bin/bench-training '$(MEASURED)'
+
+# A machine with no Go runs the binary that was brought to it, plain or gzipped.
+gpu-check: $(if $(shell command -v go),bin/gpu-check.gz)
+	@test -f bin/gpu-check -o -f bin/gpu-check.gz || { echo "there is no Go here: run make bin/gpu-check.gz on a machine that has it, and copy that file"; exit 1; }
+	@if test ! -f bin/gpu-check -o bin/gpu-check.gz -nt bin/gpu-check; then gzip -dkf bin/gpu-check.gz; fi
+	@chmod +x bin/gpu-check
+	bin/gpu-check
+
+bin/gpu-check.gz:
+	GOOS=linux go build -ldflags '-s -w' -o bin/gpu-check ./bench/gpucheck
+	gzip -kf bin/gpu-check
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
