@@ -25,10 +25,11 @@ func snapshotEncoder(model Model, data dataset.Set) string {
 	return ""
 }
 
-// fitField is the recipe for a wide table: a DMD or a VAE, whichever forecasts held-out rows better.
+// fitField is the recipe for a wide table: a DMD, or a VAE if that forecasts held-out rows much better.
 func fitField(j *job) (*draft, error) {
-	// outOfReach is a lead over a VAE's trial that its full training will not make up.
-	const outOfReach = 8
+	// A VAE must have less than outdoes of the DMD's error, as it is the less sure of the two beyond the
+	// data. outOfReach is a lead over its trial that full training will not make up.
+	const outdoes, outOfReach = 0.5, 4
 	t, err := readSnapshots(j)
 	if err != nil {
 		return nil, err
@@ -53,7 +54,7 @@ func fitField(j *job) (*draft, error) {
 		if err != nil {
 			return nil, err
 		}
-		if score < earns*least {
+		if score < outdoes*least {
 			best, least = &v.reduction, score
 		}
 	}
