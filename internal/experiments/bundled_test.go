@@ -38,6 +38,15 @@ func TestBundledBurgersHasAQuarterOfThePublishedError(t *testing.T) {
 	}
 }
 
+func TestBundledBurgersTrustsTheEndOfItsRuns(t *testing.T) {
+	tr, model := bundled(t, "burgers")
+	system, _ := tr.burgers()
+	twin := model.NewTwin()
+	if err := twin.Reset(baseline.Solution(system, 1).RawRowView(baseline.Alphas / 2)); err != nil || twin.Distance() > 1 {
+		t.Errorf("the distance is %g, or %v", twin.Distance(), err)
+	}
+}
+
 func TestBundledPointModelsBeatThePublishedErrors(t *testing.T) {
 	exact := map[string]Number{"torus": 0.0638, "klein": 0.0535}
 	for _, s := range surfaces {

@@ -119,13 +119,16 @@ func (r *reduction) finish() (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.dynamics == nil {
-		d.region, err = newRegion(train, nil)
-		return d, err
+	if r.dynamics != nil {
+		validation, err := fit.Map(r.encode, r.validation.rows)
+		if err != nil {
+			return nil, err
+		}
+		if err := d.calibrate(r.train.with(train), r.validation.with(validation), r.stride); err != nil || d.header.State > r.code {
+			return d, err
+		}
 	}
-	validation, err := fit.Map(r.encode, r.validation.rows)
-	if err != nil {
-		return nil, err
-	}
-	return d, d.calibrate(r.train.with(train), r.validation.with(validation), r.stride)
+	// Every code is a state. Calibration's survey leaves out the ends of runs, which may be much of them.
+	d.region, err = newRegion(train, nil)
+	return d, err
 }
