@@ -1,5 +1,7 @@
 package dataset
 
+import "slices"
+
 // Split divides recordings into those that weights are fitted to, and those that choose
 // settings and checkpoints.
 type Split struct {
@@ -9,17 +11,22 @@ type Split struct {
 // heldOutEvery is the inverse of the share of the data that HoldOut sets aside.
 const heldOutEvery = 7
 
-// HoldOut sets about a seventh of s aside for validation: whole runs where there are many,
-// and otherwise a piece of each run. It takes them from the middle, because the two ends of a
-// recording are often its largest and smallest motions, which training should see.
+// shortestPiece is the fewest rows on which a forecast can be scored.
+const shortestPiece = 4
+
+// HoldOut sets about a seventh of s aside for validation: whole runs where there are many or
+// all are very short, and otherwise a piece of each run. It takes them from the middle, because the
+// two ends of a recording are often its largest and smallest motions, which training should see.
 func HoldOut(s Set) Split {
 	var train, validation []Run
+	long := func(run Run) bool { return run.Len() >= heldOutEvery*shortestPiece }
+	whole := len(s.Runs) >= heldOutEvery || len(s.Runs) > 1 && !slices.ContainsFunc(s.Runs, long)
 	for i, run := range s.Runs {
 		n := run.Len()
 		switch {
-		case len(s.Runs) >= heldOutEvery && i%heldOutEvery == heldOutEvery/2:
+		case whole && i%heldOutEvery == min(len(s.Runs), heldOutEvery)/2:
 			validation = append(validation, run)
-		case len(s.Runs) >= heldOutEvery || n < heldOutEvery:
+		case whole || n < heldOutEvery:
 			train = append(train, run)
 		default:
 			from := n / 2

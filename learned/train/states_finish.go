@@ -66,7 +66,8 @@ func finish(members []*observer) (*draft, error) {
 		return nil, err
 	}
 	if h := d.header; h.State > h.Code {
-		o.job.note(fmt.Sprintf("a start needs %d of the latest rows, and is best from %d (%.3g s)", h.MinHistory, h.History, float64(h.History-1)*h.Interval))
+		seconds := float64(h.History-1) * h.Interval
+		o.job.note(fmt.Sprintf("a start needs %d of the latest rows, and is best from %d (%.3g s)", h.MinHistory, h.History, seconds))
 	}
 	return d, nil
 }

@@ -85,8 +85,8 @@ func tabulate(taps []tap, knots []knot) *fit.Table {
 	return t
 }
 
-// addHidden appends the structure's hidden coordinates, by subspace identification (Van Overschee
-// and De Moor's N4SID). A state is what the past says about the future. So this regresses future
+// addHidden appends the structure's hidden coordinates, by subspace identification in the manner
+// of N4SID. A state is what the past says about the future. So this regresses future
 // outputs on the past, the present and the inputs to come, and takes the principal components of
 // the past's share, less what the present already shows.
 func (g *guess) addHidden() {

@@ -62,8 +62,8 @@ func readLogs(j *job) (*logs, error) {
 	l.exam = course{warmSteps, examRun}.fitted(longestTrack(heldOut))
 	l.examStarts = soundStarts(heldOut, 2, l.exam.warm+1)
 	if len(l.pairs) == 0 || len(l.examStarts) == 0 {
-		return nil, fmt.Errorf("the recordings are too short to learn motion from: the %d training rows and the %d held out each need 3 in a row with a value in every column",
-			train.Len(), j.data.Validation.Len())
+		return nil, fmt.Errorf("the recordings are too short to learn motion from: the %d training rows and the %d held out "+
+			"each need 3 in a row with a value in every column", train.Len(), j.data.Validation.Len())
 	}
 	for i := range l.examStarts {
 		l.examStarts[i].track += int32(l.trainTracks)

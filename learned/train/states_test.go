@@ -9,8 +9,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gomlx/gomlx/core/graph"
+
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
 // logged is a run of rows at the given times. The last inputs values of a row are inputs.
@@ -39,7 +43,8 @@ func ringDown(t, amplitude, phase float64) []float64 {
 func fitLogs(t *testing.T, set dataset.Set, effort float64) (*learned.Model, string) {
 	t.Helper()
 	var notes strings.Builder
-	model, err := Fit(t.Context(), dataset.HoldOut(set), Model{}, Options{Effort: effort, Device: "cpu", Progress: func(p Progress) { notes.WriteString(p.Note) }})
+	options := Options{Effort: effort, Device: "cpu", Progress: func(p Progress) { notes.WriteString(p.Note) }}
+	model, err := Fit(t.Context(), dataset.HoldOut(set), Model{}, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -193,6 +198,39 @@ func TestInputLineHasTheInputsMeanAndMoment(t *testing.T) {
 	wantNear(t, "the rise", rise, 1.5, 1e-12)
 }
 
+func signalSet(rows int, rate float64, signal func(t float64) float64) dataset.Set {
+	run := logged(rows, 0, atRate(rate), func(t float64) []float64 { return []float64{signal(t)} })
+	return dataset.Set{Outputs: make([]dataset.Column, 1), Runs: []dataset.Run{run}}
+}
+
+func TestAFewShortLogsOfAStillRigAreLearned(t *testing.T) {
+	set := signalSet(10, 1, func(float64) float64 { return 4 })
+	set.Runs = append(set.Runs, set.Runs[0], set.Runs[0])
+	model, _ := fitLogs(t, set, 0.02)
+	wantNear(t, "the output", carriedOn(t, model, set.Runs[0], 100, 1)[0], 4, 0)
+}
+
+func TestCommitteeMovesAtItsMembersMeanRate(t *testing.T) {
+	// Member k has y′ = k·h and h′ = 0, with an h of its own.
+	var committee nets.Committee
+	for k := range 2 {
+		free := nets.Coordinate{Pace: 1, Low: -100, High: 100}
+		p := nets.NewPlant([]nets.Coordinate{free, free}, 1, 0, 1)
+		p.Sum.Matrix.Values[2] = float32(k + 1)
+		committee = append(committee, p)
+	}
+	step, err := fit.Compile(nil, func(s *nets.Scope, args []*graph.Node) []*graph.Node {
+		return []*graph.Node{committee.Step(s, args[0], s.Row([]float32{1}), nil)}
+	}, []int{1, 3})
+	if err != nil {
+		t.Fatal(err)
+	}
+	next := step.Call([]float32{0, 3, 5})
+	for i, want := range []float64{(1*3 + 2*5) / 2.0, 3, 5} {
+		wantNear(t, "a coordinate", float64(next[i]), want, 1e-5)
+	}
+}
+
 func TestOnlyAnAbruptLimitIsSaturation(t *testing.T) {
 	for name, c := range map[string]struct {
 		signal func(t float64) float64
@@ -202,7 +240,7 @@ func TestOnlyAnAbruptLimitIsSaturation(t *testing.T) {
 		"quantised sine":  {func(t float64) float64 { return math.Round(10*math.Sin(t)) / 10 }, false},
 		"quantised decay": {func(t float64) float64 { return math.Round(1000*math.Exp(-t)) / 1000 }, false},
 	} {
-		set := dataset.Set{Outputs: make([]dataset.Column, 1), Runs: []dataset.Run{logged(200, 0, atRate(5), func(t float64) []float64 { return []float64{c.signal(t)} })}}
+		set := signalSet(200, 5, c.signal)
 		if got := newGauge(newTracks(set, 0.2, 1000, 1, 1000), 0, set.Outputs[0]).limited(); got != c.want {
 			t.Errorf("%s saturates: %v, want %v", name, got, c.want)
 		}
@@ -210,7 +248,7 @@ func TestOnlyAnAbruptLimitIsSaturation(t *testing.T) {
 }
 
 func TestTracksAreBoundedAndSpreadOverALongLog(t *testing.T) {
-	set := dataset.Set{Outputs: make([]dataset.Column, 1), Runs: []dataset.Run{logged(100_000, 0, atRate(1), func(t float64) []float64 { return []float64{t} })}}
+	set := signalSet(100_000, 1, func(t float64) float64 { return t })
 	tracks := newTracks(set, 2, 100, 8, 1000)
 	knots := set.With(knownRuns(tracks, 0)).Len()
 	if last := tracks[len(tracks)-1]; knots > 1100 || knots < 800 || last.Times[0] < 90_000 {
