@@ -29,10 +29,11 @@ type flatModel struct {
 	motion       *rollouts
 }
 
-// Together these take about two minutes of one core.
+// Together these take about two minutes of one core. Dynamics at a higher rate than these do best in
+// a short trial, and then come apart in a long training.
 var (
 	autoencoderBudget = budget{work: 7e12, mostSteps: 12000, rates: []float64{3e-3, 1e-2, 3e-2}}
-	motionBudget      = budget{work: 2e12, mostSteps: 12000, rates: []float64{3e-3, 1e-2, 3e-2}}
+	motionBudget      = budget{work: 2e12, mostSteps: 12000, rates: []float64{1e-3, 3e-3, 1e-2}}
 )
 
 // The costs of the two stages, in seconds on two cores.
@@ -150,7 +151,7 @@ func (m *flatModel) trace(j *job) (train, validation *paths, err error) {
 }
 
 func (m *flatModel) learnMotion(j *job, train, validation *paths) error {
-	const width, depth, horizon, batch = 128, 2, 8, 64
+	const width, depth, horizon, batch = 128, 2, 32, 64
 	r, err := newRollouts(j, train, validation, width, depth)
 	if err != nil {
 		return err
@@ -162,7 +163,7 @@ func (m *flatModel) learnMotion(j *job, train, validation *paths) error {
 	longest := cmp.Or(j.model.Horizon, horizon)
 	task := fit.Task{
 		Stage: "learning the motion", Cost: flatMotionCost, Weights: r.dynamics.Weights(), Decay: 0.01,
-		Phases: []fit.Phase{r.phase(longest/4, 2*batch, 200), r.phase(longest/2, batch, 100), r.phase(longest, batch, 100)},
+		Phases: []fit.Phase{r.phase(longest/16, 2*batch, 200), r.phase(longest/4, batch, 150), r.phase(longest, batch/2, 50)},
 	}
 	if task.HeldOut, err = r.heldOut(task.Weights); err != nil {
 		return err
