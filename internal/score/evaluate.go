@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -46,6 +48,8 @@ type evaluation struct {
 	linear    *linear // nil if there is none
 	ruler     ruler   // for rows
 	history   int
+	// loosest is the largest threshold that will be applied to frames, or +Inf if the errors decide that.
+	loosest float64
 }
 
 // outcome is what one run's forecasts came to.
@@ -128,7 +132,10 @@ func newEvaluation(model *learned.Model, set dataset.Set, options Options) (*eva
 	if err != nil {
 		return nil, err
 	}
-	e := &evaluation{model: model, info: info, baselines: b, history: options.History}
+	e := &evaluation{model: model, info: info, baselines: b, history: options.History, loosest: math.Inf(1)}
+	if options.Epsilon > 0 {
+		e.loosest = max(options.Epsilon, slices.Max(ClipThresholds))
+	}
 	if e.history == 0 {
 		e.history = max(info.MinHistory, min(defaultHistory(info), longest/2))
 	}

@@ -11,8 +11,9 @@ import (
 	"github.com/doppel/doppel/learned/dataset"
 )
 
-// reconstructEvery thins the frames whose reconstruction is scored: decoding is most of the cost.
-const reconstructEvery = 4
+// Decoding is most of the cost, so only one frame in sampleEvery is decoded where no valid time
+// depends on it: for the reconstruction, and for the linear baseline once it is lost.
+const sampleEvery = 4
 
 // PixelMSE is the mean squared difference of two frames of one size, over all pixels and their
 // red, green and blue, with values from 0 to 1.
@@ -61,6 +62,7 @@ func (e *evaluation) forecastFrames(ctx context.Context, o *outcome, rollout *Ro
 	code, linearCode, state := make([]float64, e.info.Code), make([]float64, e.info.Code), make([]float64, e.info.State)
 	history := dataset.Run{Times: run.Times[:seen]}
 	var linear *linearRun
+	linearError, linearLost := 0.0, false
 	var path latentPath
 	i := -1
 	for truth, err := range run.Frames.Read(dataset.Range(0, run.Len())) {
@@ -96,9 +98,13 @@ func (e *evaluation) forecastFrames(ctx context.Context, o *outcome, rollout *Ro
 				linear = e.linear.start(history, run)
 			}
 			linear.forecast(linearCode, run.Times[i])
-			record(ofLinear, scorer.error(linearCode, truth))
+			if !linearLost || (i-seen)%sampleEvery == 0 {
+				linearError = scorer.error(linearCode, truth)
+				linearLost = linearLost || linearError > e.loosest
+			}
+			record(ofLinear, linearError)
 		}
-		if (i-seen)%reconstructEvery == 0 {
+		if (i-seen)%sampleEvery == 0 {
 			o.reconstruction.add(scorer.error(code, truth))
 		}
 		if o.trace.wants(i - seen) {
