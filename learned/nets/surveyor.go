@@ -11,15 +11,39 @@ import (
 // [Detector] looks at what is near each keypoint. It suits parts that look alike from close by.
 //
 // A bar looks the same turned half round, so a network that placed its ends freely would swap
-// them in some poses. But every point of a planar linkage is a linear function of the links'
-// centres, which cannot be swapped in that way. So only the centres come from the picture.
+// them in some poses. But every point of a planar linkage is a linear function of one vector a
+// link. So only those vectors, the pose, come from the picture.
 type Surveyor struct {
 	Survey Survey
-	// The bars' centres, as x, y pairs, are Linear plus Net of the survey's responses.
+	// The pose, as x, y pairs, is Linear plus Net of the survey's responses.
 	Linear Dense
 	Net    MLP
-	// Half of each bar, as a vector, is Levers [bars, bars] times the centres, plus its Lean.
-	Levers, Lean *Weight
+	// Centres gives each bar's centre, and Halves the vector from there to one of its ends.
+	Centres, Halves Levers
+}
+
+// Levers map a vector for each bar to another: Gains [bars, bars] times the vectors, plus Offsets.
+type Levers struct {
+	Gains, Offsets *Weight
+}
+
+// StraightLevers change nothing.
+func StraightLevers(bars int) Levers {
+	l := Levers{Zeros(bars, bars), Zeros(2 * bars)}
+	for i := range bars {
+		l.Gains.Values[i*bars+i] = 1
+	}
+	return l
+}
+
+// Weights lists what training changes.
+func (l Levers) Weights() []*Weight { return []*Weight{l.Gains, l.Offsets} }
+
+// Apply maps vectors [B, 2·bars], as x, y pairs, to as many.
+func (l Levers) Apply(s *Scope, vectors *graph.Node) *graph.Node {
+	bars := l.Gains.Shape[0]
+	moved := graph.MatMul(s.Node(l.Gains), graph.Reshape(graph.Transpose(vectors, 0, 1), bars, -1))
+	return graph.Add(graph.Transpose(graph.Reshape(moved, 2*bars, -1), 0, 1), graph.Reshape(s.Node(l.Offsets), 1, -1))
 }
 
 // Survey is a bank of smooth filters as large as the picture: mixtures of wide Gaussians.
@@ -36,39 +60,42 @@ const (
 	surveyorWidth = 128
 )
 
-// NewSurveyor starts with short bars near the centre, and with Net at zero.
+// NewSurveyor starts with short bars near the middle, and with Net at zero. Its pose is the bars'
+// centres, which unlike their halves look different when reversed.
 func NewSurveyor(rng *rand.Rand, survey Survey, bars int) *Surveyor {
 	responses := len(survey.Mixtures.Bias.Values)
 	return &Surveyor{
-		Survey: survey,
-		Linear: NewDense(rng, responses, 2*bars, 0.05),
-		Net:    NewMLP(rng, responses, surveyorWidth, surveyorWidth, 2*bars).Silent(),
-		Levers: Normal(rng, 1, bars, bars),
-		Lean:   Zeros(2 * bars),
+		Survey:  survey,
+		Linear:  NewDense(rng, responses, 2*bars, 0.05),
+		Net:     NewMLP(rng, responses, surveyorWidth, surveyorWidth, 2*bars).Silent(),
+		Centres: StraightLevers(bars),
+		Halves:  Levers{Normal(rng, 1, bars, bars), Zeros(2 * bars)},
 	}
 }
 
 // Keypoints is how many the surveyor finds.
-func (d *Surveyor) Keypoints() int { return len(d.Lean.Values) }
+func (d *Surveyor) Keypoints() int { return len(d.Halves.Offsets.Values) }
 
 // Weights lists what training changes.
-func (d *Surveyor) Weights() []*Weight { return append(d.Net.Weights(), d.Levers, d.Lean) }
+func (d *Surveyor) Weights() []*Weight { return append(d.Net.Weights(), d.Halves.Weights()...) }
 
 // Apply maps thumbnails [B, height, width, 3] to keypoints [B, 2·keypoints].
 func (d *Surveyor) Apply(s *Scope, thumbnails *graph.Node) *graph.Node {
-	return d.Ends(s, d.Centres(s, d.Survey.Apply(s, thumbnails)))
+	return d.Ends(s, d.Pose(s, d.Survey.Apply(s, thumbnails)))
 }
 
-// Centres maps responses to the bars' centres [B, 2·bars].
-func (d *Surveyor) Centres(s *Scope, responses *graph.Node) *graph.Node {
+// Pose maps responses to the pose [B, 2·bars].
+func (d *Surveyor) Pose(s *Scope, responses *graph.Node) *graph.Node {
 	return graph.Add(d.Linear.Apply(s, responses), graph.MulScalar(d.Net.Apply(s, responses), 0.1))
 }
 
-// Ends maps centres to keypoints, as x, y pairs: one end of every bar, and then the other.
-func (d *Surveyor) Ends(s *Scope, centres *graph.Node) *graph.Node {
-	halves := graph.MatMul(s.Node(d.Levers), graph.Reshape(graph.Transpose(centres, 0, 1), d.Levers.Shape[0], -1))
-	halves = graph.Transpose(graph.Reshape(halves, d.Keypoints(), -1), 0, 1)
-	halves = graph.Add(halves, graph.Reshape(s.Node(d.Lean), 1, -1))
+// Ends maps a pose to keypoints, as x, y pairs: one end of every bar, and then the other.
+func (d *Surveyor) Ends(s *Scope, pose *graph.Node) *graph.Node {
+	return BarEnds(d.Centres.Apply(s, pose), d.Halves.Apply(s, pose))
+}
+
+// BarEnds are the keypoints of bars with the given centres and halves.
+func BarEnds(centres, halves *graph.Node) *graph.Node {
 	return Join(graph.Sub(centres, halves), graph.Add(centres, halves))
 }
 

@@ -48,10 +48,11 @@ func (d *draft) calibrate(train, validation *paths, stride int) error {
 		filter.Spread = append(filter.Spread, max(leastNoise, float64(s)))
 	}
 	copy(filter.Start[states.Width-d.unseen:], filter.Spread[states.Width-d.unseen:])
-	// Smooth motion all but vanishes from a sixth difference, and white noise grows by √924.
-	order := min(6, train.longest()-1)
-	gain := typical(&fit.Table{Width: order + 1, Floats: differenceWeights(order)}) * math.Sqrt(float64(order+1))
-	filter.Measurement = floored(scaled(typicalOfColumns(train.differences(order, 1)), 1/gain))
+	// An encoder is noisier on frames that it was not trained on.
+	filter.Measurement = train.noise()
+	for i, heldOut := range validation.noise() {
+		filter.Measurement[i] = max(filter.Measurement[i], heldOut)
+	}
 	filter.Process = filter.Start
 	d.header.Filter = filter
 
@@ -65,6 +66,14 @@ func (d *draft) calibrate(train, validation *paths, stride int) error {
 	}
 	c.tune(dynamics, train, validation)
 	return nil
+}
+
+// noise estimates the deviation of the white noise in each column. Smooth motion all but vanishes
+// from a sixth difference, and white noise grows by √924.
+func (p *paths) noise() []float64 {
+	order := min(6, p.longest()-1)
+	gain := typical(&fit.Table{Width: order + 1, Floats: differenceWeights(order)}) * math.Sqrt(float64(order+1))
+	return floored(scaled(typicalOfColumns(p.differences(order, 1)), 1/gain))
 }
 
 // leastNoise is about the rounding error of a float32 state.

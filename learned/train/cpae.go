@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
 
@@ -33,9 +31,6 @@ type cpae struct {
 	lift   nets.MLP
 	motion *rollouts
 }
-
-// decoderCost is the cost of learnDecoder.
-const decoderCost = 1.5
 
 func fitCpAE(j *job) (*draft, error) {
 	m := &cpae{header: j.header(cmp.Or(j.model.Encoder, cpaeEncoder), cmp.Or(j.model.Dynamics, secondOrder))}
@@ -146,89 +141,6 @@ func (m *cpae) trace(j *job) (train, validation *paths, err error) {
 		return nil, nil, err
 	}
 	return newPaths(j.data.Train, trainRows, m.header), newPaths(j.data.Validation, validationRows, m.header), nil
-}
-
-// motionPlan is the size of the dynamics and of their training.
-type motionPlan struct {
-	width, depth, steps int
-	// horizon is the steps in the longest rollouts.
-	horizon int
-	cost    float64
-}
-
-// planMotion gives motion along a curve, which cannot be chaotic, a small network and long
-// rollouts. Any other motion gets as many steps as its frames can feed.
-func planMotion(j *job, alongCurve bool) motionPlan {
-	if alongCurve {
-		return motionPlan{width: 48, depth: 2, horizon: 24, steps: 3000, cost: 3}
-	}
-	steps := min(14000, 2000+j.data.Train.Len()/3)
-	return motionPlan{width: 96, depth: 3, horizon: 8, steps: steps, cost: float64(steps) / 600}
-}
-
-// learnMotion trains the dynamics and the refiner together, on ever longer rollouts.
-func (m *cpae) learnMotion(j *job, plan motionPlan, train, validation *paths) error {
-	codes, err := fit.Map(m.refine, train.rows)
-	if err != nil {
-		return err
-	}
-	if m.motion, err = newRollouts(j, train.with(codes), validation, plan.width, plan.depth); err != nil {
-		return err
-	}
-	m.motion.train, m.motion.refine = train, m.refine
-	if m.chart.space != nil {
-		m.motion.dynamics = nets.Constrain(m.motion.dynamics, *m.chart.space)
-	}
-	const refinerWidth = 64
-	m.refiner = nets.NewMLP(j.rng, train.rows.Width, refinerWidth, refinerWidth, m.header.Code).Silent()
-	m.gains = slices.Concat(
-		slices.Repeat([]float32{2}, m.header.Code),
-		slices.Repeat([]float32{float32(1 / max(1e-6, typical(thin(train.rows, 1000))))}, train.rows.Width-m.header.Code))
-	j.sketch = m.draft
-
-	// Each phase takes the same number of integrator steps an update.
-	phase := func(horizon, steps int) fit.Phase { return m.motion.phase(horizon, max(32, 512/horizon), steps) }
-	_, err = m.motion.learn(j, fit.Task{
-		Stage: "learning the motion", Cost: plan.cost, Rate: 8e-3, Decay: 0.01,
-		Weights: slices.Concat(m.motion.dynamics.Weights(), m.refiner.Weights()),
-		Phases:  []fit.Phase{phase(plan.horizon/4, plan.steps/2), phase(plan.horizon/2, plan.steps/4), phase(plan.horizon, plan.steps/4)},
-	})
-	return err
-}
-
-// repaint is the misfit of an album's frames when they are painted from codes, which has a row
-// for every frame of the album's set.
-func (m *cpae) repaint(a *album, codes *fit.Table, samples int) fit.Objective {
-	c := newCanvas(m.painter, a)
-	return fit.Objective{
-		Feeds: []fit.Feed{{Shape: []int{samples, codes.Width}, Table: codes}, c.feed(samples)},
-		Draw: func(rng *rand.Rand, _ float64, slots []fit.Slot) {
-			for b := range samples {
-				frame := rng.IntN(len(a.rows))
-				slots[0].Rows[b] = a.rows[frame]
-				c.draw(rng, slots[1].Values, b, frame)
-			}
-		},
-		Loss: func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
-			return c.misfit(s, m.place(s, feeds[0]), feeds[1])
-		},
-	}
-}
-
-// learnDecoder fits the lift and the painter to the final codes.
-func (m *cpae) learnDecoder(j *job, train, validation *fit.Table) error {
-	weights := slices.Concat(m.lift.Weights(), m.painter.Weights())
-	heldOut, err := fit.MeanLoss(weights, m.repaint(m.footage.validation, validation, 16), 24)
-	if err != nil {
-		return err
-	}
-	m.misfit, err = j.fit(fit.Task{
-		Stage: "learning to draw", Cost: decoderCost, Weights: weights, Rate: 4e-3, HeldOut: heldOut,
-		Phases: []fit.Phase{{Steps: 2500, Batch: 24, Objective: func(samples int) fit.Objective {
-			return m.repaint(m.footage.train, train, samples)
-		}}},
-	})
-	return err
 }
 
 func (m *cpae) draft() *draft {

@@ -17,6 +17,8 @@ type skeleton struct {
 	*nets.Surveyor
 	// Each bar has a mean half-length, and the logarithms of its width and of its share of the pixels.
 	length, width, share *nets.Weight
+	// grip is the cost of a distance between the bars' centroid and the pixels'.
+	grip float64
 	// score is the held-out loss.
 	score float64
 }
@@ -25,13 +27,7 @@ type skeleton struct {
 const stiffness = 3.0
 
 func newSkeleton(rng *rand.Rand, survey nets.Survey, bars int) *skeleton {
-	return &skeleton{Surveyor: nets.NewSurveyor(rng, survey, bars), length: nets.Zeros(bars), width: nets.Zeros(bars), share: nets.Zeros(bars)}
-}
-
-// surveyed is an album with the survey's responses to each of its frames.
-type surveyed struct {
-	sampler
-	responses *fit.Table
+	return &skeleton{Surveyor: nets.NewSurveyor(rng, survey, bars), length: nets.Zeros(bars), width: nets.Zeros(bars), share: nets.Zeros(bars), grip: 10}
 }
 
 // sketch trains the linear map alone. At first it sees only the slowest responses, which leave it
@@ -40,23 +36,23 @@ func (k *skeleton) sketch(j *job, f *surveyedFootage) error {
 	const slowest = 10
 	all := float64(f.train.responses.Width)
 	open := func(progress float64) float64 { return slowest * math.Pow(all/slowest, min(1, max(0, 2*progress-0.6))) }
-	weights := append(k.Linear.Weights(), k.Levers, k.Lean)
+	weights := slices.Concat(k.Linear.Weights(), k.Halves.Weights())
 	return k.learn(j, f, weights, k.Linear.Apply, open, 0.02, 1200, stiffness/30)
 }
 
 // sharpen trains the network.
 func (k *skeleton) sharpen(j *job, f *surveyedFootage) error {
 	all := func(float64) float64 { return math.Inf(1) }
-	return k.learn(j, f, k.Weights(), k.Centres, all, 3e-3, 800, stiffness)
+	return k.learn(j, f, k.Weights(), k.Pose, all, 3e-3, 800, stiffness)
 }
 
-// learn fits weights, given the map from responses to centres, how many responses are open to it
+// learn fits weights, given the map from responses to a pose, how many responses are open to it
 // as training goes on, and the cost of a change in a bar's length.
-func (k *skeleton) learn(j *job, f *surveyedFootage, weights []*nets.Weight, centres mapping, open func(progress float64) float64, rate float64, steps int, stiffness float64) error {
+func (k *skeleton) learn(j *job, f *surveyedFootage, weights []*nets.Weight, pose mapping, open func(progress float64) float64, rate float64, steps int, stiffness float64) error {
 	objective := func(from surveyed, samples int) fit.Objective {
 		width := from.responses.Width
 		return fit.Objective{
-			Feeds: []fit.Feed{{Shape: []int{samples, width}, Table: from.responses}, {Shape: []int{1, width}}, from.feed(samples)},
+			Feeds: []fit.Feed{{Shape: []int{samples, width}, Table: from.responses}, {Shape: []int{1, width}}, {Shape: []int{samples, 2, movingPixels}, Table: from.moving}},
 			Draw: func(rng *rand.Rand, progress float64, slots []fit.Slot) {
 				count := open(progress)
 				for i := range width {
@@ -65,11 +61,11 @@ func (k *skeleton) learn(j *job, f *surveyedFootage, weights []*nets.Weight, cen
 				for b := range samples {
 					frame := rng.IntN(from.responses.Len())
 					slots[0].Rows[b] = int32(frame)
-					from.draw(rng, slots[2].Values, b, frame)
+					slots[2].Rows[b] = int32(frame)
 				}
 			},
 			Loss: func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
-				return graph.ReduceAllMean(k.loss(s, k.Ends(s, centres(s, graph.Mul(feeds[0], feeds[1]))), feeds[2], stiffness))
+				return graph.ReduceAllMean(k.loss(s, k.Ends(s, pose(s, graph.Mul(feeds[0], feeds[1]))), feeds[2], stiffness))
 			},
 		}
 	}
@@ -81,15 +77,14 @@ func (k *skeleton) learn(j *job, f *surveyedFootage, weights []*nets.Weight, cen
 	}
 	k.score, err = j.fit(fit.Task{Stage: "finding what moves", Cost: 0.3, Weights: weights, Rate: rate, HeldOut: heldOut,
 		Phases: []fit.Phase{{Steps: steps, Batch: batch, Objective: func(samples int) fit.Objective { return objective(f.train, samples) }}}})
-	debug("skeleton", k.score, k.length.Values, k.width.Values, k.Levers.Values)
 	return err
 }
 
-// loss is the negative log-likelihood of a sampler's feed, in which a bar of width σ has a density
+// loss is the negative log-likelihood of moving pixels [B or 1, 2, P], in which a bar of width σ has a density
 // that falls as 1/(1 + distance²/σ²)². To it are added the distance between the bars' centroid and
 // the pixels', which stops a bar from sliding along itself, and the change in the bars' lengths.
-func (k *skeleton) loss(s *nets.Scope, keypoints, feed *graph.Node, stiffness float64) *graph.Node {
-	const clutter, narrowest, slipCost = 1e-3, 0.03, 10
+func (k *skeleton) loss(s *nets.Scope, keypoints, pixels *graph.Node, stiffness float64) *graph.Node {
+	const clutter, narrowest = 1e-3, 0.03
 	batch, bars := keypoints.Shape().Dim(0), len(k.length.Values)
 	ends := graph.Reshape(graph.Transpose(keypoints, 0, 1), 2, bars, 2, batch)
 	coordinate := func(end, axis int) *graph.Node {
@@ -99,7 +94,7 @@ func (k *skeleton) loss(s *nets.Scope, keypoints, feed *graph.Node, stiffness fl
 	var half, offset, away [2]*graph.Node
 	for axis := range 2 {
 		half[axis] = graph.MulScalar(graph.Sub(coordinate(1, axis), coordinate(0, axis)), 0.5)
-		offset[axis] = graph.Sub(nets.Planes(feed, positionPlanes+axis, positionPlanes+axis+1), graph.Add(coordinate(0, axis), half[axis]))
+		offset[axis] = graph.Sub(graph.Reshape(graph.SliceAxis(pixels, 1, graph.AxisElem(axis)), 1, -1, movingPixels), graph.Add(coordinate(0, axis), half[axis]))
 	}
 	dot := func(a, b [2]*graph.Node) *graph.Node { return graph.Add(graph.Mul(a[0], b[0]), graph.Mul(a[1], b[1])) }
 	length2 := graph.AddScalar(dot(half, half), 1e-3)
@@ -113,45 +108,18 @@ func (k *skeleton) loss(s *nets.Scope, keypoints, feed *graph.Node, stiffness fl
 	area := graph.Add(width2, graph.Sqrt(graph.Mul(width2, length2))) // over π
 	density := graph.Div(graph.Div(shares, area), graph.Square(graph.AddScalar(graph.Div(dot(away, away), width2), 1)))
 
-	change := graph.Sub(nets.Planes(feed, truthPlanes, weightPlane), nets.Planes(feed, backgroundPlanes, truthPlanes))
-	mass := graph.ReduceSum(graph.Square(change), 0)
-	// Changes below a few times the mean square are faded out: they are noise and lighting.
-	contrast := k.Survey.Backdrop.Contrast
-	mass = graph.Div(graph.Square(mass), graph.AddScalar(mass, 12*contrast*contrast))
-	mass = graph.Mul(mass, graph.Reshape(nets.Planes(feed, weightPlane, planeCount), batch, -1))
-	mass = graph.Div(mass, graph.AddScalar(graph.ReduceAndKeep(mass, graph.ReduceSum, 1), 1e-9))
-	overPixels := func(x *graph.Node) *graph.Node { return graph.ReduceSum(graph.Mul(mass, x), 1) }
-
+	overPixels := func(x *graph.Node) *graph.Node { return graph.ReduceMean(x, 1) }
 	loss := graph.Neg(overPixels(graph.Log(graph.AddScalar(graph.ReduceSum(density, 0), clutter))))
 	for axis := range 2 {
 		slip := overPixels(graph.ReduceSum(graph.Mul(shares, offset[axis]), 0))
-		loss = graph.Add(loss, graph.MulScalar(graph.Square(slip), slipCost))
+		loss = graph.Add(loss, graph.MulScalar(graph.Square(slip), k.grip))
 	}
 	stretch := graph.Sub(graph.Sqrt(length2), perBar(s.Node(k.length)))
 	return graph.Add(loss, graph.MulScalar(graph.ReduceMean(graph.Square(stretch), 0, 2), stiffness))
 }
 
-// surveyedFootage is footage with the responses of its survey.
-type surveyedFootage struct {
-	survey            nets.Survey
-	train, validation surveyed
-}
-
-func newSurveyedFootage(f *footage) (*surveyedFootage, error) {
-	survey, err := newSurvey(f)
-	if err != nil {
-		return nil, err
-	}
-	v := &surveyedFootage{survey, surveyed{sampler: newSampler(f.backdrop, f.train)}, surveyed{sampler: newSampler(f.backdrop, f.validation)}}
-	if v.train.responses, err = f.train.tabulate(survey.Apply); err != nil {
-		return nil, err
-	}
-	v.validation.responses, err = f.validation.tabulate(survey.Apply)
-	return v, err
-}
-
-// fitSkeleton makes a surveyor for a number of bars, from the best of a few starts.
-func fitSkeleton(j *job, f *surveyedFootage, bars int) (*nets.Surveyor, error) {
+// fitSkeleton fits a number of bars, from the best of a few starts.
+func fitSkeleton(j *job, f *surveyedFootage, bars int) (*skeleton, error) {
 	var best *skeleton
 	for range 2 * bars {
 		k := newSkeleton(j.rng, f.survey, bars)
@@ -167,5 +135,5 @@ func fitSkeleton(j *job, f *surveyedFootage, bars int) (*nets.Surveyor, error) {
 			return nil, err
 		}
 	}
-	return best.Surveyor, best.sharpen(j, f)
+	return best, best.sharpen(j, f)
 }

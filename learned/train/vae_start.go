@@ -2,7 +2,6 @@ package train
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -59,12 +58,7 @@ func (v *vae) startCoders(j *job, g *guide) error {
 		}
 		return fit.Objective{
 			Feeds: feeds,
-			Draw: func(rng *rand.Rand, _ float64, slots []fit.Slot) {
-				for i := range samples {
-					slots[0].Rows[i] = int32(rng.IntN(tables[0].Len()))
-				}
-				copy(slots[len(slots)-1].Rows, slots[0].Rows)
-			},
+			Draw:  drawTogether(tables[0].Len()),
 			Loss: func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
 				rows, w := feeds[0], v.encoder.Apply(s, feeds[0])
 				codes := w

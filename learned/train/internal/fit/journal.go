@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/doppel/doppel/internal/atomicfile"
@@ -57,9 +56,6 @@ func OpenJournal(path, fingerprint string) (*Journal, error) {
 	}
 	if j.content.Fingerprint != fingerprint {
 		return nil, fmt.Errorf("cannot resume: %s was written for other recordings, settings or seed", path)
-	}
-	if n, err := strconv.Atoi(os.Getenv("K_KEEP")); err == nil { // knob
-		j.content.Places = j.content.Places[:n]
 	}
 	return j, nil
 }

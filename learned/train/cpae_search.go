@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gomlx/gomlx/core/graph"
+
 	"github.com/doppel/doppel/learned/nets"
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
@@ -15,6 +17,8 @@ const (
 	mostBars   = 4
 	// A model whose misfit is below explained after a short trial has found all that moves.
 	explained = 0.08
+	// One whose misfit is above lost has missed a part, or the frames are noisy.
+	lost = 0.3
 )
 
 // findKeypoints tries models briefly, and keeps the one with the fewest keypoints that explains
@@ -27,7 +31,6 @@ func findKeypoints(j *job, f *footage) (*keypointModel, error) {
 	try := func(detector *nets.Detector) error {
 		m := &keypointModel{footage: f, detector: detector, painter: nets.NewPainter(j.rng, f.backdrop, detector.Keypoints())}
 		tried = append(tried, m)
-		defer func() { debug(detector.Guide != nil, detector.Keypoints(), m.misfit) }()
 		return m.learn(j, "finding what moves", 1, fit.Phase{Steps: 400, Batch: 16, Objective: func(samples int) fit.Objective {
 			return m.stills(f.train, samples, or(j.model.FilterPenalty, filterPenalty))
 		}})
@@ -45,14 +48,19 @@ func findKeypoints(j *job, f *footage) (*keypointModel, error) {
 		if asked > 0 && asked != 2*bars {
 			continue
 		}
-		surveyor, err := fitSkeleton(j, surveyed, bars)
+		k, err := fitSkeleton(j, surveyed, bars)
 		if err == nil {
-			err = try(nets.NewGuidedDetector(j.rng, surveyor))
+			err = try(nets.NewGuidedDetector(j.rng, k.Surveyor))
+		}
+		if err == nil && bars == 2 && slices.MinFunc(tried, byMisfit).misfit > lost {
+			if k, err = k.rebuild(j, surveyed); err == nil {
+				err = try(nets.NewGuidedDetector(j.rng, k.Surveyor))
+			}
 		}
 		if err != nil {
 			return nil, err
 		}
-		if simplest(tried).detector.Guide != surveyor {
+		if simplest(tried).detector.Keypoints() < 2*bars {
 			break
 		}
 	}
@@ -61,7 +69,11 @@ func findKeypoints(j *job, f *footage) (*keypointModel, error) {
 		counts = slices.Repeat([]int{asked}, 4)
 	}
 	for i := 0; i < len(counts) && !settled(); i++ {
-		if err := try(nets.NewDetector(j.rng, f.backdrop, counts[i])); err != nil {
+		detector := nets.NewDetector(j.rng, f.backdrop, counts[i])
+		if err := lure(j, detector, surveyed.train); err != nil {
+			return nil, err
+		}
+		if err := try(detector); err != nil {
 			return nil, err
 		}
 	}
@@ -70,12 +82,37 @@ func findKeypoints(j *job, f *footage) (*keypointModel, error) {
 	return m, nil
 }
 
+// lure draws a new detector's keypoints onto whatever moves, by the distance from each keypoint to
+// the nearest moving pixel and from each moving pixel to the nearest keypoint. From the middle of
+// the picture, a pixel error alone often never finds a small object.
+func lure(j *job, detector *nets.Detector, from surveyed) error {
+	objective := func(samples int) fit.Objective {
+		return fit.Objective{
+			Feeds: []fit.Feed{from.album.feed(samples), {Shape: []int{samples, 1, 2, movingPixels}, Table: from.moving}},
+			Draw:  drawTogether(from.moving.Len()),
+			Loss: func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
+				keypoints := graph.Reshape(detector.Apply(s, levels(feeds[0])), samples, -1, 2, 1)
+				distances := graph.Sqrt(graph.AddScalar(graph.ReduceSum(graph.Square(graph.Sub(keypoints, feeds[1])), 2), 0.01))
+				return graph.Add(graph.ReduceAllMean(graph.ReduceMin(distances, 1)), graph.ReduceAllMean(graph.ReduceMin(distances, 2)))
+			},
+		}
+	}
+	score, err := fit.MeanLoss(detector.Weights(), objective(8), 1)
+	if err != nil {
+		return err
+	}
+	_, err = j.fit(fit.Task{Stage: "finding what moves", Cost: 0.1, Weights: detector.Weights(), Rate: 5e-3, HeldOut: score,
+		Phases: []fit.Phase{{Steps: 120, Batch: 8, Objective: objective}}})
+	return err
+}
+
 func byMisfit(a, b *keypointModel) int { return cmp.Compare(a.misfit, b.misfit) }
 
 // simplest is the model with the fewest keypoints among those that are nearly the best.
 func simplest(models []*keypointModel) *keypointModel {
-	const nearly = 1.12
-	enough := nearly * slices.MinFunc(models, byMisfit).misfit
+	// Noise adds to every misfit alike, so the allowance stops growing with them.
+	least := slices.MinFunc(models, byMisfit).misfit
+	enough := least + min(0.12*least, 0.04)
 	good := slices.DeleteFunc(slices.Clone(models), func(m *keypointModel) bool { return m.misfit > enough })
 	return slices.MinFunc(good, func(a, b *keypointModel) int {
 		return cmp.Or(a.detector.Keypoints()-b.detector.Keypoints(), byMisfit(a, b))

@@ -111,7 +111,6 @@ func (m *keypointModel) steady(j *job) error {
 	if err := newCanvas(m.painter, m.footage.train).retouch(keypoints); err != nil {
 		return err
 	}
-	defer func() { debug("steady", m.misfit) }()
 	return m.learn(j, "following the keypoints", steadyCost, fit.Phase{Steps: 1200, Batch: 8, Objective: func(samples int) fit.Objective {
 		return m.bursts(samples, or(j.model.FilterPenalty, filterPenalty), or(j.model.JitterPenalty, jitterPenalty))
 	}})

@@ -1,0 +1,117 @@
+package train
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gomlx/gomlx/core/autodiff"
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+)
+
+// untangle mends the poses in which a skeleton's bars lie on the wrong rods. Gradients cannot, as
+// each such pose is a local minimum. But the bars' lengths and levers are known from the common
+// poses, so a search from many starts can pose any one frame, and the surveyor learns from those.
+func (k *skeleton) untangle(j *job, train surveyed) error {
+	frames := scattered(train.responses, posedFrames)
+	poses, err := k.search(train, frames, k.Keypoints(), k.Ends, stiffness)
+	if err != nil {
+		return err
+	}
+	responses := &fit.Table{Width: train.responses.Width}
+	for _, frame := range frames {
+		responses.Floats = append(responses.Floats, train.responses.Row(frame)...)
+	}
+	return k.teach(j, responses, poses, 400, irreversible)
+}
+
+// posedFrames is how many frames are posed by searching.
+const posedFrames = 600
+
+// irreversible is a cost of reversing a vector that never pays.
+const irreversible = 100
+
+// teach starts the surveyor's networks afresh, and fits them to give a pose for each row of
+// responses. In the second half of the steps they may reverse a vector of a pose, at a cost.
+func (k *skeleton) teach(j *job, responses, poses *fit.Table, steps int, reversal float64) error {
+	lessons := &fit.Table{Width: responses.Width + poses.Width}
+	for i := range poses.Len() {
+		lessons.Floats = append(append(lessons.Floats, responses.Row(i)...), poses.Row(i)...)
+	}
+	fresh := nets.NewSurveyor(j.rng, k.Survey, len(k.length.Values))
+	k.Linear, k.Net = fresh.Linear, fresh.Net
+	weights := slices.Concat(k.Linear.Weights(), k.Net.Weights())
+	objective := func(samples int, reversal float64) fit.Objective {
+		return rowsOf(lessons, samples, func(s *nets.Scope, rows *graph.Node) *graph.Node {
+			pose := graph.Reshape(k.Pose(s, nets.Columns(rows, 0, responses.Width)), -1, 2)
+			wanted := graph.Reshape(nets.Columns(rows, responses.Width, lessons.Width), -1, 2)
+			const soft = 0.02
+			return graph.ReduceAllMean(graph.Min(nets.Norm(graph.Sub(pose, wanted), soft), graph.AddScalar(nets.Norm(graph.Add(pose, wanted), soft), reversal)))
+		})
+	}
+	phase := func(reversal float64) fit.Phase {
+		return fit.Phase{Steps: steps / 2, Batch: 64, Objective: func(samples int) fit.Objective { return objective(samples, reversal) }}
+	}
+	// The lessons are only a start, so their own error picks the checkpoint.
+	score, err := fit.MeanLoss(weights, objective(256, reversal), 2)
+	if err != nil {
+		return err
+	}
+	_, err = j.fit(fit.Task{Stage: "finding what moves", Cost: 0.3, Weights: weights, Rate: 5e-3, HeldOut: score, Decay: 0.1,
+		Phases: []fit.Phase{phase(irreversible), phase(reversal)}})
+	return err
+}
+
+// search finds, for each of the frames, the width numbers whose ends have the least loss. It uses
+// gradient descent from random starts.
+func (k *skeleton) search(from surveyed, frames []int, width int, ends mapping, stiffness float64) (*fit.Table, error) {
+	const starts, firstStep, lastStep = 24, 0.4, 0.02
+	steps := 4 * width * width
+	descend, err := fit.Compile(nil, func(s *nets.Scope, args []*graph.Node) []*graph.Node {
+		poses, step, pixels := args[0], args[1], args[2]
+		loss := k.loss(s, ends(s, poses), pixels, stiffness)
+		slope := autodiff.Gradient(graph.ReduceAllSum(loss), poses)[0]
+		direction := graph.Div(slope, graph.ExpandAxes(nets.Norm(slope, 1e-9), 1))
+		return []*graph.Node{graph.Sub(poses, graph.Mul(step, direction)), loss}
+	}, []int{starts, width}, []int{1, 1}, []int{1, 2, movingPixels})
+	if err != nil {
+		return nil, err
+	}
+	posed := &fit.Table{Width: width, Floats: make([]float32, len(frames)*width)}
+	descend.Each(len(frames), func(f *fit.Function, i int) {
+		rng := rand.New(rand.NewPCG(uint64(i), 0))
+		copy(f.Arg(2), from.moving.Row(frames[i]))
+		poses := f.Arg(0)
+		for c := range poses {
+			poses[c] = float32(rng.NormFloat64())
+		}
+		for step := range steps {
+			f.Arg(1)[0] = float32(firstStep * math.Pow(lastStep/firstStep, float64(step)/float64(steps)))
+			copy(poses, f.Call())
+		}
+		best := max(0, slices.Index(f.Result(1), slices.Min(f.Result(1))))
+		copy(posed.Row(i), poses[best*width:])
+	})
+	return posed, nil
+}
+
+// scattered picks up to count rows of t that lie far apart, so that rare poses count as much as
+// common ones. Each is the farthest from all those before it.
+func scattered(t *fit.Table, count int) []int {
+	const leading = 24
+	gaps := slices.Repeat([]float32{math.MaxFloat32}, t.Len())
+	picked := []int{0}
+	for len(picked) < min(count, t.Len()) {
+		last, farthest := t.Row(picked[len(picked)-1]), 0
+		for i := range gaps {
+			if gaps[i] = min(gaps[i], squaredDistance(last[:min(leading, t.Width)], t.Row(i))); gaps[i] > gaps[farthest] {
+				farthest = i
+			}
+		}
+		picked = append(picked, farthest)
+	}
+	return picked
+}
