@@ -11,7 +11,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 LDFLAGS = -s -w -X main.version=$(VERSION)
 
-.PHONY: build demo test lint test-race test-arm64 cross test-clients bench bench-runtime bench-training gpu-check bin/gpu-check.gz install dist clean
+.PHONY: build demo test lint test-race test-arm64 cross test-clients bench bench-runtime bench-training gpu-check bin/gpu-check.gz models install dist clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/doppel .
@@ -72,6 +72,12 @@ gpu-check: $(if $(shell command -v go),bin/gpu-check.gz)
 bin/gpu-check.gz:
 	GOOS=linux go build -ldflags '-s -w' -o bin/gpu-check ./bench/gpucheck
 	gzip -kf bin/gpu-check
+
+# Trains every bundled model again, from its scenario.
+models: build
+	for scenario in assets/scenarios/*.toml; do \
+		bin/doppel train $$scenario --device cpu -o assets/models/$$(basename $$scenario .toml).doppel || exit; \
+	done
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'

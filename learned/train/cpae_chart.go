@@ -122,14 +122,14 @@ func folds(codes *fit.Table, kept int) bool {
 // wide to hold four times as many rows; on a surface, only twice as wide.
 func alongCurve(t *fit.Table) bool {
 	sample := thin(t, 2000)
-	centres := thin(sample, 100)
+	centres, few := thin(sample, 100), 2+sample.Len()/100
 	growths, distances := make([]float64, centres.Len()), make([]float32, sample.Len())
 	for i := range growths {
 		for k := range distances {
 			distances[k] = squaredDistance(centres.Row(i), sample.Row(k))
 		}
 		slices.Sort(distances)
-		growths[i] = math.Sqrt(float64(distances[len(distances)/10] / distances[len(distances)/40]))
+		growths[i] = math.Sqrt(float64(distances[min(4*few, len(distances)-1)] / distances[few]))
 	}
 	slices.Sort(growths)
 	return growths[len(growths)/2] > 3

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/doppel/doppel/learned/nets"
@@ -19,15 +20,15 @@ type motionPlan struct {
 // rollouts. Any other motion gets as many steps as its frames can feed. Where frames are few, long
 // rollouts keep the network from learning their noise.
 func planMotion(j *job, alongCurve bool) motionPlan {
-	if alongCurve {
-		return motionPlan{width: 48, depth: 2, horizon: 24, steps: 3000, cost: 3}
-	}
 	const few = 8000
 	frames := j.data.Train.Len()
 	plan := motionPlan{width: 96, depth: 3, horizon: 8, steps: min(14000, 3000+frames/3)}
-	if frames < few {
+	if alongCurve {
+		plan = motionPlan{width: 48, depth: 2, horizon: 24, steps: 3000}
+	} else if frames < few {
 		plan.horizon = 32
 	}
+	plan.horizon = cmp.Or(j.model.Horizon, plan.horizon)
 	plan.cost = float64(plan.steps) / 600
 	return plan
 }
@@ -53,7 +54,9 @@ func (m *cpae) learnMotion(j *job, plan motionPlan, train, validation *paths) er
 	j.sketch = m.draft
 
 	// Each phase takes the same number of integrator steps an update.
-	phase := func(horizon, steps int) fit.Phase { return m.motion.phase(horizon, max(32, 512/horizon), steps) }
+	phase := func(horizon, steps int) fit.Phase {
+		return m.motion.phase(horizon, max(32, 512/max(2, horizon)), steps)
+	}
 	_, err = m.motion.learn(j, fit.Task{
 		Stage: "learning the motion", Cost: plan.cost, Rate: 8e-3, Decay: 0.01,
 		Weights: slices.Concat(m.motion.dynamics.Weights(), m.refiner.Weights()),

@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 
@@ -43,12 +44,15 @@ const secondOrder = "second-order"
 
 // defaultEncoder is the encoder for data whose model names none.
 func defaultEncoder(model Model, data dataset.Set) string {
-	if data.HasFrames() && model.Dynamics == hybridDynamics {
+	switch {
+	case !data.HasFrames():
+		return cmp.Or(snapshotEncoder(model, data), noEncoder)
+	case model.Dynamics == hybridDynamics:
 		return cnnEncoder
-	} else if data.HasFrames() {
-		return cpaeEncoder
+	case model.description() != "":
+		return vaeEncoder
 	}
-	return cmp.Or(snapshotEncoder(model, data), noEncoder)
+	return cpaeEncoder
 }
 
 func recipeFor(model Model, data dataset.Set) (recipe, error) {
@@ -63,8 +67,11 @@ func recipeFor(model Model, data dataset.Set) (recipe, error) {
 	if model.Dynamics == NoDynamics && (data.HasFrames() || name == noEncoder) {
 		return nil, fmt.Errorf("dynamics is %q, which only a VAE of tables can do without", NoDynamics)
 	}
-	if name == noEncoder && model.description() != "" {
-		return nil, fmt.Errorf("encoder %q has no latent space: leave out latent, manifold and cloud, or choose %q", name, vaeEncoder)
+	if (name == noEncoder || name == cpaeEncoder) && model.description() != "" {
+		return nil, fmt.Errorf("encoder %q has no latent space to choose: leave out latent, manifold and cloud, or choose %q", name, vaeEncoder)
+	}
+	if !data.HasFrames() && (model.Keypoints > 0 || model.FilterPenalty != nil || model.JitterPenalty != nil) {
+		return nil, errors.New("keypoints, filter_penalty and jitter_penalty are for frames, and these recordings are tables")
 	}
 	return chosen, model.checkFlatUse(name)
 }

@@ -30,11 +30,19 @@ func Fit(ctx context.Context, data dataset.Split, model Model, options Options) 
 	if j.trainer.Device, err = j.openDevice(); err != nil {
 		return nil, err
 	}
-	if j.trainer.Device != nil {
-		defer j.trainer.Device.Close()
-		j.note("training on the GPU")
+	if j.trainer.Device == nil {
+		return j.run()
 	}
-	return j.run()
+	j.note("training on the GPU")
+	fitted, err := j.run()
+	j.trainer.Device.Close()
+	if err == nil || ctx.Err() != nil || options.Device == cudaBackend {
+		return fitted, err
+	}
+	// Nobody asked for the GPU, so its failure must not be the training's.
+	j.note(fmt.Sprintf("starting again on the CPU, as the GPU failed: %s", briefly(err)))
+	options.Device = "cpu"
+	return Fit(ctx, data, model, options)
 }
 
 // job is one training. A recipe reads its data and settings here, and runs tasks on its trainer.

@@ -1,0 +1,120 @@
+package assets_test
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"path/filepath"
+	"testing"
+
+	"github.com/doppel/doppel/assets"
+	"github.com/doppel/doppel/internal/scenario"
+	"github.com/doppel/doppel/internal/score"
+	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
+)
+
+func open(t *testing.T, name string) (*learned.Model, *scenario.Scenario) {
+	t.Helper()
+	model, err := learned.Open(filepath.Join("models", name+".doppel"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := scenario.Load(name, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model, s
+}
+
+func unseen(t *testing.T, s *scenario.Scenario) dataset.Set {
+	t.Helper()
+	set, err := s.Test()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return set
+}
+
+func TestEachModelIsOfItsScenario(t *testing.T) {
+	for _, name := range assets.Models() {
+		if model, s := open(t, name); !bytes.Equal(model.Note("scenario"), s.Text()) {
+			t.Errorf("%s was trained on another scenario: run make models", name)
+		}
+	}
+}
+
+// validTimes are a model's VPT on its unseen clips, at ε = 0.007 and at the headline's ε.
+func validTimes(t *testing.T, name string) (loose, strict float64) {
+	t.Helper()
+	model, s := open(t, name)
+	report, err := score.Evaluate(t.Context(), model, unseen(t, s), score.ClipOptions(model.Info()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report.Model.Thresholds[0].VPT, report.Model.Valid.VPT
+}
+
+func TestPendulumsMeetTheirFigures(t *testing.T) {
+	for name, least := range map[string][2]float64{
+		"damped-pendulum": {100, 99.6}, "elastic-pendulum": {95, 78}, "double-pendulum": {95, 75}, "swing-stick": {90, 60},
+	} {
+		if loose, strict := validTimes(t, name); loose < least[0] || strict < least[1] {
+			t.Errorf("%s: VPT %.1f and %.1f, want at least %v", name, loose, strict, least)
+		}
+	}
+}
+
+func TestTorusForecastsNearlyAsLongAsTheCpAE(t *testing.T) {
+	_, free := validTimes(t, "arm")
+	if _, torus := validTimes(t, "arm-torus"); torus < 0.9*free {
+		t.Errorf("VPT %.1f on the torus and %.1f off it", torus, free)
+	}
+}
+
+func TestTwinStaysOnItsTorus(t *testing.T) {
+	model, s := open(t, "arm-torus")
+	run, twin, state := unseen(t, s).Runs[0], model.NewTwin(), make([]float64, model.Info().State)
+	if err := twin.Follow(run.Slice(0, 2)); err != nil {
+		t.Fatal(err)
+	}
+	for step := range 100_000 {
+		if err := errors.Join(twin.Step(model.Info().Interval, run.Inputs.Row(step%run.Len())), twin.State(state)); err != nil {
+			t.Fatalf("step %d: %v", step, err)
+		}
+		if off := max(math.Abs(math.Hypot(state[0], state[1])-1), math.Abs(math.Hypot(state[2], state[3])-1)); off > 1e-5 {
+			t.Fatalf("step %d is %g off the torus", step, off)
+		}
+	}
+}
+
+func TestDistanceFlagsTwiceTheAmplitudeAndFewUnseenStates(t *testing.T) {
+	model, s := open(t, "damped-pendulum")
+	outside := func(set dataset.Set, from int) float64 {
+		twin, count := model.NewTwin(), 0.0
+		for _, run := range set.Runs {
+			if err := twin.Follow(run.Slice(from, from+2)); err != nil {
+				t.Fatal(err)
+			}
+			if twin.Distance() > 1 {
+				count++
+			}
+		}
+		return count / float64(len(set.Runs))
+	}
+	for _, from := range []int{0, 10, 40} {
+		if share := outside(unseen(t, s), from); share >= 0.05 {
+			t.Errorf("%.0f%% of the unseen states at frame %d are flagged", 100*share, from)
+		}
+	}
+	// Training starts within π/2 of hanging, at up to 5 rad/s.
+	for _, start := range []string{"[3.14, 0]", "[1.57, 10]", "[3.14, -10]"} {
+		far, err := scenario.Load("damped-pendulum", []string{"runs.start=" + start, "runs.spread=[0.02, 0.1]", "runs.test=10"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if share := outside(unseen(t, far), 0); share < 1 {
+			t.Errorf("only %.0f%% of the starts at %s are flagged", 100*share, start)
+		}
+	}
+}
