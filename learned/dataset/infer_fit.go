@@ -20,7 +20,7 @@ var windowRows = [...]int{1, 4, 16, 64, 256}
 
 // trace is what one column does over the windows of each length.
 type trace struct {
-	change, integral [len(windowRows)][]float64
+	change, integral, duration [len(windowRows)][]float64
 	// roughness is Σ(step)² / Σ(value)², which is (ωh)² for a sinusoid sampled every h.
 	roughness float64
 }
@@ -63,6 +63,7 @@ func (s Set) trace(j int) trace {
 			for i := 0; i+k < len(values) && rows > minWindows*k; i += max(1, k/2, rows/maxWindows) {
 				t.change[w] = append(t.change[w], values[i+k]-values[i])
 				t.integral[w] = append(t.integral[w], area[i+k]-area[i])
+				t.duration[w] = append(t.duration[w], run.Times[i+k]-run.Times[i])
 			}
 		}
 	}
@@ -106,6 +107,8 @@ type rateFit struct {
 	lag float64
 	// unitRatio says that gain was within noise of a ratio of units, and is now that ratio.
 	unitRatio bool
+	// leaks says that the misfit is mostly the position's pull on itself.
+	leaks bool
 }
 
 // maxLag is the most phase put down to a delay. With more, a column that only moves with the
@@ -131,6 +134,7 @@ func fitRate(position, rate trace) rateFit {
 		}
 		if fit.residual < best.residual {
 			best = fit
+			best.leaks = fit.residual < maxUnitResidual && leaks(y, rate.duration[w], area, change, position.integral[w])
 		}
 	}
 	if best.residual < 1 {

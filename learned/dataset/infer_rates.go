@@ -91,6 +91,9 @@ func (s Set) plausiblePairs() []pair {
 // each other's rates up to a gain. Where the reverse fits about as well, the gain must therefore be
 // 1, or another ratio of units that had few chances to be met by luck.
 func (p pair) plausible(reverse pair, wide bool) bool {
+	if p.leaks {
+		return false
+	}
 	oneWay := 2*p.residual+0.005 < reverse.residual
 	if p.unitRatio && p.gain > 0 {
 		return p.residual < maxUnitResidual && (oneWay || p.gain == 1 || !wide && p.lag < maxLag/2)
