@@ -58,6 +58,8 @@ func Main(version string, args []string) int {
 	)
 	if len(args) == 0 {
 		args = []string{"view"}
+	} else if args[0] == "help" {
+		args = append(args[1:len(args):len(args)], "--help")
 	}
 	command, err := parser.Parse(args)
 	if err != nil {

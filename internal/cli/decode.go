@@ -45,7 +45,11 @@ func (cmd *decodeCmd) Run(c *console) error {
 	} else {
 		header, outputs := columnNames(info.Outputs), make([]float64, len(info.Outputs))
 		if latent.Times != nil {
-			header = slices.Insert(header, 0, scenario.TimeName)
+			name := scenario.TimeName
+			if trainedWith(model).TimeUnit != "" {
+				name += " (s)" // or the model would read it back in the unit that it remembers
+			}
+			header = slices.Insert(header, 0, name)
 		}
 		err = recording.WriteCSV(cmd.Output, header, after(moves, func(i int) ([]float64, error) {
 			err := twin.Output(outputs)

@@ -32,7 +32,7 @@ func (cmd *encodeCmd) Run(c *console) error {
 	if e.history < info.MinHistory || e.history > max(info.History, info.MinHistory) {
 		return fmt.Errorf("--history is %d, and this model takes from %d to %d", cmd.History, info.MinHistory, info.History)
 	}
-	if err := checkOutputFile(cmd.Output, append(filesOf(info, cmd.Recording), cmd.Model)...); err != nil {
+	if err := checkResultFile(cmd.Output, append(filesOf(info, cmd.Recording), cmd.Model)...); err != nil {
 		return err
 	}
 	runs, _, err := readOneFor(c, model, cmd.Recording, cmd.dataFlags)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/doppel/doppel/internal/plots"
 	"github.com/doppel/doppel/internal/score"
@@ -59,7 +60,10 @@ func labelsOf(model *learned.Model) []string {
 	}
 	labels := make([]string, len(outputs))
 	for i, column := range outputs {
-		labels[i] = fmt.Sprintf("%s (%s)", column.Name, cmp.Or(units[column.Name], "as recorded"))
+		// A name that ends in a bracket has its unit already.
+		if labels[i] = column.Name; !strings.HasSuffix(column.Name, ")") && !strings.HasSuffix(column.Name, "]") {
+			labels[i] += " (" + cmp.Or(units[column.Name], "as recorded") + ")"
+		}
 	}
 	return labels
 }

@@ -51,6 +51,14 @@ func checkOutputDir(path string, inputs ...string) error {
 	return probe(path, path)
 }
 
+// checkResultFile is checkOutputFile for what is not a model, and so must not take a model's place.
+func checkResultFile(path string, inputs ...string) error {
+	if filepath.Ext(path) == modelExtension {
+		return fmt.Errorf("cannot write %s: %s names a model, and the result is not one", path, modelExtension)
+	}
+	return checkOutputFile(path, inputs...)
+}
+
 // checkObservations is checkOutput for a model's rows, which go in a table, or its frames.
 func checkObservations(info learned.Info, path string, inputs ...string) error {
 	extension := strings.ToLower(filepath.Ext(path))
@@ -63,7 +71,7 @@ func checkObservations(info learned.Info, path string, inputs ...string) error {
 	case info.HasFrames() && !animation:
 		return checkOutput(path, inputs...)
 	}
-	return checkOutputFile(path, inputs...)
+	return checkResultFile(path, inputs...)
 }
 
 // within reports whether path is the existing file or folder outer, or inside it, under any name.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"image"
 	"iter"
-	"math"
 	"strings"
 
 	"github.com/doppel/doppel/internal/recording"
@@ -43,7 +42,7 @@ func (cmd *predictCmd) Run(c *console) error {
 	}
 	f.origin = past.Times[past.Len()-1]
 	if cmd.Drive != "" {
-		if f.drive, err = cmd.readDrive(c, model, layout, f.origin); err != nil {
+		if f.drive, err = cmd.readDrive(c, model, layout, past, f.rollout.Input); err != nil {
 			return err
 		}
 	}
@@ -75,56 +74,6 @@ func (cmd *predictCmd) check(info learned.Info) error {
 		return fmt.Errorf("%s has no inputs, so --drive does not apply", cmd.Model)
 	}
 	return checkObservations(info, cmd.Output, append(filesOf(info, cmd.Recording), cmd.Model, cmd.Drive)...)
-}
-
-// readDrive reads the inputs at the new rows. The file's first row is the first new row's.
-func (cmd *predictCmd) readDrive(c *console, model *learned.Model, layout recording.Layout, origin float64) (dataset.Table, error) {
-	info := model.Info()
-	options := cmd.optionsFor(model, cmd.Drive)
-	options.From, options.To = 0, 0
-	times, inputs, err := recording.ReadDrive(cmd.Drive, options, expectedBy(info), layout)
-	if err != nil {
-		return inputs, err
-	}
-	if len(times) > 0 && times[0] != 0 && math.Abs(times[0]-origin-info.Interval) > 1.5*info.Interval {
-		c.say("warning: the times in %s do not carry on from the recording's; its first row is taken as the first new row", cmd.Drive)
-	}
-	if spaced := (dataset.Set{Runs: []dataset.Run{{Times: times}}}).Interval(); spaced > 0 && !onGrid(times, info.Interval) {
-		c.say("%s is not evenly spaced at the model's %.6g s, so each of its rows is held until the next", cmd.Drive, info.Interval)
-		inputs = holdOnGrid(times, inputs, spaced, info.Interval, cmd.Steps)
-	}
-	if inputs.Len() < cmd.Steps {
-		return inputs, fmt.Errorf("%s has inputs for %s, and --steps is %d", cmd.Drive, counted(inputs.Len(), "step"), cmd.Steps)
-	}
-	return inputs, nil
-}
-
-// onGrid reports whether times are interval apart, but for jitter and a clock's drift.
-func onGrid(times []float64, interval float64) bool {
-	for i := 1; i < len(times); i++ {
-		if math.Abs(times[i]-times[i-1]-interval) > interval/2 {
-			return false
-		}
-	}
-	mean := (times[len(times)-1] - times[0]) / float64(len(times)-1)
-	return math.Abs(mean-interval) <= max(0.01, 0.5/float64(len(times)))*interval
-}
-
-// holdOnGrid samples up to count rows, interval apart, from rows that are each held until the
-// next. The last is held for the usual time between them.
-func holdOnGrid(times []float64, rows dataset.Table, usual, interval float64, count int) dataset.Table {
-	held := dataset.Table{Columns: rows.Columns}
-	for k, i := 0, 0; k < count; k++ {
-		t := times[0] + (float64(k)+1e-3)*interval
-		for i+1 < len(times) && times[i+1] <= t {
-			i++
-		}
-		if t >= times[len(times)-1]+usual {
-			break
-		}
-		held.Values = append(held.Values, rows.Row(i)...)
-	}
-	return held
 }
 
 // forecast steps a twin on from the end of a recording.

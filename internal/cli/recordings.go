@@ -17,26 +17,33 @@ type dataFlags struct {
 	Data recording.Options `embed:"" group:"data"`
 }
 
-func expectedBy(info learned.Info) recording.Expected {
-	return recording.Expected{TimeName: info.TimeName, Outputs: info.Outputs, Inputs: info.Inputs, Interval: info.Interval}
+// trainedWith is what train was told about a model's recordings, if it had any.
+func trainedWith(model *learned.Model) recording.Options {
+	if s, _ := storedScenario(model); s != nil && s.Data != nil { // a model is usable without its scenario
+		return *s.Data
+	}
+	return recording.Options{}
+}
+
+func expectedBy(model *learned.Model) recording.Expected {
+	info, told := model.Info(), trainedWith(model)
+	return recording.Expected{
+		TimeName: info.TimeName, Outputs: info.Outputs, Inputs: info.Inputs, Interval: info.Interval,
+		Decimal: told.Decimal, TimeUnit: told.TimeUnit,
+	}
 }
 
 // optionsFor adds to the flags what train was told about how the recordings are written. Which
 // rows and columns it was told to take is not carried over.
 func (f dataFlags) optionsFor(model *learned.Model, path string) recording.Options {
-	options := f.Data
-	s, _ := storedScenario(model) // a model is usable without its scenario
-	if s == nil || s.Data == nil {
+	options, told := f.Data, trainedWith(model)
+	options.Dates = cmp.Or(options.Dates, told.Dates)
+	if options.Rate != 0 || options.Time != "" || len(told.Files) == 0 {
 		return options
 	}
-	options.Decimal, options.Dates = cmp.Or(options.Decimal, s.Data.Decimal), cmp.Or(options.Dates, s.Data.Dates)
-	if options.Rate != 0 || options.Time != "" {
-		return options
-	}
-	options.TimeUnit = cmp.Or(options.TimeUnit, s.Data.TimeUnit)
 	// A rate that corrected a camera's, as for slow motion, holds for more files of that kind.
-	if model.Info().HasFrames() && strings.EqualFold(filepath.Ext(path), filepath.Ext(s.Data.Files[0])) {
-		options.Rate = s.Data.Rate
+	if model.Info().HasFrames() && strings.EqualFold(filepath.Ext(path), filepath.Ext(told.Files[0])) {
+		options.Rate = told.Rate
 	}
 	return options
 }
@@ -44,7 +51,7 @@ func (f dataFlags) optionsFor(model *learned.Model, path string) recording.Optio
 // readFor reads recordings in a model's columns.
 func readFor(model *learned.Model, paths []string, flags dataFlags) (dataset.Set, recording.Report, error) {
 	info := model.Info()
-	set, report, err := recording.ReadFor(paths, flags.optionsFor(model, paths[0]), expectedBy(info))
+	set, report, err := recording.ReadFor(paths, flags.optionsFor(model, paths[0]), expectedBy(model))
 	if err != nil {
 		return set, report, err
 	}

@@ -14,6 +14,8 @@ import (
 type Options struct {
 	// Files names the recordings of a scenario. Read takes its paths as an argument instead.
 	Files []string `toml:"files,omitempty" kong:"-"`
+	// Except names recordings that are left out, even from a folder that is read.
+	Except []string `toml:"-" kong:"-"`
 
 	Inputs    []string          `toml:"inputs,omitempty" placeholder:"COLUMN" help:"Columns that drive the system, such as a torque."`
 	Outputs   []string          `toml:"outputs,omitempty" placeholder:"COLUMN" help:"Columns to learn (default: every other measured column)."`
@@ -78,8 +80,8 @@ func declared(list []string) []string {
 	return list
 }
 
-func (o Options) decimalMark() byte {
-	return map[string]byte{"point": '.', "comma": ','}[strings.ToLower(o.Decimal)]
+func decimalMark(name string) byte {
+	return map[string]byte{"point": '.', "comma": ','}[strings.ToLower(name)]
 }
 
 // bounds applies From and To to a recording of n rows or frames.

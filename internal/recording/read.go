@@ -19,6 +19,9 @@ type Expected struct {
 	Outputs, Inputs []dataset.Column
 	// Interval spaces rows and frames that have no times. 0 is a model with no dynamics, for which none are needed.
 	Interval float64
+	// Decimal and TimeUnit are the options that training was given. They hold for a file that
+	// does not itself say otherwise.
+	Decimal, TimeUnit string
 }
 
 // Read reads recordings to train on. A path is a table, a video, a folder of numbered images, or
@@ -61,8 +64,21 @@ func (r *reader) read(paths []string) (set dataset.Set, report Report, err error
 	if err = cmp.Or(err, r.checkRenames(sources[0].path)); err != nil {
 		return dataset.Set{}, Report{}, err
 	}
+	r.checkPace(set)
 	report.Lines = append(report.Lines, r.noteLines()...)
 	return set, report, nil
+}
+
+// oddPace is a ratio of two sampling rates that more likely comes from a wrong unit of time.
+const oddPace = 50
+
+func (r *reader) checkPace(set dataset.Set) {
+	if r.model == nil || r.model.Interval == 0 {
+		return
+	}
+	if own := usualInterval(set); own > 0 && max(own/r.model.Interval, r.model.Interval/own) >= oddPace {
+		r.note(set.Runs[0].Name, "warning: the model was trained on %s, so check --time-unit or --rate", pace(r.model.Interval))
+	}
 }
 
 // checkRenames catches a mistyped name, which could leave the wrong column in use.

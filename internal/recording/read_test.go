@@ -192,3 +192,22 @@ func TestRealMeasurements(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileOverrulesWhatTheModelRemembers(t *testing.T) {
+	model := Expected{TimeName: "t", Outputs: columnsNamed([]string{"x"}), Interval: 2, Decimal: "comma", TimeUnit: "ms"}
+	for text, want := range map[string][]float64{
+		"t;x\n0;1,500\n2000;2,500\n":     {1.5, 2.5},
+		"t\tx\n0\t1.500\n2000\t2.500\n":  {1500, 2500},
+		"x\n1,5\n2,5\n":                  {1.5, 2.5},
+		"t,x\n0,1.500\n2000,2.500\n":     {1.5, 2.5},
+		"t;x\n0;1.5\n2000;2.5\n":         {1.5, 2.5},
+		"time (s);x\n0;1,500\n2;2,500\n": {1.5, 2.5},
+	} {
+		set, _, err := ReadFor([]string{save(t, filepath.Join(t.TempDir(), "log.csv"), text)}, Options{}, model)
+		if err != nil || !near(set.Runs[0].Times, []float64{0, 2}) || !near(set.Runs[0].Outputs.Values, want) {
+			t.Errorf("%q: got %v, %v", text, set.Runs, err)
+		}
+	}
+	_, report, _ := ReadFor([]string{save(t, filepath.Join(t.TempDir(), "log.csv"), "t,x\n0,1\n0.05,2\n")}, Options{}, model)
+	wantReport(t, report, "20000 a second", "trained on one every 2 s, so check --time-unit")
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/doppel/doppel/learned/dataset"
@@ -66,17 +67,33 @@ func summary(set dataset.Set, path string, files int, noun string) string {
 	if len(set.Runs) > 1 {
 		line += " in " + plural(len(set.Runs), "run")
 	}
-	// A sample of each run is enough, and spares sorting millions of steps.
-	var starts []dataset.Run
-	for _, run := range set.Runs {
-		starts = append(starts, dataset.Run{Times: run.Times[:min(len(run.Times), 10_000)]})
-	}
-	if interval := set.With(starts).Interval(); interval > 0 {
-		line += fmt.Sprintf(", %.4g a second", 1/interval)
+	if interval := usualInterval(set); interval > 0 {
+		line += ", " + pace(interval)
 	} else if set.Runs[0].Times == nil {
 		line += ", in no order"
 	}
 	return line
+}
+
+// usualInterval is set's Interval from a sample of each run, which spares sorting millions of steps.
+func usualInterval(set dataset.Set) float64 {
+	var starts []dataset.Run
+	for _, run := range set.Runs {
+		starts = append(starts, dataset.Run{Times: run.Times[:min(len(run.Times), 10_000)]})
+	}
+	return set.With(starts).Interval()
+}
+
+// pace puts the seconds between rows into words, to four digits.
+func pace(interval float64) string {
+	plain := func(v float64) string {
+		v, _ = strconv.ParseFloat(fmt.Sprintf("%.4g", v), 64)
+		return formatNumber(v)
+	}
+	if interval > 1.001 {
+		return "one every " + plain(interval) + " s"
+	}
+	return plain(1/interval) + " a second"
 }
 
 // tableLines says what became of each column.

@@ -40,19 +40,29 @@ func (r *reader) findSources(paths []string) ([]source, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no recording is named")
 	}
+	seen := map[string]bool{}
+	excepted, err := unseenSources(r.Except, seen)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range excepted {
+		if s.sidecar != "" {
+			seen[canonical(s.sidecar)] = true
+		}
+	}
+	found, err := unseenSources(paths, seen)
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, fmt.Errorf("%s has nothing to train on but the test's recordings", paths[0])
+	}
 	var tables, clips []source
 	sidecars := map[string]bool{}
-	for _, path := range paths {
-		found, err := sourcesAt(path)
-		if err != nil {
-			return nil, err
-		}
-		for _, s := range found {
-			if s.kind == tableSource {
-				tables = append(tables, s)
-				continue
-			}
-			s.sidecar = sidecarOf(s)
+	for _, s := range found {
+		if s.kind == tableSource {
+			tables = append(tables, s)
+		} else {
 			clips, sidecars[s.sidecar] = append(clips, s), true
 		}
 	}
@@ -72,6 +82,38 @@ func (r *reader) findSources(paths []string) ([]source, error) {
 		return nil, fmt.Errorf("%s is a table and %s is pictures: name recordings of one kind", tables[loose].path, clips[0].path)
 	}
 	return clips, nil
+}
+
+// unseenSources lists the recordings at paths that are not in seen, and adds them to it. One that
+// was read twice could be both trained on and held out.
+func unseenSources(paths []string, seen map[string]bool) ([]source, error) {
+	var unseen []source
+	for _, path := range paths {
+		found, err := sourcesAt(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range found {
+			if s.kind != tableSource {
+				s.sidecar = sidecarOf(s)
+			}
+			if key := canonical(s.path); !seen[key] {
+				unseen, seen[key] = append(unseen, s), true
+			}
+		}
+	}
+	return unseen, nil
+}
+
+// canonical is the same for every spelling of a path, as far as the file system will tell.
+func canonical(path string) string {
+	if full, err := filepath.Abs(path); err == nil {
+		path = full
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	return path
 }
 
 func sourcesAt(path string) ([]source, error) {

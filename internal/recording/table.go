@@ -31,7 +31,11 @@ type table struct {
 
 // open reads a table's header and finds its inputs. Its outputs and time are still to be chosen.
 func (r *reader) open(path string) (*table, error) {
-	s, err := sheet.Open(path, r.decimalMark())
+	var usual byte
+	if r.model != nil {
+		usual = decimalMark(r.model.Decimal)
+	}
+	s, err := sheet.Open(path, decimalMark(r.Decimal), usual)
 	if err != nil {
 		return nil, err
 	}

@@ -246,6 +246,25 @@ func TestDateAndTimeInTwoColumns(t *testing.T) {
 	if got := forecast(t, report.Layout, Sample{Time: 2 * 86400, Outputs: []float64{7}}); got != "Date,Time,x\n2024-02-01,00:00:00,7\n" {
 		t.Errorf("continued as %q", got)
 	}
+	set, _, err = readText(t, "Date,Time,x\n2024-01-30,11:00,1\n2024-01-30,11:01,4\n", Options{})
+	if err != nil || set.Interval() != 60 {
+		t.Errorf("with no seconds: got %v, %v", set.Runs, err)
+	}
+}
+
+func TestForecastDoesNotGuessTheNextDay(t *testing.T) {
+	const text = "when,x\n01/03/2024 23:57,1\n01/03/2024 23:58,4\n"
+	_, report, _ := readText(t, text, Options{})
+	if got := forecast(t, report.Layout, Sample{Time: 120, Outputs: []float64{7}}); got != "when,x\n01/03/2024 23:59,7\n" {
+		t.Errorf("continued as %q", got)
+	}
+	midnight := Sample{Time: 180, Outputs: []float64{7}}
+	err := report.Layout.WriteCSV(filepath.Join(t.TempDir(), "out.csv"), func(yield func(Sample, error) bool) { yield(midnight, nil) })
+	wantError(t, err, "--dates")
+	_, report, _ = readText(t, text, Options{Dates: "mdy"})
+	if got := forecast(t, report.Layout, midnight); got != "when,x\n01/04/2024 00:00,7\n" {
+		t.Errorf("continued as %q", got)
+	}
 }
 
 func forecast(t *testing.T, l Layout, s Sample) string {

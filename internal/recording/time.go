@@ -124,7 +124,12 @@ var notAUnit = regexp.MustCompile(`^(|-|unix|epoch|utc|posix)$`)
 func (r *reader) openClock(t *table) (sheet.Clock, error) {
 	column := t.Columns[t.time]
 	quantity, written := splitTimeName(column.Name)
-	written = cmp.Or(r.TimeUnit, written, fold(column.Unit))
+	written = cmp.Or(written, fold(column.Unit))
+	given := r.TimeUnit
+	if given == "" && r.model != nil && (written == "" && r.Time == "" || column.Name == r.model.TimeName) {
+		given = r.model.TimeUnit
+	}
+	written = cmp.Or(given, written)
 	unit, ok := sheet.ParseUnit(written)
 	if !ok && column.Kind == sheet.Numeric && !notAUnit.MatchString(written) {
 		return nil, fmt.Errorf("%s, column %q: %q is no unit of time: give --time-unit, or name the time column with --time", t.Path, column.Name, written)
@@ -132,7 +137,10 @@ func (r *reader) openClock(t *table) (sheet.Clock, error) {
 	if !ok {
 		unit, _ = sheet.ParseUnit(quantity)
 	}
-	if unix, found := t.UnixUnit(t.time); ok && found && unix != unit && r.TimeUnit == "" && !t.countsFromBoot(unit, unix) {
+	if !ok && column.Kind == sheet.TimeOfDay && t.daysColumn() >= 0 {
+		unit, _ = sheet.ParseUnit("min") // Beside a date, 11:30 is no stopwatch's time.
+	}
+	if unix, found := t.UnixUnit(t.time); ok && found && unix != unit && given == "" && !t.countsFromBoot(unit, unix) {
 		return nil, fmt.Errorf("%s, column %q: %s looks like Unix time in %s, not %s: give --time-unit", t.Path, column.Name, column.Sample[0], unix.Name, unit.Name)
 	}
 	return t.Clock(t.time, unit, strings.ToLower(r.Dates))
@@ -140,11 +148,14 @@ func (r *reader) openClock(t *table) (sheet.Clock, error) {
 
 // openCalendar finds the column of days that goes with a column of times of day, if there is one.
 func (r *reader) openCalendar(t *table) (err error) {
-	t.date = slices.IndexFunc(t.Columns, func(c sheet.Column) bool { return c.Dense && holdsDays(c) })
-	if t.date >= 0 && t.Columns[t.time].Kind == sheet.TimeOfDay {
+	if t.date = t.daysColumn(); t.date >= 0 && t.Columns[t.time].Kind == sheet.TimeOfDay {
 		t.calendar, err = t.Clock(t.date, sheet.Unit{}, strings.ToLower(r.Dates))
 	}
 	return err
+}
+
+func (t *table) daysColumn() int {
+	return slices.IndexFunc(t.Columns, func(c sheet.Column) bool { return c.Dense && holdsDays(c) })
 }
 
 func holdsDays(c sheet.Column) bool {

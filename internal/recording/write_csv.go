@@ -141,12 +141,13 @@ func (l Layout) WriteCSV(path string, samples iter.Seq2[Sample, error]) error {
 	return writeRows(path, l.header, samples, func(cells []string, s Sample) error {
 		count++
 		for j, use := range l.uses {
+			var err error
 			switch {
 			case use.role == timeRole:
-				cells[j] = l.clock.Stamp(s.Time)
+				cells[j], err = l.clock.Stamp(s.Time)
 			case use.role == dateRole:
 				// Times of day are written to the microsecond, and the day must turn with them.
-				cells[j] = l.calendar.Stamp(sheet.Day * math.Floor((s.Time+5e-7)/sheet.Day))
+				cells[j], err = l.calendar.Stamp(sheet.Day * math.Floor((s.Time+5e-7)/sheet.Day))
 			case use.role == unused:
 				cells[j] = formatNumber(use.last + count*use.step)
 			case use.role == outputRole && use.place < len(s.Outputs):
@@ -154,7 +155,10 @@ func (l Layout) WriteCSV(path string, samples iter.Seq2[Sample, error]) error {
 			case use.role == inputRole && use.place < len(s.Inputs):
 				cells[j] = formatNumber(s.Inputs[use.place])
 			default:
-				return fmt.Errorf("cannot write %s: a row has no value for %q", path, l.header[j])
+				err = fmt.Errorf("a row has no value for %q", l.header[j])
+			}
+			if err != nil {
+				return fmt.Errorf("cannot write %s: %w", path, err)
 			}
 		}
 		return nil

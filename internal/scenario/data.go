@@ -74,7 +74,9 @@ func absolute(paths []string) []string {
 }
 
 func (s *Scenario) readData() (dataset.Set, error) {
-	set, report, err := recording.Read(s.Data.Files, *s.Data)
+	options := *s.Data
+	options.Except = s.TestFiles
+	set, report, err := recording.Read(s.Data.Files, options)
 	if err != nil {
 		return dataset.Set{}, err
 	}

@@ -58,3 +58,14 @@ func TestRecordingsSplitApartFromTheirTest(t *testing.T) {
 	_, err = mustParse(t, name, "data.files = ['*.tsv']").Split()
 	wantError(t, err, "*.tsv")
 }
+
+func TestNoRecordingIsReadTwice(t *testing.T) {
+	folder, _ := writeFiles(t, "a.csv", "b.csv", "c.csv")
+	name := filepath.Join(folder, "rig.toml")
+	data := split(t, mustParse(t, name, "[data]\nfiles = ['.', 'a.csv']\ntest = ['c.csv']"))
+	if rows := data.Train.Len() + data.Validation.Len(); rows != 140 {
+		t.Errorf("training has %d rows, want those of a.csv and b.csv", rows)
+	}
+	_, err := mustParse(t, name, "[data]\nfiles = ['a.csv']\ntest = ['.']").Split()
+	wantError(t, err, "nothing to train on")
+}

@@ -15,7 +15,7 @@ import (
 type Clock interface {
 	// Seconds reads a stamp. Stamps must be read in order.
 	Seconds(stamp string) (float64, bool)
-	Stamp(seconds float64) string
+	Stamp(seconds float64) (string, error)
 	// Origin is what has been subtracted from each stamp, in seconds.
 	Origin() float64
 	// String describes the form for people.
@@ -59,8 +59,8 @@ func (s *Sheet) Clock(j int, unit Unit, dates string) (Clock, error) {
 		if dates != "" {
 			return &dateClock{dayFirst: dates == "dmy"}, nil
 		}
-		dayFirst, err := s.findDayFirst(j)
-		return &dateClock{dayFirst: dayFirst}, err
+		dayFirst, settled, err := s.findDayFirst(j)
+		return &dateClock{dayFirst: dayFirst, guessed: !settled}, err
 	case TimeOfDay:
 		m := timePattern.FindStringSubmatch(column.Sample[0])
 		twoFields := m != nil && m[1] == "" && m[4] == ""
@@ -138,10 +138,10 @@ func (c *numberClock) Seconds(stamp string) (float64, bool) {
 	return v, ok && !math.IsInf(v, 0)
 }
 
-func (c *numberClock) Stamp(seconds float64) string {
+func (c *numberClock) Stamp(seconds float64) (string, error) {
 	v := seconds * c.unit.Count / c.unit.Seconds
 	if c.origin <= 0 {
-		return strconv.FormatFloat(roundDigits(v+float64(c.origin), 13), 'f', -1, 64)
+		return strconv.FormatFloat(roundDigits(v+float64(c.origin), 13), 'f', -1, 64), nil
 	}
 	ticks := math.Pow10(int(math.Log10(1e9 * c.unit.Seconds / c.unit.Count))) // in a unit: about 1 ns each
 	whole := math.Floor(v)
@@ -149,7 +149,7 @@ func (c *numberClock) Stamp(seconds float64) string {
 	if fraction == 1 {
 		whole, fraction = whole+1, 0
 	}
-	return strconv.FormatInt(c.origin+int64(whole), 10) + strconv.FormatFloat(fraction, 'f', -1, 64)[1:]
+	return strconv.FormatInt(c.origin+int64(whole), 10) + strconv.FormatFloat(fraction, 'f', -1, 64)[1:], nil
 }
 
 func (c *numberClock) Origin() float64 { return float64(c.origin) * c.unit.Seconds / c.unit.Count }
@@ -164,6 +164,7 @@ func (c *numberClock) String() string {
 // dateClock reads dates. Those with no zone are taken as they stand, with no daylight saving.
 type dateClock struct {
 	dayFirst     bool
+	guessed      bool // nothing has shown whether the day is first, so no other day can be written
 	layout, last string
 	origin       time.Time // the first stamp's whole second
 	zone         *time.Location
@@ -184,9 +185,12 @@ func (c *dateClock) Seconds(stamp string) (float64, bool) {
 	return float64(t.Unix()-c.origin.Unix()) + float64(t.Nanosecond())/1e9, true
 }
 
-func (c *dateClock) Stamp(seconds float64) string {
+func (c *dateClock) Stamp(seconds float64) (string, error) {
 	whole := math.Floor(seconds)
 	t := time.Unix(c.origin.Unix()+int64(whole), int64(math.Round((seconds-whole)*1e6))*1e3).In(c.zone)
+	if c.guessed && t.YearDay() != c.origin.YearDay() {
+		return "", fmt.Errorf("%q could have the day or the month first, so the next day is in doubt: give --dates dmy or --dates mdy", c.last)
+	}
 	fraction := ".999999"
 	if m := datePattern.FindStringSubmatch(c.last); m != nil && m[9] != "" {
 		// Keep the recording's number of digits where they are enough.
@@ -201,7 +205,7 @@ func (c *dateClock) Stamp(seconds float64) string {
 	if !strings.Contains(layout, ":05") && !t.Equal(t.Truncate(time.Minute)) {
 		layout = strings.Replace(layout, ":04", ":04:05", 1)
 	}
-	return t.Format(strings.Replace(layout, ":05", ":05"+fraction, 1))
+	return t.Format(strings.Replace(layout, ":05", ":05"+fraction, 1)), nil
 }
 
 func (c *dateClock) Origin() float64 { return float64(c.origin.Unix()) }
@@ -242,12 +246,12 @@ func (c *dayClock) Seconds(stamp string) (float64, bool) {
 	return t + Day*c.days, true
 }
 
-func (c *dayClock) Stamp(seconds float64) string {
+func (c *dayClock) Stamp(seconds float64) (string, error) {
 	t := time.Duration(math.Round(seconds*1e6)) * time.Microsecond
 	if !c.stopwatch {
 		t %= 24 * time.Hour
 	}
-	return fmt.Sprintf("%02d", t/time.Hour) + time.Time{}.Add(t).Format(":04:05.999999")
+	return fmt.Sprintf("%02d", t/time.Hour) + time.Time{}.Add(t).Format(":04:05.999999"), nil
 }
 
 func (c *dayClock) Origin() float64 { return 0 }

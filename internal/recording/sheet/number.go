@@ -87,7 +87,9 @@ func isNumber(cell string) bool {
 func isValue(cell string) bool { return isNumber(cell) || stampKind(cell) != Text }
 
 // findDecimal settles the decimal mark by the first number that can be read in only one way.
-func (s *Sheet) findDecimal() error {
+// Failing that it takes the usual mark, if there is one, except that a table with commas between
+// its cells and none in its numbers has points.
+func (s *Sheet) findDecimal(usual byte) error {
 	var doubt error
 	for row, err := range s.Rows() {
 		if err != nil {
@@ -109,6 +111,9 @@ func (s *Sheet) findDecimal() error {
 				doubt = s.CellError(row, j, "could have a decimal mark or a thousands mark: give --decimal point or --decimal comma")
 			}
 		}
+	}
+	if usual != 0 && (doubt != nil || s.separator != ',') {
+		s.decimal, doubt = usual, nil
 	}
 	return doubt
 }

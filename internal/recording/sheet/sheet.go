@@ -60,8 +60,9 @@ type Row struct {
 	Cells []string
 }
 
-// Open works out a table's form. decimal is '.', ',' or 0 to find it from the numbers.
-func Open(path string, decimal byte) (*Sheet, error) {
+// Open works out a table's form. decimal is '.', ',' or 0 to find it from the numbers. usual is
+// the mark to take if they could have either, or 0.
+func Open(path string, decimal, usual byte) (*Sheet, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -75,6 +76,12 @@ func Open(path string, decimal byte) (*Sheet, error) {
 	}
 	s := &Sheet{Path: path, separator: findSeparator(head, decimal), decimal: decimal}
 	if err := s.findColumns(head); err != nil {
+		if decimal == 0 && usual == ',' && s.separator == ',' {
+			// The commas that split a lone column in two are its decimal marks.
+			if single, again := Open(path, usual, 0); again == nil {
+				return single, nil
+			}
+		}
 		return nil, err
 	}
 	tail, size := head[len(head)/2:], 0
@@ -84,7 +91,7 @@ func Open(path string, decimal byte) (*Sheet, error) {
 	s.RowEstimate = int(info.Size() * int64(len(tail)) / int64(size))
 	if decimal == 0 {
 		s.decimal = '.'
-		if err := s.findDecimal(); err != nil {
+		if err := s.findDecimal(usual); err != nil {
 			return nil, err
 		}
 	}

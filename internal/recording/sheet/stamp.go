@@ -99,9 +99,8 @@ func clockLayout(seconds bool, half, zone string) string {
 }
 
 // findDayFirst settles whether 01/02/2024 in column j is in February, by the first date that can
-// be read in only one way. A recording within one day reads the same in both.
-func (s *Sheet) findDayFirst(j int) (bool, error) {
-	var doubt error
+// be read in only one way. A recording within one day reads the same in both, and is not settled.
+func (s *Sheet) findDayFirst(j int) (dayFirst, settled bool, doubt error) {
 	firstDay := ""
 	for row, err := range s.Rows() {
 		if err != nil {
@@ -115,14 +114,14 @@ func (s *Sheet) findDayFirst(j int) (bool, error) {
 		switch {
 		case m == nil:
 		case len(m[1]) > 2 || len(m[3]) > 2 || m[2] == "." || len(m[1]) == 2 && m[1] > "12":
-			return true, nil
+			return true, true, nil
 		case len(m[3]) == 2 && m[3] > "12":
-			return false, nil
+			return false, true, nil
 		case firstDay == "":
 			firstDay = strings.Join(m[1:6], "")
 		case doubt == nil:
 			doubt = s.CellError(row, j, "could have the day or the month first: give --dates dmy or --dates mdy")
 		}
 	}
-	return true, doubt
+	return true, false, doubt
 }
