@@ -27,7 +27,6 @@ func CompileFor(t *Tape, set *kernel.Set) (*Program, error) {
 		set:    set,
 		views:  make([]view, len(t.Ops)),
 		copies: map[viewKey]view{},
-		halves: map[viewKey]view{},
 		padded: map[paddedKey]view{},
 		zero:   newConstant([]float32{0}),
 		one:    newConstant([]float32{1}),
@@ -59,8 +58,8 @@ type compiler struct {
 	nests []nest
 
 	// These remember rearranged tensors, so that none is made twice.
-	copies, halves map[viewKey]view
-	padded         map[paddedKey]view
+	copies map[viewKey]view
+	padded map[paddedKey]view
 	// spare is how many more elements of constants may be rearranged ahead of the run. It
 	// keeps a Program within a few times the size of its tape.
 	spare     int

@@ -164,7 +164,7 @@ func TestAChainOfOpsWorksInPlace(t *testing.T) {
 	for i := 1; i < 50; i++ {
 		chain.Ops, chain.Outputs = append(chain.Ops, Op{Kind: Sin, Shape: shape, In: []int{i}}), []int{i + 1}
 	}
-	if got := machineFor(t, chain, kernel.Sets()[0]).program.Memory(); got != 2*512 {
+	if got := machineFor(t, chain, kernel.Sets()[0]).program.memory; got != 2*512 {
 		t.Errorf("the machine holds %d values, want an input and an output of 512", got)
 	}
 }

@@ -81,7 +81,7 @@ func (c *compiler) tile(n nest, pack bool) {
 	}
 	panels, rest := n.splitCols(max(vectors, 1) * c.set.Lanes)
 	for _, part := range []nest{panels, rest} {
-		if part.empty() || c.tileHalves(part) {
+		if part.empty() {
 			continue
 		}
 		if pack || part.cols.n > 1 && part.cols.step[kernel.B] != 1 {

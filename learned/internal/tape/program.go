@@ -19,9 +19,6 @@ type Program struct {
 // span is a stretch of a Machine's memory, in elements.
 type span struct{ start, end int }
 
-// Memory returns how many float32 values each Machine of p holds.
-func (p *Program) Memory() int { return p.memory }
-
 // call is a nest whose buffers have their places.
 type call struct {
 	kernel kernel.Func

@@ -24,7 +24,7 @@ func TestStripsComputeTheSameInLessMemory(t *testing.T) {
 	if err := inStripsIfFaster(&r.Tape).Check(); err != nil {
 		t.Error(err)
 	}
-	if got := machineFor(t, &r.Tape, kernel.Sets()[0]).program.Memory(); got >= hidden*pixels {
+	if got := machineFor(t, &r.Tape, kernel.Sets()[0]).program.memory; got >= hidden*pixels {
 		t.Errorf("the machine holds %d values, more than one hidden layer", got)
 	}
 }

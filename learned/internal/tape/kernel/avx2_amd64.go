@@ -22,11 +22,6 @@ var avx2 = Set{
 		{1, 7, avx2Tile1x7},
 		{1, 8, avx2Tile1x8},
 	},
-	HalfTiles: map[int]Func{
-		32: avx2HalfTile1x4,
-		48: avx2HalfTile1x6,
-		64: avx2HalfTile1x8,
-	},
 	funcs: map[Op]Func{
 		"Copy":      avx2Copy,
 		"Neg":       avx2Neg,
@@ -151,15 +146,6 @@ func avx2RowMin(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
 func avx2Transpose(n *Nest, y, a, b, c unsafe.Pointer)
-
-//go:noescape
-func avx2HalfTile1x4(n *Nest, y, a, b, c unsafe.Pointer)
-
-//go:noescape
-func avx2HalfTile1x6(n *Nest, y, a, b, c unsafe.Pointer)
-
-//go:noescape
-func avx2HalfTile1x8(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
 func avx2Tile8x1(n *Nest, y, a, b, c unsafe.Pointer)

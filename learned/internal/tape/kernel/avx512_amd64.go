@@ -26,11 +26,6 @@ var avx512 = Set{
 		{1, 7, avx512Tile1x7},
 		{1, 8, avx512Tile1x8},
 	},
-	HalfTiles: map[int]Func{
-		64:  avx512HalfTile1x4,
-		96:  avx512HalfTile1x6,
-		128: avx512HalfTile1x8,
-	},
 	funcs: map[Op]Func{
 		"Copy":      avx512Copy,
 		"Neg":       avx512Neg,
@@ -155,15 +150,6 @@ func avx512RowMin(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
 func avx512Transpose(n *Nest, y, a, b, c unsafe.Pointer)
-
-//go:noescape
-func avx512HalfTile1x4(n *Nest, y, a, b, c unsafe.Pointer)
-
-//go:noescape
-func avx512HalfTile1x6(n *Nest, y, a, b, c unsafe.Pointer)
-
-//go:noescape
-func avx512HalfTile1x8(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
 func avx512Tile8x1(n *Nest, y, a, b, c unsafe.Pointer)

@@ -93,8 +93,6 @@ type Set struct {
 	// Tiles is ordered by falling Rows. It has a tile of one row for each number of Vectors up to
 	// the greatest.
 	Tiles []Tile
-	// HalfTiles has, for some numbers of columns, a tile of one row whose B holds float16.
-	HalfTiles map[int]Func
 
 	funcs    map[Op]Func
 	narrower *Set

@@ -4,7 +4,7 @@ import "golang.org/x/sys/cpu"
 
 func nativeSets() []*Set {
 	switch {
-	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA: // F16C is older than either
+	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA:
 		return nil
 	case cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasBMI2:
 		return []*Set{&avx512, &avx2}

@@ -26,11 +26,6 @@ var neon = Set{
 		{1, 7, neonTile1x7},
 		{1, 8, neonTile1x8},
 	},
-	HalfTiles: map[int]Func{
-		16: neonHalfTile1x4,
-		24: neonHalfTile1x6,
-		32: neonHalfTile1x8,
-	},
 	funcs: map[Op]Func{
 		"Copy":      neonCopy,
 		"Neg":       neonNeg,
@@ -155,15 +150,6 @@ func neonRowMin(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
 func neonTranspose(n *Nest, y, a, b, c unsafe.Pointer)
-
-//go:noescape
-func neonHalfTile1x4(n *Nest, y, a, b, c unsafe.Pointer)
-
-//go:noescape
-func neonHalfTile1x6(n *Nest, y, a, b, c unsafe.Pointer)
-
-//go:noescape
-func neonHalfTile1x8(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
 func neonTile8x1(n *Nest, y, a, b, c unsafe.Pointer)

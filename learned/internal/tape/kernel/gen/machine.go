@@ -100,8 +100,6 @@ type machine interface {
 	leave()
 
 	load(d vec, m mem)
-	// loadHalves loads and widens float16 values.
-	loadHalves(d vec, m mem)
 	// splat loads one element into every lane.
 	splat(d vec, m mem)
 	store(m mem, s vec)

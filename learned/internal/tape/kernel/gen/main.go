@@ -65,7 +65,7 @@ type generator struct {
 	// resident lists the constants that the current kernel keeps in registers, from firstResident.
 	resident []uint32
 	// The lines of the Go file: declarations, and the entries of the Set's lists.
-	functions, tiles, halfTiles, funcs strings.Builder
+	functions, tiles, funcs strings.Builder
 }
 
 // function writes a kernel, and returns its name.
@@ -94,8 +94,6 @@ var %s = Set{
 	Lanes: %d,
 	Tiles: []Tile{
 %s},
-	HalfTiles: map[int]Func{
-%s},
 	funcs: map[Op]Func{
 %s},
 	narrower: %s,
@@ -105,7 +103,7 @@ var %s = Set{
 func (g *generator) declarations(narrower string) string {
 	source, err := format.Source(fmt.Appendf(nil,
 		goFile,
-		header, g.prefix, g.lanes(), &g.tiles, &g.halfTiles, &g.funcs, narrower, &g.functions))
+		header, g.prefix, g.lanes(), &g.tiles, &g.funcs, narrower, &g.functions))
 	if err != nil {
 		panic(err)
 	}

@@ -67,12 +67,6 @@ func (n neon) load(d vec, m mem)     { n.emit("FMOVQ", n.m(m), scalar(d)) }
 func (n neon) store(m mem, s vec)    { n.emit("FMOVQ", scalar(s), n.m(m)) }
 func (n neon) storeOne(m mem, s vec) { n.emit("FMOVS", scalar(s), n.m(m)) }
 
-func (n neon) loadHalves(d vec, m mem) {
-	n.emit("FMOVD", n.m(m), scalar(d))
-	// Go's assembler lacks FCVTL Vd.4S, Vn.4H.
-	n.emit("WORD", fmt.Sprintf("$0x%08x", 0x0e217800|int(d)<<5|int(d)))
-}
-
 func (n neon) splat(d vec, m mem) {
 	base := n.sum(neonTemp, m)
 	if m.offset != 0 {

@@ -28,7 +28,6 @@ var downA = strided{rowStep, tripleRowStep}
 type tile struct {
 	*generator
 	rows, vectors, copies int
-	halves                bool // B holds float16
 }
 
 func newTile(g *generator, rows, vectors int) tile {
@@ -38,11 +37,6 @@ func newTile(g *generator, rows, vectors int) tile {
 }
 
 func (g *generator) tileKernels(heights [][]int) {
-	for vectors := 4; vectors <= widestRow; vectors += 2 {
-		t := newTile(g, 1, vectors)
-		t.halves = true
-		fmt.Fprintf(&g.halfTiles, "%d: %s,\n", vectors*g.lanes(), g.function(fmt.Sprint("HalfTile1x", vectors), t.write))
-	}
 	for rows := 8; rows > 0; rows-- {
 		for vectors := 1; vectors <= widestRow; vectors++ {
 			if rows == 1 || vectors <= len(heights) && slices.Contains(heights[vectors-1], rows) {
@@ -140,11 +134,7 @@ func (t tile) term(instance int) {
 	if t.rows == 1 {
 		t.splat(elementA, mem{base: upperA})
 		for vector := range t.vectors {
-			if at := t.vectorAt(atB, vector); t.halves {
-				t.loadHalves(rowB, mem{base: atB, offset: at.offset / 2})
-			} else {
-				t.load(rowB, at)
-			}
+			t.load(rowB, t.vectorAt(atB, vector))
 			t.binary(mulAdd, t.sum(instance, 0, vector), elementA, rowB)
 		}
 	} else {

@@ -53,7 +53,6 @@ func (x x86) leave() {
 }
 
 func (x x86) load(d vec, m mem)            { x.emit("VMOVUPS", x.m(m), x.v(d)) }
-func (x x86) loadHalves(d vec, m mem)      { x.emit("VCVTPH2PS", x.m(m), x.v(d)) }
 func (x x86) splat(d vec, m mem)           { x.emit("VBROADCASTSS", x.m(m), x.v(d)) }
 func (x x86) store(m mem, s vec)           { x.emit("VMOVUPS", x.v(s), x.m(m)) }
 func (x x86) storeOne(m mem, s vec)        { x.emit("VMOVSS", xmm(s), x.m(m)) }
