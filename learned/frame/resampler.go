@@ -127,7 +127,7 @@ func (p *plan) checkPixels(pixels []float64) error {
 }
 
 // pictureRow is row y of a picture.
-func pictureRow[T uint8 | float32](p *plan, picture []T, y int) []T {
+func pictureRow(p *plan, picture []float32, y int) []float32 {
 	n := 3 * p.framing.Picture.X
 	return picture[y*n : (y+1)*n]
 }

@@ -83,10 +83,6 @@ func TestEveryFormOfFrameShrinksToItsAreaMean(t *testing.T) {
 				t.Fatalf("%s: got %v (%v), want %v", name, got, err, want)
 			}
 		}
-		got := make([]uint8, f.PictureLen())
-		if err := r.ShrinkBytes(got, img); err != nil || !slices.EqualFunc(got, want, func(a uint8, b float64) bool { return math.Abs(float64(a)-255*b) < 0.501 }) {
-			t.Fatalf("bytes: got %v (%v), want 255 times %v", got, err, want)
-		}
 	})
 }
 
@@ -171,9 +167,9 @@ func TestResamplingDoesNotAllocate(t *testing.T) {
 
 func BenchmarkShrinkFullHD(b *testing.B) {
 	f, img := fullHD()
-	r, picture := f.NewResampler(), make([]uint8, f.PictureLen())
+	r, picture := f.NewResampler(), make([]float32, f.PictureLen())
 	for b.Loop() {
-		r.ShrinkBytes(picture, img)
+		r.Shrink(picture, img)
 	}
 }
 

@@ -19,21 +19,6 @@ func (r *Resampler) Shrink(picture []float32, frame image.Image) error {
 	return nil
 }
 
-// ShrinkBytes is Shrink with values from 0 to 255, for keeping many pictures.
-func (r *Resampler) ShrinkBytes(picture []uint8, frame image.Image) error {
-	if err := r.checkImage(frame.Bounds()); err != nil {
-		return err
-	}
-	for y := range r.rows {
-		r.shrinkRow(r.row, frame, y)
-		dst := pictureRow(r.plan, picture, y)
-		for i, v := range r.row {
-			dst[i] = uint8(255*v + 0.5)
-		}
-	}
-	return nil
-}
-
 // ShrinkPixels is Shrink for a frame given as RGB values from 0 to 1, row by row. Noise may take
 // a value somewhat outside that range, but NaN and values such as 255 are refused.
 func (r *Resampler) ShrinkPixels(picture []float32, pixels []float64) error {
