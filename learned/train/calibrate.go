@@ -1,6 +1,7 @@
 package train
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -122,8 +123,16 @@ func (c calibration) survey(p *paths) (states, restarts *fit.Table, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	// The last row of a stretch may lack its inputs, so a start ends there only if no other can be had.
+	starts := p.starts(history + 1)
+	if len(starts) == 0 {
+		starts = p.starts(history)
+	}
+	if len(starts) == 0 {
+		return nil, nil, fmt.Errorf("the recordings are too short to learn motion from: no %d training rows in a row have a value in every column", history+1)
+	}
 	states, restarts = &fit.Table{Width: size}, &fit.Table{Width: size}
-	for _, from := range spaced(p.starts(history+1), regionSamples) {
+	for _, from := range spaced(starts, regionSamples) {
 		last := from + history - 1
 		later := slices.Clone(c.stateAt(p, from+1))
 		state := c.stateAt(p, from)
@@ -186,7 +195,7 @@ func (c calibration) tune(dynamics *latent.Dynamics, train, validation *paths) {
 }
 
 // forecastLoss follows history rows from row from, and scores the free run over the horizon
-// after them as [rollouts.heldOut] does.
+// after them as [rollouts.heldOut] does: the share of it that is lost.
 func (c calibration) forecastLoss(tracker *latent.Tracker, p *paths, from, history, horizon int) float64 {
 	state := make([]float64, c.header.State)
 	for i, x := range c.stateAt(p, from) {

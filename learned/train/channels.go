@@ -29,6 +29,9 @@ func standardise(columns []dataset.Column, runs []dataset.Run, table func(datase
 		if count == 0 {
 			return nil, fmt.Errorf("column %q has no values in the training data", column.Name)
 		}
+		if infinite(squares) || math.IsNaN(squares) {
+			return nil, fmt.Errorf("column %q has values too large to square: change its units", column.Name)
+		}
 		channel := format.Channel{Column: column, Offset: mean, Scale: math.Sqrt(squares / count)}
 		if channel.Scale == 0 {
 			channel.Scale = max(math.Abs(mean), 1)

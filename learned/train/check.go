@@ -15,6 +15,11 @@ func checkData(data dataset.Split) error {
 		return fmt.Errorf("%d rows or frames are too few to learn from and to hold some out: record more",
 			data.Train.Len()+data.Validation.Len())
 	}
+	for _, c := range data.Train.Outputs {
+		if c.Wraps && !(c.Period > 0) {
+			return fmt.Errorf("column %q wraps, so it needs a period above 0", c.Name)
+		}
+	}
 	first := data.Train.Runs[0]
 	for _, run := range slices.Concat(data.Train.Runs, data.Validation.Runs) {
 		if err := checkRun(run, first, data.Train); err != nil {
@@ -32,6 +37,10 @@ func checkRun(run, first dataset.Run, set dataset.Set) error {
 		return fmt.Errorf("its frames are %v, and those of %q are %v", run.Frames.Size(), first.Name, first.Frames.Size())
 	case run.Frames == nil && run.Outputs.Columns != len(set.Outputs):
 		return fmt.Errorf("it has %d output columns, and the set names %d", run.Outputs.Columns, len(set.Outputs))
+	case run.Frames == nil && len(run.Outputs.Values) != n*len(set.Outputs):
+		return fmt.Errorf("its %d output values are not whole rows of %d", len(run.Outputs.Values), len(set.Outputs))
+	case run.Inputs.Columns != len(set.Inputs):
+		return fmt.Errorf("it has %d input columns, and the set names %d", run.Inputs.Columns, len(set.Inputs))
 	case len(run.Inputs.Values) != n*len(set.Inputs):
 		return fmt.Errorf("it has %d input values for %d rows of %d inputs", len(run.Inputs.Values), n, len(set.Inputs))
 	case (run.Times == nil) != (first.Times == nil) || run.Times != nil && len(run.Times) != n:

@@ -53,7 +53,7 @@ func (m *cpae) learnMotion(j *job, plan motionPlan, train, validation *paths) er
 		slices.Repeat([]float32{float32(1 / max(1e-6, typical(thin(train.rows, 1000))))}, train.rows.Width-m.header.Code))
 	j.sketch = m.draft
 
-	// Each phase takes the same number of integrator steps an update.
+	// Shorter rollouts come in wider batches, so that an update costs about the same.
 	phase := func(horizon, steps int) fit.Phase {
 		return m.motion.phase(horizon, max(32, 512/max(2, horizon)), steps)
 	}

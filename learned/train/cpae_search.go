@@ -31,13 +31,13 @@ func findKeypoints(j *job, f *footage) (*keypointModel, error) {
 	try := func(detector *nets.Detector) error {
 		m := &keypointModel{footage: f, detector: detector, painter: nets.NewPainter(j.rng, f.backdrop, detector.Keypoints())}
 		tried = append(tried, m)
-		return m.learn(j, "finding what moves", 1, fit.Phase{Steps: 400, Batch: 16, Objective: func(samples int) fit.Objective {
+		err := m.learn(j, "finding what moves", 1, fit.Phase{Steps: 400, Batch: 16, Objective: func(samples int) fit.Objective {
 			return m.stills(f.train, samples, or(j.model.FilterPenalty, filterPenalty))
 		}})
+		// Keypoints alone make no model, so a stopped training has nothing to finish.
+		return cmp.Or(err, j.ctx.Err())
 	}
-	settled := func() bool {
-		return len(tried) > 0 && (j.ctx.Err() != nil || slices.MinFunc(tried, byMisfit).misfit < explained)
-	}
+	settled := func() bool { return len(tried) > 0 && slices.MinFunc(tried, byMisfit).misfit < explained }
 
 	surveyed, err := newSurveyedFootage(f)
 	if err != nil {

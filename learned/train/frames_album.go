@@ -29,7 +29,7 @@ type album struct {
 
 // pixel is one of a picture's pixels, drawn at random.
 type pixel struct {
-	index  uint16
+	index  uint32
 	colour [3]uint8
 	// weight undoes the bias of the draw: the weighted mean of a sample estimates the picture's mean.
 	weight float32
@@ -143,7 +143,7 @@ func samplePixels(dst []pixel, picture []float32, backdrop nets.Backdrop, rng *r
 		for due += chance * float32(len(dst)); next < len(dst) && (due >= 1 || i == len(near)-1); due-- {
 			index := (i/columns*cell+rng.IntN(cell))*width + i%columns*cell + rng.IntN(cell)
 			rgb := picture[3*index:]
-			dst[next] = pixel{uint16(index), [3]uint8{toByte(rgb[0]), toByte(rgb[1]), toByte(rgb[2])}, 1 / (chance * float32(len(near)))}
+			dst[next] = pixel{uint32(index), [3]uint8{toByte(rgb[0]), toByte(rgb[1]), toByte(rgb[2])}, 1 / (chance * float32(len(near)))}
 			next++
 		}
 	}

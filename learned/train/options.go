@@ -12,9 +12,11 @@ import (
 
 // Model chooses a model's parts. The zero value leaves every choice to training.
 type Model struct {
-	// Encoder is the kind of encoder and decoder. By default frames get "cpae" and tables "none".
+	// Encoder is the kind of encoder and decoder. By default frames get "cpae", tables "none",
+	// wide tables "field", and rows with no times or a model with a latent space "vae".
 	Encoder string `toml:"encoder"`
-	// Dynamics is the kind of latent dynamics, by default "second-order".
+	// Dynamics is the kind of latent dynamics. By default a CpAE's are "second-order", a flat
+	// encoder's "neural-ode", and those of a table are chosen on validation data.
 	Dynamics string `toml:"dynamics"`
 	// Width is the width of the dynamics network's hidden layers.
 	Width int `toml:"width"`

@@ -67,6 +67,9 @@ func recipeFor(model Model, data dataset.Set) (recipe, error) {
 	if model.Dynamics == NoDynamics && (data.HasFrames() || name == noEncoder) {
 		return nil, fmt.Errorf("dynamics is %q, which only a VAE of tables can do without", NoDynamics)
 	}
+	if model.Dynamics == decayDynamics && len(data.Inputs) > 0 {
+		return nil, errDrivenDecay
+	}
 	if (name == noEncoder || name == cpaeEncoder) && model.description() != "" {
 		return nil, fmt.Errorf("encoder %q has no latent space to choose: leave out latent, manifold and cloud, or choose %q", name, vaeEncoder)
 	}

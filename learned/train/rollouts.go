@@ -43,8 +43,8 @@ func newRollouts(j *job, train, validation *paths, width, depth int) (*rollouts,
 	r := &rollouts{train: train, validation: validation, code: train.rows.Width}
 	const fewest = 4
 	if train.longest() < fewest || validation.longest() < fewest {
-		return nil, fmt.Errorf("the recordings are too short to learn motion from: the longest held-out piece has %d rows or frames, and needs %d",
-			validation.longest(), fewest)
+		return nil, fmt.Errorf("the recordings are too short to learn motion from: the longest training piece has %d rows or frames, the longest held-out one %d, and each needs %d",
+			train.longest(), validation.longest(), fewest)
 	}
 	r.stride = max(1, min(train.stride(), validation.longest()/8))
 	r.unit = float64(r.stride) * j.data.Train.Interval()

@@ -81,12 +81,13 @@ func (j *job) run() (*learned.Model, error) {
 		return nil, err
 	}
 	d, err := recipe(j)
-	if err != nil {
-		return nil, err
+	var model *learned.Model
+	if err == nil {
+		model, err = d.model()
 	}
-	model, err := d.model()
-	if err == nil && j.ctx.Err() != nil {
-		err = fmt.Errorf("training was stopped early: %w", j.ctx.Err())
+	// Half-trained parts may fail in any way, and the stop is then the cause.
+	if stop := j.ctx.Err(); stop != nil {
+		err = fmt.Errorf("training was stopped early: %w", stop)
 	}
 	return model, err
 }

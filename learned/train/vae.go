@@ -56,12 +56,14 @@ func (d design) suits(t *snapshots) error {
 	case d.dynamicsKind != decayDynamics:
 		return nil
 	case len(t.header.Inputs) > 0:
-		return errors.New(`the dynamics "decay" take no inputs: choose others, or leave the inputs out`)
+		return errDrivenDecay
 	case !slices.ContainsFunc(d.manifold, manifold.IsFlat):
 		return fmt.Errorf(`nothing can decay on the manifold %q: choose other dynamics, or add a factor such as "*R1"`, d.description)
 	}
 	return nil
 }
+
+var errDrivenDecay = errors.New(`the dynamics "decay" take no inputs: choose others, or leave the inputs out`)
 
 // errTooShort is the error for recordings that leave a kind of dynamics nothing to predict.
 var errTooShort = errors.New("the recordings are too short for these dynamics: each held-out piece must be longer than the history that they need")

@@ -65,7 +65,8 @@ func (t *Trainer) share(underWay float64) float64 {
 
 // Fit runs a task, leaves its weights at their best, and returns their held-out score.
 // Once ctx is cancelled it returns the best so far, with no error, so that a recipe runs
-// quickly to its end and still makes a model.
+// quickly to its end and still makes a model. If the journal is still ahead then, nothing new has
+// been learned, and it returns the context's error.
 func (t *Trainer) Fit(ctx context.Context, task Task) (float64, error) {
 	if t.Inspect != nil {
 		if err := t.Inspect(task); err != nil {
@@ -107,6 +108,9 @@ func (r *run) complete(ctx context.Context) error {
 	var journalled bool
 	var err error
 	switch r.place, journalled = r.Journal.place(r.number); {
+	case journalled && ctx.Err() != nil:
+		// A stopped recipe skips tasks, so this place may be another task's.
+		return ctx.Err()
 	case journalled && r.place.Step < r.steps:
 		err = restore(arraysOf(r.optimizer), r.place.Arrays)
 	case !journalled && ctx.Err() == nil:
