@@ -47,13 +47,7 @@ func NewCoder(rng *rand.Rand, inputs, outputs int, linear bool, hidden []int, be
 func (c Coder) Weights() []*Weight { return slices.Concat(c.linear.Weights(), c.net.Weights()) }
 
 // Roughness is the sum of the squares of the network's matrices. It is 0 for a map that is linear.
-func (c Coder) Roughness(s *Scope) *graph.Node {
-	sum := s.Scalar(0)
-	for _, layer := range c.net {
-		sum = graph.Add(sum, graph.ReduceAllSum(graph.Square(s.Node(layer.Matrix))))
-	}
-	return sum
-}
+func (c Coder) Roughness(s *Scope) *graph.Node { return c.net.sumOfSquares(s) }
 
 // Apply maps x [B, inputs] to [B, outputs].
 func (c Coder) Apply(s *Scope, x *graph.Node) *graph.Node {

@@ -8,13 +8,7 @@ import "github.com/gomlx/gomlx/core/graph"
 type Committee []*Plant
 
 // Weights lists what training changes.
-func (c Committee) Weights() []*Weight {
-	var weights []*Weight
-	for _, p := range c {
-		weights = append(weights, p.Weights()...)
-	}
-	return weights
-}
+func (c Committee) Weights() []*Weight { return weightsOf(c) }
 
 // History is that of the members.
 func (c Committee) History() int { return c[0].History() }

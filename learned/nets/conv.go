@@ -42,3 +42,13 @@ func Pool(x *graph.Node, side int) *graph.Node {
 	across := graph.ReduceSum(graph.Reshape(down, -1, side, channels), 1)
 	return graph.Reshape(graph.DivScalar(across, side*side), batch, rows, columns, channels)
 }
+
+// newSteadyConv is [NewConv] with filters large enough that a stack of SiLU layers does not fade.
+func newSteadyConv(rng *rand.Rand, side, stride, inputs, outputs int) Conv {
+	const gain = 2.8
+	c := NewConv(rng, side, stride, inputs, outputs)
+	for i := range c.Filters.Values {
+		c.Filters.Values[i] *= gain
+	}
+	return c
+}

@@ -28,13 +28,7 @@ func NewCoupling(rng *rand.Rand, m Motion) *Coupling {
 }
 
 // Weights lists what training changes.
-func (c *Coupling) Weights() []*Weight {
-	var weights []*Weight
-	for _, shear := range c.shears {
-		weights = append(weights, shear.Weights()...)
-	}
-	return weights
-}
+func (c *Coupling) Weights() []*Weight { return weightsOf(c.shears) }
 
 // Step passes the state through every shear.
 func (c *Coupling) Step(s *Scope, state, dt, _ *graph.Node) *graph.Node {
@@ -45,20 +39,4 @@ func (c *Coupling) Step(s *Scope, state, dt, _ *graph.Node) *graph.Node {
 		q = advance(q, h, graph.Add(v, c.shears[i+1].Apply(s, v)))
 	}
 	return Join(q, v)
-}
-
-// differenced starts a map whose state is a pair of codes a step apart, held as (q, v): the later
-// one, and their difference in units of the pace.
-type differenced struct{ pace float64 }
-
-// History is 2.
-func (differenced) History() int { return 2 }
-
-// Start is (q, v).
-func (d differenced) Start(_ *Scope, codes, _ []*graph.Node, _ *graph.Node) *graph.Node {
-	return d.pair(codes[0], codes[1])
-}
-
-func (d differenced) pair(earlier, later *graph.Node) *graph.Node {
-	return Join(later, graph.DivScalar(graph.Sub(later, earlier), d.pace))
 }

@@ -33,12 +33,3 @@ func (d *Decay) Weights() []*Weight {
 func (d *Decay) Step(s *Scope, state, dt, _ *graph.Node) *graph.Node {
 	return graph.Mul(state, graph.Exp(graph.Neg(graph.Mul(graph.Exp(s.Node(d.logRate)), dt))))
 }
-
-// memoryless starts dynamics whose state is just a code.
-type memoryless struct{}
-
-// History is 1.
-func (memoryless) History() int { return 1 }
-
-// Start is the code itself.
-func (memoryless) Start(_ *Scope, codes, _ []*graph.Node, _ *graph.Node) *graph.Node { return codes[0] }

@@ -34,7 +34,7 @@ func NewFlatDecoder(rng *rand.Rand, backdrop Backdrop, code int) *FlatDecoder {
 
 // Weights lists what training changes.
 func (d *FlatDecoder) Weights() []*Weight {
-	return append(d.spread.Weights(), convWeights(d.layers)...)
+	return append(d.spread.Weights(), weightsOf(d.layers)...)
 }
 
 // Apply maps codes [B, code] to the [Backdrop.Foreground] of thumbnails.
@@ -51,35 +51,4 @@ func shuffle(x *graph.Node) *graph.Node {
 	shape := x.Shape().Dimensions
 	x = graph.Transpose(graph.Reshape(x, shape[0]*shape[1], shape[2], 2, -1), 1, 2)
 	return graph.Reshape(x, shape[0], 2*shape[1], 2*shape[2], -1)
-}
-
-// Enlarger makes pictures of thumbnails. It learns to restore the edges that pooling blurs, so that
-// a decoder can be trained on a quarter of the pixels.
-type Enlarger struct {
-	backdrop Backdrop
-	// layers is empty where a thumbnail is the whole picture.
-	layers []Conv
-}
-
-// NewEnlarger starts by repeating each pixel.
-func NewEnlarger(rng *rand.Rand, backdrop Backdrop) *Enlarger {
-	e := &Enlarger{backdrop: backdrop}
-	if backdrop.Pooling() > 1 {
-		e.layers = []Conv{NewConv(rng, 3, 1, 3, decoderChannels), NewConv(rng, 1, 1, decoderChannels, 4*3)}
-		clear(e.layers[1].Filters.Values)
-	}
-	return e
-}
-
-// Weights lists what training changes, which may be nothing.
-func (e *Enlarger) Weights() []*Weight { return convWeights(e.layers) }
-
-// Apply maps the [Backdrop.Foreground] of thumbnails to pictures, which may stray beyond 0 and 1.
-func (e *Enlarger) Apply(s *Scope, x *graph.Node) *graph.Node {
-	if len(e.layers) > 0 {
-		detail := e.layers[1].Apply(s, activation.Swish(e.layers[0].Apply(s, x)))
-		x = shuffle(graph.Add(Join(x, x, x, x), detail))
-	}
-	b := e.backdrop
-	return graph.Add(s.Const(b.Colours, 1, b.Size.Y, b.Size.X, 3), graph.MulScalar(x, 3*b.Contrast))
 }

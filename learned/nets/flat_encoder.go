@@ -30,27 +30,9 @@ func NewFlatEncoder(rng *rand.Rand, backdrop Backdrop, sides, channels []int, co
 	return e
 }
 
-// newSteadyConv is [NewConv] with filters large enough that a stack of SiLU layers does not fade.
-func newSteadyConv(rng *rand.Rand, side, stride, inputs, outputs int) Conv {
-	const gain = 2.8
-	c := NewConv(rng, side, stride, inputs, outputs)
-	for i := range c.Filters.Values {
-		c.Filters.Values[i] *= gain
-	}
-	return c
-}
-
 // Weights lists what training changes.
 func (e *FlatEncoder) Weights() []*Weight {
-	return append(convWeights(e.Layers), e.readOut.Weights()...)
-}
-
-func convWeights(layers []Conv) []*Weight {
-	var weights []*Weight
-	for _, layer := range layers {
-		weights = append(weights, layer.Weights()...)
-	}
-	return weights
+	return append(weightsOf(e.Layers), e.readOut.Weights()...)
 }
 
 // Apply maps the [Backdrop.Foreground] of thumbnails to codes [B, code].

@@ -56,8 +56,3 @@ func (d *HNN) gradient(s *Scope, x *graph.Node) *graph.Node {
 	}
 	return g
 }
-
-// back is y·Matrixᵀ, which maps y [B, outputs] to [B, inputs].
-func (d Dense) back(s *Scope, y *graph.Node) *graph.Node {
-	return graph.MatMul(y, graph.Transpose(s.Node(d.Matrix), 0, 1))
-}

@@ -28,6 +28,11 @@ func (d Dense) Apply(s *Scope, x *graph.Node) *graph.Node {
 	return nn.Dense(x, s.Node(d.Matrix), s.Node(d.Bias), compute.DenseLayoutInputOutputs)
 }
 
+// back is y·Matrixᵀ, which maps y [B, outputs] to [B, inputs].
+func (d Dense) back(s *Scope, y *graph.Node) *graph.Node {
+	return graph.MatMul(y, graph.Transpose(s.Node(d.Matrix), 0, 1))
+}
+
 // MLP is dense layers with SiLU between them.
 type MLP []Dense
 
@@ -51,13 +56,7 @@ func (m MLP) Silent() MLP {
 }
 
 // Weights lists what training changes.
-func (m MLP) Weights() []*Weight {
-	var weights []*Weight
-	for _, layer := range m {
-		weights = append(weights, layer.Weights()...)
-	}
-	return weights
-}
+func (m MLP) Weights() []*Weight { return weightsOf(m) }
 
 // Apply maps x [B, inputs] to [B, outputs].
 func (m MLP) Apply(s *Scope, x *graph.Node) *graph.Node {
@@ -65,4 +64,23 @@ func (m MLP) Apply(s *Scope, x *graph.Node) *graph.Node {
 		x = activation.Swish(layer.Apply(s, x))
 	}
 	return m[len(m)-1].Apply(s, x)
+}
+
+// tanhLayers gives the result of each layer, when each is followed by tanh.
+func tanhLayers(s *Scope, layers MLP, x *graph.Node) []*graph.Node {
+	results := make([]*graph.Node, len(layers))
+	for i, layer := range layers {
+		x = graph.Tanh(layer.Apply(s, x))
+		results[i] = x
+	}
+	return results
+}
+
+// sumOfSquares is that of the matrices' values.
+func (m MLP) sumOfSquares(s *Scope) *graph.Node {
+	sum := s.Scalar(0)
+	for _, layer := range m {
+		sum = graph.Add(sum, graph.ReduceAllSum(graph.Square(s.Node(layer.Matrix))))
+	}
+	return sum
 }

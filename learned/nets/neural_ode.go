@@ -49,13 +49,3 @@ func (d *NeuralODE) Step(s *Scope, state, dt, input *graph.Node) *graph.Node {
 	h := graph.MulScalar(dt, d.pace)
 	return advance(state, h, rate(advance(state, graph.MulScalar(h, 0.5), rate(state))))
 }
-
-// tanhLayers gives the result of each layer, when each is followed by tanh.
-func tanhLayers(s *Scope, layers MLP, x *graph.Node) []*graph.Node {
-	results := make([]*graph.Node, len(layers))
-	for i, layer := range layers {
-		x = graph.Tanh(layer.Apply(s, x))
-		results[i] = x
-	}
-	return results
-}

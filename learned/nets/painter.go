@@ -118,8 +118,3 @@ func (p *Painter) Picture(s *Scope, keypoints *graph.Node) *graph.Node {
 	colours, _ := p.Paint(s, keypoints, planes(p.Backdrop.Grid(s, 1)), planes(s.Const(p.Backdrop.Colours, size.X*size.Y, 3)))
 	return graph.Reshape(graph.Transpose(graph.Reshape(graph.ClipScalar(colours, 0, 1), 3, -1), 0, 1), 1, size.Y, size.X, 3)
 }
-
-// Planes is x[from:to, ...].
-func Planes(x *graph.Node, from, to int) *graph.Node {
-	return graph.SliceAxis(x, 0, graph.AxisRange(from, to))
-}

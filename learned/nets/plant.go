@@ -137,11 +137,7 @@ func (p *Plant) Complexity(s *Scope) *graph.Node {
 	if p.Net == nil {
 		return nil
 	}
-	sum := s.Scalar(0)
-	for _, layer := range append(MLP{p.Gate, p.Out}, p.Net...) {
-		sum = graph.Add(sum, graph.ReduceAllSum(graph.Square(s.Node(layer.Matrix))))
-	}
-	return sum
+	return append(MLP{p.Gate, p.Out}, p.Net...).sumOfSquares(s)
 }
 
 // Terms gives the plain terms of states and inputs, and all the terms.

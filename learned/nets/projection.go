@@ -55,8 +55,3 @@ func (p productProjection) Project(s *Scope, w *graph.Node) *graph.Node {
 	}
 	return Join(parts...)
 }
-
-// rowDot is the dot product [B, 1] of each row of a with the same row of b.
-func rowDot(a, b *graph.Node) *graph.Node {
-	return graph.ReduceAndKeep(graph.Mul(a, b), graph.ReduceSum, -1)
-}

@@ -26,8 +26,8 @@ func newCloudProjection(cloud *manifold.Cloud) *cloudProjection {
 		dim:     cloud.Dim(),
 		ambient: ambient,
 		centres: Zeros(ambient, len(centres)),
-		members: &Weight{[]int{len(centres), len(members[0])}, singles(slices.Concat(members...))},
-		points:  &Weight{[]int{count, ambient}, singles(slices.Concat(cloud.Points...))},
+		members: &Weight{[]int{len(centres), len(members[0])}, Singles(slices.Concat(members...))},
+		points:  &Weight{[]int{count, ambient}, Singles(slices.Concat(cloud.Points...))},
 		charts:  &Weight{Shape: []int{count, manifold.ChartTerms(cloud.Dim())*ambient + 1}},
 	}
 	for i, centre := range centres {
@@ -36,17 +36,9 @@ func newCloudProjection(cloud *manifold.Cloud) *cloudProjection {
 		}
 	}
 	for _, chart := range cloud.Charts {
-		c.charts.Values = append(c.charts.Values, singles(append(slices.Concat(chart.Terms...), chart.Reach))...)
+		c.charts.Values = append(c.charts.Values, Singles(append(slices.Concat(chart.Terms...), chart.Reach))...)
 	}
 	return c
-}
-
-func singles[T int | float64](values []T) []float32 {
-	converted := make([]float32, len(values))
-	for i, v := range values {
-		converted[i] = float32(v)
-	}
-	return converted
 }
 
 func (c *cloudProjection) Project(s *Scope, w *graph.Node) *graph.Node {

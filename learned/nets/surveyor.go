@@ -28,13 +28,7 @@ type Levers struct {
 }
 
 // StraightLevers change nothing.
-func StraightLevers(bars int) Levers {
-	l := Levers{Zeros(bars, bars), Zeros(2 * bars)}
-	for i := range bars {
-		l.Gains.Values[i*bars+i] = 1
-	}
-	return l
-}
+func StraightLevers(bars int) Levers { return Levers{Identity(bars), Zeros(2 * bars)} }
 
 // Weights lists what training changes.
 func (l Levers) Weights() []*Weight { return []*Weight{l.Gains, l.Offsets} }

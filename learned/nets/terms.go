@@ -111,11 +111,11 @@ func slidingSpeeds(coordinates []Coordinate, rates []int) []affine {
 
 // bound is x held within its bounds.
 func (t *terms) bound(s *Scope, x *graph.Node) *graph.Node {
-	return Clamp(x, s.Node(t.low), s.Node(t.high))
+	return clamp(x, s.Node(t.low), s.Node(t.high))
 }
 
-// Clamp holds x [B, n] between low and high [1, n], with a cheaper gradient than [graph.Clip].
-func Clamp(x, low, high *graph.Node) *graph.Node {
+// clamp holds x [B, n] between low and high [1, n], with a cheaper gradient than [graph.Clip].
+func clamp(x, low, high *graph.Node) *graph.Node {
 	held := graph.StopGradient(graph.Min(graph.Max(x, low), high))
 	return graph.Where(graph.Equal(x, held), x, held)
 }

@@ -28,6 +28,15 @@ func Zeros(shape ...int) *Weight {
 	return &Weight{shape, make([]float32, size)}
 }
 
+// Identity is a matrix [n, n] that starts as the identity.
+func Identity(n int) *Weight {
+	w := Zeros(n, n)
+	for i := range n {
+		w.Values[i*n+i] = 1
+	}
+	return w
+}
+
 // Normal is a weight that starts at random, with the given standard deviation.
 func Normal(rng *rand.Rand, deviation float64, shape ...int) *Weight {
 	w := Zeros(shape...)
@@ -35,6 +44,24 @@ func Normal(rng *rand.Rand, deviation float64, shape ...int) *Weight {
 		w.Values[i] = float32(deviation * rng.NormFloat64())
 	}
 	return w
+}
+
+// Singles rounds values to the precision of weights.
+func Singles[T int | float64](values []T) []float32 {
+	converted := make([]float32, len(values))
+	for i, v := range values {
+		converted[i] = float32(v)
+	}
+	return converted
+}
+
+// weightsOf lists the weights of all the parts, in order.
+func weightsOf[P interface{ Weights() []*Weight }](parts []P) []*Weight {
+	var weights []*Weight
+	for _, part := range parts {
+		weights = append(weights, part.Weights()...)
+	}
+	return weights
 }
 
 // Scope gives weights their nodes in one graph.

@@ -145,15 +145,6 @@ func (c calibration) survey(p *paths) (states, restarts *fit.Table, err error) {
 	return states, restarts, nil
 }
 
-// spaced is at most count of the starts, evenly spaced.
-func spaced(starts []int32, count int) []int {
-	chosen := make([]int, min(count, len(starts)))
-	for i := range chosen {
-		chosen[i] = int(starts[i*len(starts)/len(chosen)])
-	}
-	return chosen
-}
-
 // tune chooses how far the filter trusts the dynamics, and the history, by the forecasts that
 // follow. A longer history must earn its length, unless nothing else shows a hidden coordinate.
 func (c calibration) tune(dynamics *latent.Dynamics, train, validation *paths) {
@@ -197,16 +188,12 @@ func (c calibration) tune(dynamics *latent.Dynamics, train, validation *paths) {
 // forecastLoss follows history rows from row from, and scores the free run over the horizon
 // after them as [rollouts.heldOut] does: the share of it that is lost.
 func (c calibration) forecastLoss(tracker *latent.Tracker, p *paths, from, history, horizon int) float64 {
-	state := make([]float64, c.header.State)
-	for i, x := range c.stateAt(p, from) {
-		state[i] = float64(x)
-	}
 	input := make([]float32, p.inputs.Width)
 	advance := func(row, rows int) bool {
 		p.meanInput(input, row, row+rows)
 		return tracker.Step(p.times[row+rows]-p.times[row], input) == nil
 	}
-	tracker.Start(state)
+	tracker.Start(doubles(c.stateAt(p, from)))
 	row := from + c.header.MinHistory - 1
 	for ; row < from+history-1; row++ {
 		if !advance(row, 1) {

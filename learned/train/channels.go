@@ -41,13 +41,13 @@ func standardise(columns []dataset.Column, runs []dataset.Run, table func(datase
 	return channels, nil
 }
 
-func inputsOf(run dataset.Run) dataset.Table { return run.Inputs }
+func outputsOf(run dataset.Run) dataset.Table { return run.Outputs }
+func inputsOf(run dataset.Run) dataset.Table  { return run.Inputs }
 
 // appendScaled appends t's values as a tape sees them.
 func appendScaled(dst []float32, t dataset.Table, channels []format.Channel) []float32 {
 	for i, x := range t.Values {
-		c := &channels[i%t.Columns]
-		dst = append(dst, float32((x-c.Offset)/c.Scale))
+		dst = append(dst, channels[i%t.Columns].ToTape(x))
 	}
 	return dst
 }

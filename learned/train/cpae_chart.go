@@ -34,9 +34,7 @@ func principalChart(keypoints *fit.Table) (chart, error) {
 	leading := func(count int) chart {
 		var axes []float32
 		for axis := range count {
-			for _, x := range mat.Col(nil, axis, vectors) {
-				axes = append(axes, float32(x))
-			}
+			axes = append(axes, nets.Singles(mat.Col(nil, axis, vectors))...)
 		}
 		return chart{
 			dimension: count,
@@ -96,41 +94,4 @@ func variationalChart(j *job, principal chart, train, validation *fit.Table) (ch
 		unproject: func(s *nets.Scope, codes *graph.Node) *graph.Node { return principal.unproject(s, v.decode(s, codes)) },
 		space:     &v.space,
 	}, nil
-}
-
-// folds reports whether the first kept columns of codes bring together poses that are far apart
-// in the rest. It is the test of false nearest neighbours.
-func folds(codes *fit.Table, kept int) bool {
-	const steepest, noise, tolerated = 2, 0.05, 0.003
-	folded := 0
-	for i := range codes.Len() {
-		point := codes.Row(i)
-		neighbour, least := point, float32(math.Inf(1))
-		for k := range codes.Len() {
-			if d := squaredDistance(point[:kept], codes.Row(k)); d < least && k != i {
-				neighbour, least = codes.Row(k), d
-			}
-		}
-		if math.Sqrt(float64(squaredDistance(point[kept:], neighbour[kept:]))) > steepest*math.Sqrt(float64(least))+noise {
-			folded++
-		}
-	}
-	return float64(folded) > tolerated*float64(codes.Len())
-}
-
-// alongCurve reports whether the rows of t lie along a curve. There, a ball must be four times as
-// wide to hold four times as many rows; on a surface, only twice as wide.
-func alongCurve(t *fit.Table) bool {
-	sample := thin(t, 2000)
-	centres, few := thin(sample, 100), 2+sample.Len()/100
-	growths, distances := make([]float64, centres.Len()), make([]float32, sample.Len())
-	for i := range growths {
-		for k := range distances {
-			distances[k] = squaredDistance(centres.Row(i), sample.Row(k))
-		}
-		slices.Sort(distances)
-		growths[i] = math.Sqrt(float64(distances[min(4*few, len(distances)-1)] / distances[few]))
-	}
-	slices.Sort(growths)
-	return growths[len(growths)/2] > 3
 }

@@ -65,7 +65,7 @@ func (m *keypointModel) bursts(samples int, roughness, jitter float64) fit.Objec
 		Feeds: []fit.Feed{a.feed(burstLength * samples), c.feed(painted * samples), {Shape: []int{1}}},
 		Draw: func(rng *rand.Rand, progress float64, slots []fit.Slot) {
 			for b := range samples {
-				first := int(a.bursts[rng.IntN(len(a.bursts))])
+				first := a.bursts[rng.IntN(len(a.bursts))]
 				for i := range burstLength {
 					slots[0].Rows[i*samples+b] = int32(first + i)
 					if i%2 == 0 {
@@ -114,12 +114,4 @@ func (m *keypointModel) steady(j *job) error {
 	return m.learn(j, "following the keypoints", steadyCost, fit.Phase{Steps: 1200, Batch: 8, Objective: func(samples int) fit.Objective {
 		return m.bursts(samples, or(j.model.FilterPenalty, filterPenalty), or(j.model.JitterPenalty, jitterPenalty))
 	}})
-}
-
-// or is a setting's value, or its default if it was not given.
-func or(setting *float64, byDefault float64) float64 {
-	if setting == nil {
-		return byDefault
-	}
-	return *setting
 }

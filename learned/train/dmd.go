@@ -93,9 +93,7 @@ func (t *snapshots) pairs() (*dmd.Snapshots, error) {
 	gather := func(width int, row func(start int) []float32) *mat.Dense {
 		m := mat.NewDense(len(starts), width, nil)
 		for i, start := range starts {
-			for k, x := range row(start) {
-				m.Set(i, k, float64(x))
-			}
+			m.SetRow(i, doubles(row(start)))
 		}
 		return m
 	}
@@ -126,14 +124,4 @@ func (t *snapshots) dmdReduction(model dmd.Model) *reduction {
 		encode: times(weightOf(model.Basis, 1/unit)), decode: times(weightOf(model.Basis.T(), unit)),
 		dynamics: nets.LinearMap{Dense: nets.Dense{Matrix: matrix, Bias: bias}}, stride: 1, discrete: true,
 	}
-}
-
-// weightOf is factor × m.
-func weightOf(m mat.Matrix, factor float64) *nets.Weight {
-	rows, columns := m.Dims()
-	w := nets.Zeros(rows, columns)
-	for i := range w.Values {
-		w.Values[i] = float32(factor * m.At(i/columns, i%columns))
-	}
-	return w
 }

@@ -46,10 +46,7 @@ type draft struct {
 
 // observationShape is the shape of a batch of observations.
 func (d *draft) observationShape(batch int) []int {
-	if f := d.header.Framing; f != nil {
-		return []int{batch, f.Picture.Y, f.Picture.X, 3}
-	}
-	return []int{batch, len(d.header.Outputs)}
+	return append([]int{batch}, d.header.ObservationShape()...)
 }
 
 // withInputs appends the shape of a batch of inputs, if the model has any.
@@ -100,11 +97,7 @@ func (d *draft) jacobian(s *nets.Scope, args []*graph.Node) []*graph.Node {
 		copies[i] = graph.BroadcastToDims(args[i], n, args[i].Shape().Dim(1))
 		with = append(with, copies[i])
 	}
-	diagonal := make([]float32, n*n)
-	for i := range n {
-		diagonal[i*n+i] = 1
-	}
-	return autodiff.Gradient(graph.ReduceAllSum(graph.Mul(d.step(s, copies)[0], s.Const(diagonal, n, n))), with...)
+	return autodiff.Gradient(graph.ReduceAllSum(graph.Mul(d.step(s, copies)[0], s.Node(nets.Identity(n)))), with...)
 }
 
 // unary is f as a graph of one argument and one result.

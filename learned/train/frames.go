@@ -84,10 +84,9 @@ func (f *footage) measure(set dataset.Set, fn mapping) (*fit.Table, error) {
 
 // contrast is the standard deviation of thumbnails about their mean, on a scale of 0 to 1.
 func contrast(thumbnails *fit.Table) float64 {
-	count := min(thumbnails.Len(), 512)
 	sample := &fit.Table{Width: thumbnails.Width}
-	for i := range count {
-		for _, b := range thumbnails.Bytes[i*thumbnails.Len()/count*thumbnails.Width:][:thumbnails.Width] {
+	for _, row := range spaced(dataset.Range(0, thumbnails.Len()), 512) {
+		for _, b := range thumbnails.Bytes[row*thumbnails.Width:][:thumbnails.Width] {
 			sample.Floats = append(sample.Floats, float32(b)/255)
 		}
 	}

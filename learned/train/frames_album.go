@@ -24,7 +24,7 @@ type album struct {
 	// rows is the place of each frame among all the frames of its set.
 	rows []int32
 	// bursts lists the frames that begin burstLength in a row.
-	bursts []int32
+	bursts []int
 }
 
 // pixel is one of a picture's pixels, drawn at random.
@@ -59,7 +59,7 @@ func (f *footage) readAlbum(set dataset.Set, limit int) (*album, error) {
 		}
 		for i, index := range chosen {
 			if last := i + burstLength - 1; last < len(chosen) && chosen[last] == index+burstLength-1 {
-				a.bursts = append(a.bursts, int32(len(a.rows)))
+				a.bursts = append(a.bursts, len(a.rows))
 			}
 			a.rows = append(a.rows, int32(before+index))
 		}

@@ -112,3 +112,11 @@ func within[T int | float64](key string, value, most T) error {
 	}
 	return fmt.Errorf("%s is %v: give a number from 0 to %v", key, value, most)
 }
+
+// or is a setting's value, or its default if it was not given.
+func or[T int | float64](setting *T, byDefault T) T {
+	if setting == nil {
+		return byDefault
+	}
+	return *setting
+}

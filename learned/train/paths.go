@@ -57,13 +57,16 @@ func (p *paths) longest() int {
 	return longest
 }
 
+// steps is how many, of stride rows each, can follow a history in the longest stretch.
+func (p *paths) steps(stride, history int) int { return (p.longest()-1)/stride + 1 - history }
+
 // starts lists the rows that have span more rows after them in their stretch.
-func (p *paths) starts(span int) []int32 {
-	var starts []int32
+func (p *paths) starts(span int) []int {
+	var starts []int
 	from := 0
 	for _, end := range p.ends {
 		for i := from; i+span < end; i++ {
-			starts = append(starts, int32(i))
+			starts = append(starts, i)
 		}
 		from = end
 	}
@@ -90,6 +93,17 @@ type window struct {
 	dts, inputs []*graph.Node
 }
 
+// freeRun starts dynamics from the codes [B, code] of the window's first rows, and gives the codes
+// that they forecast for the rest.
+func (w window) freeRun(s *nets.Scope, dynamics nets.Dynamics, history []*graph.Node) (forecast []*graph.Node) {
+	state := dynamics.Start(s, history, w.inputs[:len(history)], w.dts[0])
+	for l := len(history); l < len(w.dts); l++ {
+		state = dynamics.Step(s, state, w.dts[l-1], w.inputs[l-1])
+		forecast = append(forecast, nets.Columns(state, 0, history[0].Shape().Dim(1)))
+	}
+	return forecast
+}
+
 // windows is the objective whose loss is over random pieces of the paths. A piece has length
 // rows, stride apart, and time is counted in units of the given seconds.
 func (p *paths) windows(samples, length, stride int, unit float64, loss func(*nets.Scope, window) *graph.Node) fit.Objective {
@@ -102,7 +116,7 @@ func (p *paths) windows(samples, length, stride int, unit float64, loss func(*ne
 		Feeds: feeds,
 		Draw: func(rng *rand.Rand, _ float64, slots []fit.Slot) {
 			for b := range samples {
-				start := int(starts[rng.IntN(len(starts))])
+				start := starts[rng.IntN(len(starts))]
 				for l := range length {
 					at, row := l*samples+b, start+l*stride
 					slots[0].Rows[at] = int32(row)
@@ -139,12 +153,11 @@ func differenceWeights(order int) []float32 {
 // differences is a sample of the rows' finite differences of an order, over a stride.
 func (p *paths) differences(order, stride int) *fit.Table {
 	const most = 20000
-	starts, weights := p.starts(order*stride), differenceWeights(order)
-	count := min(most, len(starts))
-	t := &fit.Table{Width: p.rows.Width, Floats: make([]float32, count*p.rows.Width)}
-	for i := range count {
+	starts, weights := spaced(p.starts(order*stride), most), differenceWeights(order)
+	t := &fit.Table{Width: p.rows.Width, Floats: make([]float32, len(starts)*p.rows.Width)}
+	for i, start := range starts {
 		for k, weight := range weights {
-			for j, x := range p.rows.Row(int(starts[i*len(starts)/count]) + k*stride) {
+			for j, x := range p.rows.Row(start + k*stride) {
 				t.Row(i)[j] += weight * x
 			}
 		}
@@ -168,4 +181,15 @@ func (p *paths) stride() int {
 		}
 	}
 	return best
+}
+
+// chooseStride is train's own, or less if the held-out stretches would then have too few steps.
+func chooseStride(train, validation *paths) int {
+	return max(1, min(train.stride(), validation.longest()/8))
+}
+
+// typicalDifference is the size of the rows' finite differences. It is above 0 even if nothing moves.
+func (p *paths) typicalDifference(order, stride int) float64 {
+	const still = 1e-6
+	return max(still, typical(p.differences(order, stride)))
 }

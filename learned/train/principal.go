@@ -9,19 +9,11 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
-func toMatrix(t *fit.Table) *mat.Dense {
-	values := make([]float64, len(t.Floats))
-	for i, x := range t.Floats {
-		values[i] = float64(x)
-	}
-	return mat.NewDense(t.Len(), t.Width, values)
-}
-
 // principalAxes gives the variances of t's rows along their principal axes, the largest first,
 // and those axes as columns.
 func principalAxes(t *fit.Table) ([]float64, *mat.Dense, error) {
 	var covariance mat.SymDense
-	stat.CovarianceMatrix(&covariance, toMatrix(t), nil)
+	stat.CovarianceMatrix(&covariance, matrixOf(t), nil)
 	// Eigenvalues come smallest first, so those of the negated matrix are in the order wanted.
 	covariance.ScaleSym(-1, &covariance)
 	var eigen mat.EigenSym

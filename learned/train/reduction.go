@@ -46,7 +46,7 @@ func (r *reduction) reach(p *paths, limit int) int {
 	if r.dynamics == nil {
 		return 0
 	}
-	return min(limit, (p.longest()-1)/r.stride+1-r.history())
+	return min(limit, p.steps(r.stride, r.history()))
 }
 
 // forecast gives the codes that RE decodes, and the rows that they should give: those of the free
@@ -55,13 +55,7 @@ func (r *reduction) forecast(s *nets.Scope, w window, history *graph.Node) (code
 	if r.dynamics == nil {
 		return history, w.rows
 	}
-	h := r.history()
-	state := r.dynamics.Start(s, nets.Unstack(graph.Reshape(history, h, -1, r.code)), w.inputs[:h], w.dts[0])
-	var path []*graph.Node
-	for l := h; l < len(w.dts); l++ {
-		state = r.dynamics.Step(s, state, w.dts[l-1], w.inputs[l-1])
-		path = append(path, nets.Columns(state, 0, r.code))
-	}
+	path := w.freeRun(s, r.dynamics, nets.Unstack(graph.Reshape(history, r.history(), -1, r.code)))
 	return graph.Concatenate(path, 0), nets.Planes(w.rows, history.Shape().Dim(0), w.rows.Shape().Dim(0))
 }
 
@@ -79,7 +73,7 @@ func (r *reduction) heldOut(live []*nets.Weight, steps int, weigh mapping) (func
 	return fit.MeanLoss(live, r.validation.windows(samples, length, r.stride, r.unit(), func(s *nets.Scope, w window) *graph.Node {
 		codes, truth := r.forecast(s, w, r.encode(s, r.opening(w, w.rows)))
 		misses := graph.DivScalar(nets.Norm(graph.Sub(r.decode(s, codes), truth), 0), math.Sqrt(float64(r.train.rows.Width)))
-		return graph.ReduceAllMean(weigh(s, graph.Where(graph.LessThan(misses, s.Scalar(lost)), misses, s.Scalar(lost))))
+		return graph.ReduceAllMean(weigh(s, capped(misses, s.Scalar(lost))))
 	}), max(1, decodedRows/samples/length))
 }
 

@@ -81,29 +81,3 @@ func (r region) distance(s *nets.Scope, state *graph.Node) *graph.Node {
 	centres := graph.Transpose(s.Const(r.centres.Floats, r.centres.Len(), r.centres.Width), 0, 1)
 	return graph.Reshape(graph.Sqrt(graph.ReduceAllMin(graph.ReduceSum(graph.Square(graph.Sub(centres, point)), 0))), 1)
 }
-
-// cluster runs a few rounds of k-means, and gives the centres and each point's distance to its own.
-func cluster(points *fit.Table, count int) (*fit.Table, []float64) {
-	const rounds = 4
-	centres := thin(points, count)
-	distances := make([]float64, points.Len())
-	for round := 0; ; round++ {
-		sums, members := make([]float32, len(centres.Floats)), make([]float32, centres.Len())
-		for i := range distances {
-			var own int
-			own, distances[i] = nearest(centres, points.Row(i))
-			members[own]++
-			for j, x := range points.Row(i) {
-				sums[own*points.Width+j] += x
-			}
-		}
-		if round == rounds {
-			return centres, distances
-		}
-		for i, sum := range sums {
-			if n := members[i/points.Width]; n > 0 {
-				centres.Floats[i] = sum / n
-			}
-		}
-	}
-}

@@ -46,13 +46,12 @@ func newRollouts(j *job, train, validation *paths, width, depth int) (*rollouts,
 		return nil, fmt.Errorf("the recordings are too short to learn motion from: the longest training piece has %d rows or frames, the longest held-out one %d, and each needs %d",
 			train.longest(), validation.longest(), fewest)
 	}
-	r.stride = max(1, min(train.stride(), validation.longest()/8))
+	r.stride = chooseStride(train, validation)
 	r.unit = float64(r.stride) * j.data.Train.Interval()
-	const still = 1e-6
-	r.bend = max(still, typical(train.differences(2, r.stride)))
+	r.bend = train.typicalDifference(2, r.stride)
 	rates := rateColumns(j.data.Train.Outputs)
 	r.dynamics = dynamicsKinds[cmp.Or(j.model.Dynamics, secondOrder)](j.rng, nets.Motion{
-		Code: r.code, Inputs: train.inputs.Width, Pace: max(still, typical(train.differences(1, r.stride))),
+		Code: r.code, Inputs: train.inputs.Width, Pace: train.typicalDifference(1, r.stride),
 		Width: cmp.Or(j.model.Width, width), Depth: depth, Whole: rates != nil, Rates: rates,
 	})
 	if r.stride > 1 {
@@ -63,9 +62,8 @@ func newRollouts(j *job, train, validation *paths, width, depth int) (*rollouts,
 
 // reach is the most steps that a rollout on p can take, up to limit.
 func (r *rollouts) reach(p *paths, limit int) int {
-	steps := (p.longest()-1)/r.stride + 1 - r.dynamics.History()
 	// A long run keeps a choice of starts.
-	return max(1, min(limit, steps*3/4))
+	return max(1, min(limit, p.steps(r.stride, r.dynamics.History())*3/4))
 }
 
 // codes gives the codes [L, B, code] in a window's rows, as they came and as corrected.
@@ -81,12 +79,7 @@ func (r *rollouts) codes(s *nets.Scope, w window) (given, corrected *graph.Node)
 // each of the rest of truth.
 func (r *rollouts) misses(s *nets.Scope, w window, codes, truth *graph.Node) *graph.Node {
 	history := r.dynamics.History()
-	state := r.dynamics.Start(s, nets.Unstack(nets.Planes(codes, 0, history)), w.inputs[:history], w.dts[0])
-	var forecast []*graph.Node
-	for l := history; l < len(w.dts); l++ {
-		state = r.dynamics.Step(s, state, w.dts[l-1], w.inputs[l-1])
-		forecast = append(forecast, nets.Columns(state, 0, r.code))
-	}
+	forecast := w.freeRun(s, r.dynamics, nets.Unstack(nets.Planes(codes, 0, history)))
 	return nets.Norm(graph.Sub(graph.Stack(forecast, 0), nets.Planes(truth, history, len(w.dts))), 1e-4*r.bend)
 }
 
@@ -120,9 +113,7 @@ func (r *rollouts) heldOut(live []*nets.Weight) (func() float64, error) {
 	length := r.dynamics.History() + r.reach(r.validation, forecastSteps)
 	return fit.MeanLoss(live, r.validation.windows(samples, length, r.stride, r.unit, func(s *nets.Scope, w window) *graph.Node {
 		given, codes := r.codes(s, w)
-		miss := r.misses(s, w, codes, given)
-		lost := graph.Div(miss, graph.AddScalar(miss, lostError))
-		return graph.ReduceAllMean(graph.Where(graph.LessThan(lost, graph.OnesLike(lost)), lost, graph.OnesLike(lost)))
+		return graph.ReduceAllMean(lostShare(r.misses(s, w, codes, given), lostError))
 	}), batches)
 }
 

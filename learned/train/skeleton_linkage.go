@@ -88,9 +88,7 @@ func fitLevers(levers nets.Levers, free, halves *fit.Table, misses []float64) {
 	if solution.SolveVec(terms, wanted) != nil {
 		return // bars that never turn fix no levers, and any will do
 	}
-	for i := range levers.Gains.Values {
-		levers.Gains.Values[i] = float32(solution.AtVec(i))
-	}
+	copy(levers.Gains.Values, nets.Singles(solution.RawVector().Data))
 	for i := range levers.Offsets.Values {
 		levers.Offsets.Values[i] = float32(solution.AtVec(bars*bars + i%2))
 	}

@@ -107,7 +107,7 @@ func newSurvey(a *album, backdrop nets.Backdrop) (nets.Survey, error) {
 			}
 		}
 		var whiteChanges mat.Dense
-		whiteChanges.Mul(toMatrix(changes), mixtures)
+		whiteChanges.Mul(matrixOf(changes), mixtures)
 		var speeds mat.SymDense
 		speeds.SymOuterK(1, whiteChanges.T())
 		var slow mat.EigenSym

@@ -21,11 +21,7 @@ func (k *skeleton) untangle(j *job, train surveyed) error {
 	if err != nil {
 		return err
 	}
-	responses := &fit.Table{Width: train.responses.Width}
-	for _, frame := range frames {
-		responses.Floats = append(responses.Floats, train.responses.Row(frame)...)
-	}
-	return k.teach(j, responses, poses, 400, irreversible)
+	return k.teach(j, pickRows(train.responses, frames), poses, 400, irreversible)
 }
 
 // posedFrames is how many frames are posed by searching.
@@ -37,10 +33,7 @@ const irreversible = 100
 // teach starts the surveyor's networks afresh, and fits them to give a pose for each row of
 // responses. In the second half of the steps they may reverse a vector of a pose, at a cost.
 func (k *skeleton) teach(j *job, responses, poses *fit.Table, steps int, reversal float64) error {
-	lessons := &fit.Table{Width: responses.Width + poses.Width}
-	for i := range poses.Len() {
-		lessons.Floats = append(append(lessons.Floats, responses.Row(i)...), poses.Row(i)...)
-	}
+	lessons := sideBySide(responses, poses, 0)
 	fresh := nets.NewSurveyor(j.rng, k.Survey, len(k.length.Values))
 	k.Linear, k.Net = fresh.Linear, fresh.Net
 	weights := slices.Concat(k.Linear.Weights(), k.Net.Weights())
@@ -96,22 +89,4 @@ func (k *skeleton) search(from surveyed, frames []int, width int, ends mapping, 
 		copy(posed.Row(i), poses[best*width:])
 	})
 	return posed, nil
-}
-
-// scattered picks up to count rows of t that lie far apart, so that rare poses count as much as
-// common ones. Each is the farthest from all those before it.
-func scattered(t *fit.Table, count int) []int {
-	const leading = 24
-	gaps := slices.Repeat([]float32{math.MaxFloat32}, t.Len())
-	picked := []int{0}
-	for len(picked) < min(count, t.Len()) {
-		last, farthest := t.Row(picked[len(picked)-1]), 0
-		for i := range gaps {
-			if gaps[i] = min(gaps[i], squaredDistance(last[:min(leading, t.Width)], t.Row(i))); gaps[i] > gaps[farthest] {
-				farthest = i
-			}
-		}
-		picked = append(picked, farthest)
-	}
-	return picked
 }

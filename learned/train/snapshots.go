@@ -34,7 +34,7 @@ func readSnapshots(j *job) (*snapshots, error) {
 		return nil, errors.New("a model with no dynamics has no use for inputs: leave them out")
 	}
 	var err error
-	if t.header.Outputs, err = standardise(data.Outputs, data.Runs, func(r dataset.Run) dataset.Table { return r.Outputs }); err != nil {
+	if t.header.Outputs, err = standardise(data.Outputs, data.Runs, outputsOf); err != nil {
 		return nil, err
 	}
 	shareScales(t.header.Outputs)

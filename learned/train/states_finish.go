@@ -52,13 +52,9 @@ func finish(members []*observer) (*draft, error) {
 		}
 		if d.unseen += o.hidden; d.followed == nil {
 			d.followed = states
-			continue
+		} else {
+			d.followed = sideBySide(d.followed, states, o.plant.Shared())
 		}
-		wider := &fit.Table{Width: d.followed.Width + o.hidden}
-		for i := range states.Len() {
-			wider.Floats = append(append(wider.Floats, d.followed.Row(i)...), states.Row(i)[o.plant.Shared():]...)
-		}
-		d.followed = wider
 	}
 	d.dynamics = committee
 	train, validation := o.paths(o.job.data.Train, d.header), o.paths(o.job.data.Validation, d.header)
@@ -78,11 +74,10 @@ func (o *observer) teachStart() (states *fit.Table, err error) {
 	c := course{warm: o.exam.warm}
 	at, n := o.layout(), len(o.states)
 	length := o.plant.History() + c.warm
-	starts := soundStarts(o.tracks[:o.trainTracks], 2, c.warm)
-	count := min(len(starts), regionSamples/2)
-	windows := &fit.Table{Width: length * at.end, Floats: make([]float32, count*length*at.end)}
-	for i := range count {
-		o.write(windows.Row(i), 0, 1, starts[i*len(starts)/count])
+	starts := spaced(soundStarts(o.tracks[:o.trainTracks], 2, c.warm), regionSamples/2)
+	windows := &fit.Table{Width: length * at.end, Floats: make([]float32, len(starts)*length*at.end)}
+	for i, start := range starts {
+		o.write(windows.Row(i), 0, 1, start)
 	}
 	tabulate := func(pick func(s *nets.Scope, state, input *graph.Node) *graph.Node) *fit.Table {
 		var t *fit.Table

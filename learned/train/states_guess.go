@@ -135,13 +135,7 @@ func (g *guess) addRate(j int) {
 }
 
 // sample is training knots enough for a regression, evenly spaced. Each has another after it.
-func (l *logs) sample() []knot {
-	knots := make([]knot, min(3000, len(l.pairs)))
-	for i := range knots {
-		knots[i] = l.pairs[i*len(l.pairs)/len(knots)]
-	}
-	return knots
-}
+func (l *logs) sample() []knot { return spaced(l.pairs, 3000) }
 
 // fitTerms gives the sum of terms that best gives the change over each step from the state midway
 // through it. The misfit is the sum of the logarithms of what is left, for the outputs and rates.
@@ -157,8 +151,7 @@ func (g *guess) fitTerms() (p *nets.Plant, misfit float64, err error) {
 		for c, x := range g.states {
 			midway := (x[i][k] + x[i][k+1]) / 2
 			if own := g.coordinates[c]; own.Period > 0 && own.Low == own.High {
-				period := own.Period
-				midway = math.Remainder(midway, period)
+				midway = math.Remainder(midway, own.Period)
 			}
 			points.Floats = append(points.Floats, float32(midway))
 			changes.Floats = append(changes.Floats, float32(g.change(x, i, k, k+1)/max(g.coordinates[c].Pace, 1e-30)))

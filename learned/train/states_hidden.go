@@ -132,14 +132,11 @@ func pastFilters(past, now, coming, future []tap, knots []knot, count int) [][]f
 	regress(forecast, tabulate(all, knots), tabulate(future, knots))
 
 	// weights first gives the past's share of the forecast, and then that less the present's part in it.
-	weights := denseOf(&fit.Table{Width: len(future), Floats: forecast.Matrix.Values[:(len(past)+len(now))*len(future)]})
-	taps := denseOf(tabulate(all[:len(past)+len(now)], knots))
+	weights := matrixOf(&fit.Table{Width: len(future), Floats: forecast.Matrix.Values[:(len(past)+len(now))*len(future)]})
+	taps := matrixOf(tabulate(all[:len(past)+len(now)], knots))
 	var share mat.Dense
 	share.Mul(taps, weights)
-	shares := &fit.Table{Width: len(future)}
-	for _, x := range share.RawMatrix().Data {
-		shares.Floats = append(shares.Floats, float32(x))
-	}
+	shares := &fit.Table{Width: len(future), Floats: nets.Singles(share.RawMatrix().Data)}
 	shown := nets.Dense{Matrix: nets.Zeros(len(now), len(future)), Bias: nets.Zeros(len(future))}
 	regress(shown, tabulate(now, knots), shares)
 	for i, w := range shown.Matrix.Values {
@@ -158,12 +155,4 @@ func pastFilters(past, now, coming, future []tap, knots []knot, count int) [][]f
 		}
 	}
 	return filters
-}
-
-func denseOf(t *fit.Table) *mat.Dense {
-	values := make([]float64, len(t.Floats))
-	for i, x := range t.Floats {
-		values[i] = float64(x)
-	}
-	return mat.NewDense(t.Len(), t.Width, values)
 }

@@ -44,7 +44,8 @@ func readLogs(j *job) (*logs, error) {
 		return nil, errors.New("rows need times to learn motion from: give their rate")
 	}
 	var err error
-	if _, err = standardise(train.Outputs, train.Runs, func(r dataset.Run) dataset.Table { return r.Outputs }); err != nil {
+	// The gauges scale the outputs, so this only refuses a column that cannot be scaled.
+	if _, err = standardise(train.Outputs, train.Runs, outputsOf); err != nil {
 		return nil, err
 	}
 	if l.inputs, err = standardise(train.Inputs, train.Runs, inputsOf); err != nil {

@@ -70,11 +70,11 @@ func (o *observer) alive(s *nets.Scope, squares *graph.Node, limit float64) *gra
 // forecasts on the training tracks, or examRun if it never does. A longer run on a chaotic path, or
 // on an unstable one that a controller held, favours a model that answers the mean over the true one.
 func (o *observer) predictableSteps() (int, error) {
-	const samples, lostShare = 256, 0.2
+	const samples, tolerated = 256, 0.2
 	c := course{warmSteps, examRun}.fitted(longestTrack(o.tracks[:o.trainTracks]))
 	count, err := fit.MeanLoss(nil, o.windows(o.pairs, samples, c, func(s *nets.Scope, squares, _ *graph.Node) *graph.Node {
 		shares := graph.ReduceMean(o.alive(s, squares, 0.3), 1)
-		return graph.ReduceAllSum(graph.MaxScalar(graph.Sign(graph.AddScalar(shares, lostShare-1)), 0))
+		return graph.ReduceAllSum(graph.MaxScalar(graph.Sign(graph.AddScalar(shares, tolerated-1)), 0))
 	}), 1)
 	if err != nil {
 		return 0, err
@@ -117,16 +117,12 @@ func (o *observer) scorer(pairs []knot) (func() float64, error) {
 	for i := range starts {
 		starts[i].at += int32(2 - o.plant.History())
 	}
-	capped := func(square *graph.Node) *graph.Node {
-		one := graph.OnesLike(square)
-		share := graph.Div(square, graph.Add(square, one))
-		return graph.Where(graph.LessThan(share, one), share, one)
-	}
+	limit := func(square *graph.Node) *graph.Node { return lostShare(square, 1) }
 	c := course{o.exam.warm, min(o.exam.free, o.reach)}
 	loss, err := fit.MeanLoss(o.weights(), o.windows(starts, samples, c, func(_ *nets.Scope, squares, measured *graph.Node) *graph.Node {
 		over := func(steps int) *graph.Node {
 			from, to := c.warm, c.warm+steps
-			return typicalError(nets.Planes(squares, from, to), nets.Planes(measured, from, to), 0.75, capped)
+			return typicalError(nets.Planes(squares, from, to), nets.Planes(measured, from, to), 0.75, limit)
 		}
 		return graph.Add(graph.MulScalar(over((c.free+3)/4), 0.3), graph.MulScalar(over(c.free), 0.7))
 	}), batches)

@@ -3,17 +3,40 @@ package train
 import (
 	"math"
 
+	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
+// spaced is at most count of the items, evenly spaced.
+func spaced[T any](items []T, count int) []T {
+	chosen := make([]T, min(count, len(items)))
+	for i := range chosen {
+		chosen[i] = items[i*len(items)/len(chosen)]
+	}
+	return chosen
+}
+
+// pickRows is a copy of the given rows of t.
+func pickRows(t *fit.Table, rows []int) *fit.Table {
+	picked := &fit.Table{Width: t.Width}
+	for _, row := range rows {
+		picked.Floats = append(picked.Floats, t.Row(row)...)
+	}
+	return picked
+}
+
 // thin is a copy of at most count rows of t, evenly spaced.
 func thin(t *fit.Table, count int) *fit.Table {
-	count = min(count, t.Len())
-	thinned := &fit.Table{Width: t.Width}
-	for i := range count {
-		thinned.Floats = append(thinned.Floats, t.Row(i*t.Len()/count)...)
+	return pickRows(t, spaced(dataset.Range(0, t.Len()), count))
+}
+
+// sideBySide has each row of a, followed by the same row of b from a first column on.
+func sideBySide(a, b *fit.Table, first int) *fit.Table {
+	joined := &fit.Table{Width: a.Width + b.Width - first}
+	for i := range b.Len() {
+		joined.Floats = append(append(joined.Floats, a.Row(i)...), b.Row(i)[first:]...)
 	}
-	return thinned
+	return joined
 }
 
 // moments gives the mean and the standard deviation of each column of t.
@@ -38,25 +61,6 @@ func scaleColumns(t *fit.Table, factors []float32) {
 	for i := range t.Floats {
 		t.Floats[i] *= factors[i%t.Width]
 	}
-}
-
-// nearest is the row of t that is closest to point, and its distance.
-func nearest(t *fit.Table, point []float32) (int, float64) {
-	best, least := 0, float32(math.Inf(1))
-	for i := range t.Len() {
-		if d := squaredDistance(t.Row(i), point); d < least {
-			best, least = i, d
-		}
-	}
-	return best, math.Sqrt(float64(least))
-}
-
-func squaredDistance(a, b []float32) float32 {
-	var sum float32
-	for i, x := range a {
-		sum += (x - b[i]) * (x - b[i])
-	}
-	return sum
 }
 
 // typical is the mean length of t's rows, over the square root of its width: the size of a

@@ -83,7 +83,7 @@ func newVAE(j *job, t *snapshots, d design) (*vae, error) {
 	}
 	v.buildCoders(j)
 	if t.moving {
-		v.stride = max(1, min(t.train.stride(), t.validation.longest()/8))
+		v.stride = chooseStride(t.train, t.validation)
 		v.buildDynamics(j, t.train)
 		if min(v.reach(t.train, 1), v.reach(t.validation, 1)) < 1 {
 			return nil, errTooShort
@@ -123,9 +123,9 @@ func (v *vae) buildCoders(j *job) {
 
 // buildDynamics starts dynamics that suit the pace of p.
 func (v *vae) buildDynamics(j *job, p *paths) {
-	const width, depth, still = 64, 2, 1e-6
+	const width, depth = 64, 2
 	dynamics := dynamicsKinds[v.dynamicsKind](j.rng, nets.Motion{
-		Code: v.code, Inputs: len(v.header.Inputs), Pace: max(still, typical(p.differences(1, v.stride))),
+		Code: v.code, Inputs: len(v.header.Inputs), Pace: p.typicalDifference(1, v.stride),
 		Width: cmp.Or(j.model.Width, width), Depth: depth, Whole: v.dynamicsKind == neuralODEDynamics,
 	})
 	if decay, ok := dynamics.(*nets.Decay); ok && v.settings.Decay > 0 {

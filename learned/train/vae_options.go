@@ -115,8 +115,8 @@ func (l LatentSpace) build() (manifold.Product, error) {
 	return m, err
 }
 
-func (v VAE) beta() float64  { return *cmp.Or(v.Beta, new(1.0)) }
-func (v VAE) gamma() float64 { return *cmp.Or(v.Gamma, new(0.5)) }
+func (v VAE) beta() float64  { return or(v.Beta, 1) }
+func (v VAE) gamma() float64 { return or(v.Gamma, 0.5) }
 
 func (v VAE) check() error {
 	if len(v.Layers) > maxLayers || slices.ContainsFunc(v.Layers, func(n int) bool { return n < 1 || n > maxWidth }) {

@@ -89,5 +89,3 @@ func (v *vae) startDynamics(j *job) error {
 		})
 	})
 }
-
-func meanSquare(x *graph.Node) *graph.Node { return graph.ReduceAllMean(graph.Square(x)) }

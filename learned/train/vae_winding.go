@@ -3,7 +3,6 @@ package train
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
 
@@ -33,22 +32,6 @@ func newGuide(j *job, t *snapshots, m manifold.Manifold) *guide {
 	}
 	codes := manifold.Align(m, rows, j.rng)
 	return &guide{singleRows(rows), singleRows(codes), manifold.Distortion(rows, codes)}
-}
-
-func doubleRows(t *fit.Table) [][]float64 {
-	values := make([]float64, len(t.Floats))
-	for i, x := range t.Floats {
-		values[i] = float64(x)
-	}
-	return slices.Collect(slices.Chunk(values, t.Width))
-}
-
-func singleRows(rows [][]float64) *fit.Table {
-	t := &fit.Table{Width: len(rows[0])}
-	for _, x := range slices.Concat(rows...) {
-		t.Floats = append(t.Floats, float32(x))
-	}
-	return t
 }
 
 // distortion is the encoder's, on the guide's rows.

@@ -1,18 +1,18 @@
 package fit
 
 import (
-	"cmp"
 	"math/rand/v2"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/doppel/doppel/learned/nets"
 )
+
+// shards is how many parts of a batch run side by side. It is fixed, so that the result does not
+// depend on the number of cores.
+const shards = 2
 
 // cpuEngine trains on tapes. Each shard of a batch has a machine for its loss and gradients, and
 // each weight has one for its update.
@@ -41,7 +41,6 @@ func lossAndGradients(o Objective, weights []*nets.Weight) Graph {
 }
 
 func newCPUEngine(weights []*nets.Weight, optimizer []*soap, phase Phase) (*cpuEngine, error) {
-	shards := cmp.Or(phase.Shards, 2)
 	objective := phase.Objective(max(1, phase.Batch/shards))
 	first, err := compileSampled(weights, objective, lossAndGradients(objective, weights))
 	if err != nil {
@@ -95,19 +94,3 @@ func (e *cpuEngine) step(seed uint64, progress float64, settings []float32) (flo
 func (e *cpuEngine) fetch() error { return nil }
 func (e *cpuEngine) send() error  { return nil }
 func (e *cpuEngine) close()       {}
-
-// Parallel calls job with each of 0 to n−1, on all cores, and returns when all are done.
-func Parallel(n int, job func(i int)) {
-	var next atomic.Int64
-	work := func() {
-		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			job(i)
-		}
-	}
-	var others sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
-		others.Go(work)
-	}
-	work()
-	others.Wait()
-}

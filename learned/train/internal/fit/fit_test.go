@@ -41,7 +41,7 @@ func sineTask(t *testing.T, steps int) Task {
 		t.Fatal(err)
 	}
 	return Task{Stage: "sine", Weights: net.Weights(), Rate: 0.02, HeldOut: heldOut, Phases: []Phase{
-		{Steps: steps / 2, Batch: 32, Objective: objective}, {Steps: steps / 2, Batch: 64, Shards: 4, Objective: objective},
+		{Steps: steps / 2, Batch: 32, Objective: objective}, {Steps: steps / 2, Batch: 64, Objective: objective},
 	}}
 }
 

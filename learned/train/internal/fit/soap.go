@@ -69,12 +69,8 @@ func newSoap(w *nets.Weight) *soap {
 		if len(w.Shape) == 1 || n == 1 || n > longestBasis {
 			continue
 		}
-		basis := nets.Zeros(n, n)
-		for i := range n {
-			basis.Values[i*n+i] = 1
-		}
 		o.sides = append(o.sides, side)
-		o.arrays = append(o.arrays, nets.Zeros(n, n), basis)
+		o.arrays = append(o.arrays, nets.Zeros(n, n), nets.Identity(n))
 	}
 	return o
 }

@@ -34,9 +34,8 @@ type Task struct {
 type Phase struct {
 	// Steps is the number of updates, before the trainer's effort multiplies it.
 	Steps int
-	// Batch is the number of samples in an update. On the CPU it is cut into Shards equal parts,
-	// two by default, which run side by side. The result does not depend on the number of cores.
-	Batch, Shards int
+	// Batch is the number of samples in an update. On the CPU it is cut into equal shards.
+	Batch int
 	// Objective makes the loss for a number of samples.
 	Objective func(samples int) Objective
 }
@@ -62,30 +61,6 @@ type Feed struct {
 type Slot struct {
 	Values []float32
 	Rows   []int32
-}
-
-// Table is a matrix of either Floats or Bytes, row by row. A loss sees bytes as 0 to 255.
-type Table struct {
-	Width  int
-	Floats []float32
-	Bytes  []uint8
-}
-
-// Len is the number of rows.
-func (t *Table) Len() int { return (len(t.Floats) + len(t.Bytes)) / t.Width }
-
-// Row is row i of a table of floats, not a copy.
-func (t *Table) Row(i int) []float32 { return t.Floats[i*t.Width : (i+1)*t.Width] }
-
-// read fills dst from the table, beginning with the given row.
-func (t *Table) read(dst []float32, row int) {
-	if t.Bytes == nil {
-		copy(dst, t.Floats[row*t.Width:])
-		return
-	}
-	for i, b := range t.Bytes[row*t.Width:][:len(dst)] {
-		dst[i] = float32(b)
-	}
 }
 
 // rows is the number of table rows that make up the feed.

@@ -14,6 +14,11 @@ func Columns(x *graph.Node, from, to int) *graph.Node {
 	return graph.SliceAxis(x, -1, graph.AxisRange(from, to))
 }
 
+// Planes is x[from:to, ...].
+func Planes(x *graph.Node, from, to int) *graph.Node {
+	return graph.SliceAxis(x, 0, graph.AxisRange(from, to))
+}
+
 // Join sets nodes side by side along their last axis, leaving out those that are nil.
 func Join(nodes ...*graph.Node) *graph.Node {
 	present := slices.DeleteFunc(slices.Clone(nodes), func(n *graph.Node) bool { return n == nil })
@@ -40,4 +45,9 @@ func Norm(x *graph.Node, softness float64) *graph.Node {
 func Halves(x *graph.Node) (first, second *graph.Node) {
 	n := x.Shape().Dim(-1)
 	return Columns(x, 0, n/2), Columns(x, n/2, n)
+}
+
+// rowDot is the dot product [B, 1] of each row of a with the same row of b.
+func rowDot(a, b *graph.Node) *graph.Node {
+	return graph.ReduceAndKeep(graph.Mul(a, b), graph.ReduceSum, -1)
 }

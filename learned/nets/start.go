@@ -12,6 +12,31 @@ type starter interface {
 	Start(s *Scope, codes, inputs []*graph.Node, dt *graph.Node) *graph.Node
 }
 
+// memoryless starts dynamics whose state is just a code.
+type memoryless struct{}
+
+// History is 1.
+func (memoryless) History() int { return 1 }
+
+// Start is the code itself.
+func (memoryless) Start(_ *Scope, codes, _ []*graph.Node, _ *graph.Node) *graph.Node { return codes[0] }
+
+// differenced starts a map whose state is a pair of codes a step apart, held as (q, v): the later
+// one, and their difference in units of the pace.
+type differenced struct{ pace float64 }
+
+// History is 2.
+func (differenced) History() int { return 2 }
+
+// Start is (q, v).
+func (d differenced) Start(_ *Scope, codes, _ []*graph.Node, _ *graph.Node) *graph.Node {
+	return d.pair(codes[0], codes[1])
+}
+
+func (d differenced) pair(earlier, later *graph.Node) *graph.Node {
+	return Join(later, graph.DivScalar(graph.Sub(later, earlier), d.pace))
+}
+
 // momentum starts dynamics whose state is (q, p): a code, and as many coordinates again that are
 // whatever the dynamics need beside it. With v the change between two codes,
 //

@@ -1,0 +1,75 @@
+package fit
+
+import (
+	"math/rand/v2"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/nets"
+)
+
+// sampled is a function of an objective's feeds, with the slots that they are drawn into.
+type sampled struct {
+	*Function
+	objective Objective
+	slots     []Slot
+}
+
+func compileSampled(live []*nets.Weight, o Objective, fn Graph) (*sampled, error) {
+	shapes := make([][]int, len(o.Feeds))
+	for i, feed := range o.Feeds {
+		shapes[i] = feed.Shape
+	}
+	f, err := Compile(live, fn, shapes...)
+	if err != nil {
+		return nil, err
+	}
+	return newSampled(f, o), nil
+}
+
+func newSampled(f *Function, o Objective) *sampled {
+	return &sampled{f, o, newSlots(o.Feeds, f.Arg)}
+}
+
+// newSlots makes a slot for each feed. values gives the memory of one that has no table.
+func newSlots(feeds []Feed, values func(i int) []float32) []Slot {
+	slots := make([]Slot, len(feeds))
+	for i, feed := range feeds {
+		if feed.Table != nil {
+			slots[i].Rows = make([]int32, feed.rows())
+		} else {
+			slots[i].Values = values(i)
+		}
+	}
+	return slots
+}
+
+// loss draws a batch and runs the function on it. Its first result is the loss.
+func (f *sampled) loss(rng *rand.Rand, progress float64) float64 {
+	f.objective.Draw(rng, progress, f.slots)
+	for i, feed := range f.objective.Feeds {
+		for k, row := range f.slots[i].Rows {
+			feed.Table.read(f.Arg(i)[k*feed.Table.Width:][:feed.Table.Width], int(row))
+		}
+	}
+	return float64(f.Call()[0])
+}
+
+// MeanLoss makes a [Task.HeldOut] from an objective that draws validation data: the mean loss
+// over a number of batches, which are the same at every call.
+func MeanLoss(live []*nets.Weight, o Objective, batches int) (func() float64, error) {
+	f, err := compileSampled(live, o, func(s *nets.Scope, feeds []*graph.Node) []*graph.Node {
+		return []*graph.Node{o.Loss(s, feeds)}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return func() float64 {
+		rng := rand.New(rand.NewPCG(0, 0))
+		sum := 0.0
+		for range batches {
+			sum += f.loss(rng, 1)
+		}
+		return sum / float64(batches)
+	}, nil
+}
