@@ -20,7 +20,7 @@ func (s *Screen) paintLatent(card canvas.Rect) {
 	c, t := s.canvas, s.session.Tracks[s.session.Selected]
 	c.Card(card, radius, surface)
 	title, room := canvas.Pt(card.X+12, card.Y+16), card.Trim(0, 28, 0, 0)
-	if shape := shapes[strings.ToLower(t.Info.Manifold)]; shape != nil && t.Info.Code == shape.coordinates {
+	if shape, ok := shapeOf(t.Info); ok {
 		paintTitle(c, title, card.Right()-gap, "Latent "+shape.name, "drag to turn it")
 		s.paintSurface(room, shape, t)
 		return

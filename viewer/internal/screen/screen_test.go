@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/manifold"
 	"github.com/doppel/doppel/viewer/internal/canvas"
 	"github.com/doppel/doppel/viewer/internal/play"
@@ -102,17 +103,18 @@ func TestAPausedScreenNeedsNoPainting(t *testing.T) {
 }
 
 func TestShapesAreTheManifolds(t *testing.T) {
-	for name, shape := range shapes {
+	for name := range shapes {
 		space, err := manifold.Parse(name, nil)
-		if err != nil || space.Ambient() != shape.coordinates {
-			t.Fatalf("%s: %v", name, err)
+		if err != nil {
+			t.Fatal(err)
 		}
-		code, nearest := make([]float64, shape.coordinates), make([]float64, shape.coordinates)
+		shape, _ := shapeOf(learned.Info{Manifold: name, Code: space.Ambient()})
+		code, nearest := make([]float64, space.Ambient()), make([]float64, space.Ambient())
 		for u := 0.1; u < 6.2; u += 0.5 {
 			for v := 0.1; v < 6.2; v += 0.5 {
-				shape.code(code, u, v)
+				shape.Point(code, u, v)
 				space.Project(nearest, code)
-				if p := shape.point(u, v); r3.Norm(p) > 1+1e-9 || r3.Norm(r3.Sub(p, shape.point(shape.angles(nearest)))) > 1e-5 {
+				if p := shape.point(u, v); r3.Norm(p) > 1+1e-9 || r3.Norm(r3.Sub(p, shape.point(shape.Angles(nearest)))) > 1e-5 {
 					t.Fatalf("%s: (%v, %v) is outside the unit ball, or does not come back", name, u, v)
 				}
 			}
@@ -131,14 +133,15 @@ func TestTheBottleJoinsAtItsSeam(t *testing.T) {
 }
 
 func TestACodeSlidesToThePointer(t *testing.T) {
-	torus, project := shapes["torus"], firstCamera.projection(canvas.Box(0, 0, 200, 200))
-	place := func(code []float64) (canvas.Point, float64) { return project(torus.point(torus.angles(code))) }
+	torus, _ := shapeOf(learned.Info{Manifold: "torus", Code: 4})
+	project := firstCamera.projection(canvas.Box(0, 0, 200, 200))
+	place := func(code []float64) (canvas.Point, float64) { return project(torus.point(torus.Angles(code))) }
 	code, want := make([]float64, 4), make([]float64, 4)
-	torus.code(code, -1.5, 0.5)
-	torus.code(want, -1, 1)
+	torus.Point(code, -1.5, 0.5)
+	torus.Point(want, -1, 1)
 	target, _ := place(want)
 	slide(code, torus, place, target)
-	if u, v := torus.angles(code); math.Abs(u+1) > 0.05 || math.Abs(v-1) > 0.05 {
+	if u, v := torus.Angles(code); math.Abs(u+1) > 0.05 || math.Abs(v-1) > 0.05 {
 		t.Errorf("it stops at (%v, %v), want (−1, 1)", u, v)
 	}
 }

@@ -2,9 +2,11 @@ package screen
 
 import (
 	"math"
+	"strings"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/manifold"
 	"github.com/doppel/doppel/viewer/internal/canvas"
 	"github.com/doppel/doppel/viewer/internal/play"
@@ -12,49 +14,41 @@ import (
 
 // shape is a latent space of two angles, u and v, that can be drawn as a surface in space.
 type shape struct {
-	name        string
-	coordinates int
-	// angles reads a code, and code writes one.
-	angles func(code []float64) (u, v float64)
-	code   func(code []float64, u, v float64)
-	// point is within the unit ball, with z upwards.
+	manifold.Surface
+	name string
+	// point is within the unit ball, with z upwards. It covers the surface as u makes a turn and
+	// v runs along sweep.
 	point func(u, v float64) r3.Vec
+	sweep axis
 }
 
 // shapes are by the name of the manifold.
-var shapes = map[string]*shape{
-	"torus": {
-		name: "torus", coordinates: 4,
-		angles: func(z []float64) (u, v float64) { return math.Atan2(z[1], z[0]), math.Atan2(z[3], z[2]) },
-		code: func(z []float64, u, v float64) {
-			z[1], z[0] = math.Sincos(u)
-			z[3], z[2] = math.Sincos(v)
-		},
-		point: func(u, v float64) r3.Vec {
-			const ring, tube = 0.7, 0.3
-			reach := ring + tube*math.Cos(v)
-			return r3.Vec{X: reach * math.Cos(u), Y: reach * math.Sin(u), Z: tube * math.Sin(v)}
-		},
-	},
-	"sphere": {
-		name: "sphere", coordinates: 3,
-		// v is twice the angle from the pole, so that it too makes one turn.
-		angles: func(z []float64) (u, v float64) {
-			return math.Atan2(z[1], z[0]), 2 * math.Atan2(math.Hypot(z[0], z[1]), z[2])
-		},
-		code: func(z []float64, u, v float64) {
-			p := spherePoint(u, v)
-			z[0], z[1], z[2] = p.X, p.Y, p.Z
-		},
-		point: spherePoint,
-	},
-	"klein": {name: "Klein bottle", coordinates: 4, angles: klein.Angles, code: klein.Point, point: bottlePoint},
+var shapes = map[string]shape{
+	"torus":  {name: "torus", point: torusPoint, sweep: linear(0, 2*math.Pi)},
+	"sphere": {name: "sphere", point: spherePoint, sweep: linear(-math.Pi/2, math.Pi/2)},
+	"klein":  {name: "Klein bottle", point: bottlePoint, sweep: linear(0, 2*math.Pi)},
 }
 
-var klein = manifold.Klein{A: 1.6, B: 1}
+// shapeOf is that of a model's latent space, if it has one.
+func shapeOf(info learned.Info) (shape, bool) {
+	s, known := shapes[strings.ToLower(info.Manifold)]
+	space, err := manifold.Parse(info.Manifold, nil)
+	if !known || err != nil || space.Ambient() != info.Code {
+		return shape{}, false
+	}
+	s.Surface = space.Surface()
+	return s, true
+}
 
-func spherePoint(u, v float64) r3.Vec {
-	return r3.Vec{X: math.Sin(v/2) * math.Cos(u), Y: math.Sin(v/2) * math.Sin(u), Z: math.Cos(v / 2)}
+func torusPoint(u, v float64) r3.Vec {
+	const ring, tube = 0.7, 0.3
+	reach := ring + tube*math.Cos(v)
+	return r3.Vec{X: reach * math.Cos(u), Y: reach * math.Sin(u), Z: tube * math.Sin(v)}
+}
+
+func spherePoint(longitude, latitude float64) r3.Vec {
+	reach := math.Cos(latitude)
+	return r3.Vec{X: reach * math.Cos(longitude), Y: reach * math.Sin(longitude), Z: math.Sin(latitude)}
 }
 
 // bottlePoint is the familiar bottle whose neck passes through its side: a tube that widens
@@ -90,7 +84,7 @@ func (c camera) projection(r canvas.Rect) func(r3.Vec) (canvas.Point, float64) {
 }
 
 // paintSurface paints a shape as a net, with the twin's path on it.
-func (s *Screen) paintSurface(room canvas.Rect, shape *shape, t *play.Track) {
+func (s *Screen) paintSurface(room canvas.Rect, shape shape, t *play.Track) {
 	c := s.canvas.Clip(room)
 	project := s.camera.projection(room.Trim(gap, 0, gap, gap))
 	// The net has a line at every second point in each direction.
@@ -98,7 +92,7 @@ func (s *Screen) paintSurface(room canvas.Rect, shape *shape, t *play.Track) {
 	var before, ring [ringSteps + 1]canvas.Point
 	for i := range steps + 1 {
 		for j := range ring {
-			at, front := project(shape.point(2*math.Pi*float64(i)/steps, 2*math.Pi*float64(j)/ringSteps))
+			at, front := project(shape.point(2*math.Pi*float64(i)/steps, shape.sweep.value(float64(j)/ringSteps)))
 			wire := c.Faint(0.08 + 0.42*front*front)
 			if ring[j] = at; j > 0 && i%2 == 0 && i < steps {
 				wire.Line(ring[j-1], at, 0.8, muted)
@@ -118,24 +112,24 @@ func (s *Screen) paintSurface(room canvas.Rect, shape *shape, t *play.Track) {
 		}
 	}})
 	place := func(state []float64) (canvas.Point, float64) {
-		return project(shape.point(shape.angles(state[:shape.coordinates])))
+		return project(shape.point(shape.Angles(state[:t.Info.Code])))
 	}
-	s.paintPath(c, t, place, func(state []float64, to canvas.Point) { slide(state[:shape.coordinates], shape, place, to) })
+	s.paintPath(c, t, place, func(state []float64, to canvas.Point) { slide(state[:t.Info.Code], shape, place, to) })
 }
 
 // slide walks a code over the surface for as long as that brings its point nearer to the target.
 // Walking, and not jumping to the nearest point, keeps it on its own side of the surface.
-func slide(code []float64, shape *shape, place func([]float64) (canvas.Point, float64), to canvas.Point) {
+func slide(code []float64, shape shape, place func([]float64) (canvas.Point, float64), to canvas.Point) {
 	const stride, mostStrides = 0.02, 150
 	trial := make([]float64, len(code))
 	at, _ := place(code)
 	nearest := at.Distance(to)
 	for range mostStrides {
-		u, v := shape.angles(code)
+		u, v := shape.Angles(code)
 		before := nearest
 		for direction := range 8 {
 			sin, cos := math.Sincos(float64(direction) * math.Pi / 4)
-			shape.code(trial, u+stride*cos, v+stride*sin)
+			shape.Point(trial, u+stride*cos, v+stride*sin)
 			if at, _ := place(trial); at.Distance(to) < nearest {
 				nearest = at.Distance(to)
 				copy(code, trial)
