@@ -5,8 +5,8 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -82,19 +82,25 @@ func (c *Cloud) dimension() (dim, size int) {
 func (c *Cloud) fitCharts(dim, size int) error {
 	c.Charts = make([]Chart, len(c.Points))
 	workers := runtime.GOMAXPROCS(0)
-	var group errgroup.Group
+	// Each worker stops at its first failure. The error names the first of those, whatever the cores.
+	failed := slices.Repeat([]int{len(c.Points)}, workers)
+	var group sync.WaitGroup
 	for worker := range workers {
-		group.Go(func() error {
+		group.Go(func() {
 			for i := worker; i < len(c.Points); i += workers {
 				var ok bool
 				if c.Charts[i], ok = c.fitChart(c.Points[i], dim, size); !ok {
-					return fmt.Errorf("the cloud is too sparse or not smooth near %.4g: no surface of dimension %d fits the points there", c.Points[i], dim)
+					failed[worker] = i
+					return
 				}
 			}
-			return nil
 		})
 	}
-	return group.Wait()
+	group.Wait()
+	if i := slices.Min(failed); i < len(c.Points) {
+		return fmt.Errorf("the cloud is too sparse or not smooth near %.4g: no surface of dimension %d fits the points there", c.Points[i], dim)
+	}
+	return nil
 }
 
 // fitChart widens the patch around point until a chart fits it. The nearest points may all lie in
