@@ -24,7 +24,7 @@ var ErrStill = errors.New("nothing moves in the frames: they differ only by nois
 
 // Find chooses the framing of a set of runs of frames, from a sample of them that it reads once.
 // A picture has about area pixels at most; 0 means [DefaultArea]. Frames that are no bigger than
-// that are used whole and unscaled.
+// that are used whole, and unscaled unless they are thin strips.
 func Find(set dataset.Set, area int) (*Framing, error) {
 	if area == 0 {
 		area = DefaultArea

@@ -133,6 +133,17 @@ func TestPictureSuitsAnyCrop(t *testing.T) {
 	})
 }
 
+func TestAThinStripIsShrunkToTheArea(t *testing.T) {
+	for _, size := range []image.Point{{1537, 1}, {1084, 17}, {943, 23}, {2, 9000}} {
+		f := &Framing{Size: size}
+		f.fit(image.Rectangle{Max: size}, DefaultArea)
+		f.Background = make([]uint8, f.FrameLen())
+		if err := f.Check(); err != nil || f.Picture.X*f.Picture.Y > DefaultArea {
+			t.Errorf("frames of %v get pictures of %v (%v)", size, f.Picture, err)
+		}
+	}
+}
+
 func TestMedianOfMatchesSorting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		frames := rapid.SliceOfN(rapid.SliceOfN(rapid.Uint8(), 11, 11), 1, maxSamples).Draw(t, "frames")

@@ -74,15 +74,17 @@ func (f *Framing) Locate(u, v float64) (x, y float64) {
 // frame allows.
 func (f *Framing) fit(crop image.Rectangle, area int) {
 	w, h := float64(crop.Dx()), float64(crop.Dy())
-	want := crop.Size()
-	if nearlyWithin(want, area) {
-		want = image.Pt(side(w, math.Ceil), side(h, math.Ceil))
+	want := image.Pt(side(w, math.Ceil), side(h, math.Ceil))
+	// Rounding up the short side of a thin strip can multiply its area.
+	if nearlyWithin(crop.Size(), area) && want.X*want.Y <= area*3/2 {
 		f.Picture = want
 	} else {
-		// Rounding the short side first leaves the long side to use up the area.
+		// Rounding the short side first leaves the long side to use up the area, as far as that
+		// does not stretch a thin strip too much.
+		const mostStretch = 1.35
 		short, long := min(w, h), max(w, h)
 		across := side(math.Sqrt(float64(area)*short/long), math.Round)
-		along := side(min(float64(area/across), long), math.Floor)
+		along := side(min(float64(area/across), long, mostStretch*float64(across)*long/short), math.Floor)
 		f.Picture = image.Pt(along, across)
 		if h > w {
 			f.Picture = image.Pt(across, along)
