@@ -119,6 +119,9 @@ func TestSettingsOfOtherEncodersAreRefused(t *testing.T) {
 	if _, err := recipeFor(Model{Encoder: cpaeEncoder, LatentSpace: LatentSpace{Manifold: "torus"}}, orbits()); err == nil || !strings.Contains(err.Error(), "manifold") {
 		t.Errorf("a CpAE on a torus: got %v", err)
 	}
+	if _, err := recipeFor(Model{VAE: VAE{Horizon: 4, Jitter: 1}}, orbits()); err == nil || !strings.Contains(err.Error(), "no use for jitter") {
+		t.Errorf("a CpAE with a VAE's jitter: got %v", err)
+	}
 	if _, err := recipeFor(Model{Keypoints: 2}, dataset.Set{Runs: []dataset.Run{{Times: []float64{0}}}}); err == nil || !strings.Contains(err.Error(), "keypoints") {
 		t.Errorf("keypoints of a table: got %v", err)
 	}

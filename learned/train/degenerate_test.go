@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/internal/format"
 )
 
 // shortLogs are many runs of a ring-down's position, and of its rate too if there are two columns.
@@ -34,6 +35,27 @@ func TestRunsOneRowLongerThanTheHistoryAreEnough(t *testing.T) {
 			history := c.set.Runs[0].Slice(0, c.set.Runs[0].Len()-1)
 			wantNear(t, "the next x", carriedOn(t, model, history, 1, 0.1)[0], c.set.Runs[0].Outputs.Row(history.Len())[0], 0.02)
 		})
+	}
+}
+
+func TestAColumnThatIsSeldomMeasuredIsBridged(t *testing.T) {
+	run := logged(4000, 0, atRate(1), func(time float64) []float64 {
+		if math.Mod(time, 200) != 0 {
+			return []float64{math.Sin(0.3 * time), math.NaN()}
+		}
+		return []float64{math.Sin(0.3 * time), time}
+	})
+	j, err := newJob(t.Context(), dataset.HoldOut(dataset.Set{Outputs: []dataset.Column{{Name: "x"}, {Name: "wear"}}, Runs: []dataset.Run{run}}), Model{}, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	l, err := readLogs(j)
+	if err != nil {
+		t.Fatal(err)
+	}
+	header := format.Header{Interval: 1, Outputs: []format.Channel{{Scale: 1}, {Scale: 1}}}
+	if rows := l.paths(j.data.Validation, header).longest(); rows <= 200 {
+		t.Errorf("the longest held-out path has %d rows, and so spans no two measurements", rows)
 	}
 }
 

@@ -76,5 +76,5 @@ func recipeFor(model Model, data dataset.Set) (recipe, error) {
 	if !data.HasFrames() && (model.Keypoints > 0 || model.FilterPenalty != nil || model.JitterPenalty != nil) {
 		return nil, errors.New("keypoints, filter_penalty and jitter_penalty are for frames, and these recordings are tables")
 	}
-	return chosen, model.checkFlatUse(name)
+	return chosen, cmp.Or(model.VAE.checkUse(name), model.checkFlatUse(name))
 }

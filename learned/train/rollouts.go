@@ -36,15 +36,16 @@ const (
 	// spreads of a code, at which a forecast is half lost.
 	forecastSteps = 48
 	lostError     = 0.15
+	// fewestRows is the shortest stretch that a rollout can be trained or scored on.
+	fewestRows = 4
 )
 
 // newRollouts builds the job's kind of dynamics for codes, whose spread is about 1.
 func newRollouts(j *job, train, validation *paths, width, depth int) (*rollouts, error) {
 	r := &rollouts{train: train, validation: validation, code: train.rows.Width}
-	const fewest = 4
-	if train.longest() < fewest || validation.longest() < fewest {
+	if train.longest() < fewestRows || validation.longest() < fewestRows {
 		return nil, fmt.Errorf("the recordings are too short to learn motion from: the longest training piece has %d rows or frames, the longest held-out one %d, and each needs %d",
-			train.longest(), validation.longest(), fewest)
+			train.longest(), validation.longest(), fewestRows)
 	}
 	r.stride = chooseStride(train, validation)
 	r.unit = float64(r.stride) * j.data.Train.Interval()
@@ -54,10 +55,19 @@ func newRollouts(j *job, train, validation *paths, width, depth int) (*rollouts,
 		Code: r.code, Inputs: train.inputs.Width, Pace: train.typicalDifference(1, r.stride),
 		Width: cmp.Or(j.model.Width, width), Depth: depth, Whole: rates != nil, Rates: rates,
 	})
-	if r.stride > 1 {
-		j.note(fmt.Sprintf("the motion is slow for its rate: one step of the dynamics spans %d rows or frames", r.stride))
-	}
+	j.noteStride(r.stride)
 	return r, nil
+}
+
+// noteStride tells the user if a step spans more than a row.
+func (j *job) noteStride(stride int) {
+	unit := "rows"
+	if j.data.Train.HasFrames() {
+		unit = "frames"
+	}
+	if stride > 1 {
+		j.note(fmt.Sprintf("the motion is slow for its rate: one step of the dynamics spans %d %s", stride, unit))
+	}
 }
 
 // reach is the most steps that a rollout on p can take, up to limit.

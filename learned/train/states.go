@@ -25,12 +25,10 @@ func fitStates(j *job) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	if l.stride > 1 {
-		j.note(fmt.Sprintf("the motion is slow for its rate: one step of the dynamics spans %d rows", l.stride))
-	}
 	if j.model.Dynamics != "" {
 		return l.fitKind()
 	}
+	j.noteStride(l.stride)
 	j.trainer.Expect(4*trialCost + plantCost)
 	structures, err := l.chooseStructures()
 	if err != nil {

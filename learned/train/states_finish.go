@@ -104,6 +104,15 @@ func (o *observer) teachStart() (states *fit.Table, err error) {
 // paths is a sample of a set at the usual interval, with short gaps filled in and rows scaled.
 func (l *logs) paths(set dataset.Set, h format.Header) *paths {
 	const steps = 128
+	if p := l.pathsOf(set, h, steps); p.longest() >= fewestRows {
+		return p
+	}
+	// A column that is seldom measured is known only within pieces as long as training's.
+	return l.pathsOf(set, h, trackSteps)
+}
+
+// pathsOf takes that sample in pieces of up to the given number of steps.
+func (l *logs) pathsOf(set dataset.Set, h format.Header, steps int) *paths {
 	tracks := newTracks(set, l.interval, steps*l.stride, 1, max(trackKnots, 4*steps*l.stride))
 	runs := knownRuns(tracks, math.Pow(float64(2*l.stride), 2))
 	if set.With(runs).Len() < set.With(knownRuns(tracks, math.MaxFloat64)).Len()*3/4 {

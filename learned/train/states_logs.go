@@ -52,7 +52,7 @@ func readLogs(j *job) (*logs, error) {
 		return nil, err
 	}
 	l.clock = newClock(j.data, l.interval)
-	const trackSteps, phases = 1024, 8
+	const phases = 8
 	l.tracks = newTracks(train, l.unit, trackSteps, phases, trackKnots)
 	l.trainTracks = len(l.tracks)
 	_, l.steps = cutRuns(train, l.unit, trackSteps)

@@ -19,8 +19,9 @@ type track struct {
 	doubts dataset.Table
 }
 
-// Training sees about trackKnots knots at most, however long the recordings are.
-const trackKnots = 200_000
+// Training sees about trackKnots knots at most, however long the recordings are, in tracks of up
+// to trackSteps.
+const trackKnots, trackSteps = 200_000, 1024
 
 // newTracks cuts set into pieces of up to the given number of steps, and thins them. Where a step
 // spans many rows, a piece gives up to phases tracks, each from another first row.

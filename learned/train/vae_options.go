@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/doppel/doppel/learned/manifold"
@@ -134,4 +135,24 @@ func (v VAE) check() error {
 		within("jitter", v.Jitter, maxJitter),
 		oneOf("activation", v.Activation, slices.Sorted(maps.Keys(nets.Activations))),
 	)
+}
+
+// checkUse refuses settings that the named encoder would ignore. A DMD is let off, so that it can
+// be tried on a VAE's scenario.
+func (v VAE) checkUse(encoder string) error {
+	switch encoder {
+	case cpaeEncoder, flatCpAEEncoder, cnnEncoder:
+		v.Horizon = 0
+	case noEncoder:
+	default:
+		return nil
+	}
+	settings := reflect.ValueOf(v)
+	for i := range settings.NumField() {
+		if !settings.Field(i).IsZero() {
+			key := settings.Type().Field(i).Tag.Get("toml")
+			return fmt.Errorf("encoder %q has no use for %s: leave it out, or choose %q", encoder, key, vaeEncoder)
+		}
+	}
+	return nil
 }
