@@ -39,6 +39,9 @@ func printReport(w io.Writer, r *score.Report) error {
 	if r.Reconstruction != nil {
 		notes = append(notes, "Reconstruction MSE: "+figure(r.Reconstruction))
 	}
+	if r.Linear == nil && r.Kind == score.Table {
+		notes = append(notes, "There is no linear baseline: none could be fitted, as when few rows are free of gaps.")
+	}
 	if r.Continuity > 0 {
 		notes = append(notes, fmt.Sprintf("Largest step of the latent path: %.1f times the median step", r.Continuity))
 	}

@@ -172,5 +172,11 @@ func (r *reader) runsOf(t *table) ([]dataset.Run, error) {
 	if first > 0 {
 		r.note(t.Path, "left out %s before the inputs begin", plural(first, "row"))
 	}
-	return r.splitAtPauses(run.Slice(first, run.Len())), nil
+	runs := r.splitAtPauses(run.Slice(first, run.Len()))
+	if r.model == nil {
+		for i := range runs {
+			runs[i] = r.trimRest(runs[i])
+		}
+	}
+	return runs, nil
 }

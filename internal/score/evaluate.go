@@ -178,6 +178,9 @@ func (e *evaluation) forecast(ctx context.Context, run dataset.Run, trace *Trace
 	return o, e.forecastRows(ctx, o, rollout, run, seen)
 }
 
+// rowsAsCodes is the encoder that only scales a row. It cannot tear a path, whose largest step is the rig's own.
+const rowsAsCodes = "none"
+
 // report pools the outcomes of set's runs. That of a run that was too short is nil.
 func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*Report, error) {
 	r := &Report{Kind: Frames, History: e.history, Epsilon: epsilon, Noise: e.baselines.Noise}
@@ -192,7 +195,9 @@ func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*
 		runs = append(runs, o)
 		r.Rows += o.rows()
 		r.Horizon += o.lead(o.rows())
-		r.Continuity = max(r.Continuity, Number(o.continuity))
+		if e.info.Encoder != rowsAsCodes {
+			r.Continuity = max(r.Continuity, Number(o.continuity))
+		}
 		reconstruction.merge(o.reconstruction)
 		if o.distance > 1 {
 			r.Outside = append(r.Outside, Outside{name, Number(o.distance)})

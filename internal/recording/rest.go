@@ -1,0 +1,86 @@
+package recording
+
+import (
+	"math"
+
+	"github.com/doppel/doppel/learned/dataset"
+)
+
+// Rest is judged in blocks of restBlock rows. A column rests while its RMS distance from its level at
+// the end of the run is within twice its noise there, or within restFloor of its range. It is not at
+// rest at all if that noise is over restNoise of its range.
+const (
+	restBlock = 32
+	restFloor = 0.002
+	restNoise = 0.05
+)
+
+// trimRest shortens the rest at either end of a table, where that lasts longer than the motion.
+// Otherwise a logger that was left running would have training fit its noise, and choose a model by it.
+func (r *reader) trimRest(run dataset.Run) dataset.Run {
+	n := run.Len()
+	if n < 8*restBlock {
+		return run
+	}
+	before, after := restingRows(run, func(i int) int { return i }), restingRows(run, func(i int) int { return n - 1 - i })
+	motion := n - before - after
+	if motion <= 0 {
+		return run
+	}
+	surplus := func(rest int) int {
+		if rest <= max(motion, 4*restBlock) {
+			return 0
+		}
+		return rest - max(motion/2, restBlock)
+	}
+	from, to := surplus(before), n-surplus(after)
+	if to-from < n {
+		r.note(run.Name, "left out %s at its ends, where nothing moves", plural(n-to+from, "row"))
+	}
+	return run.Slice(from, to)
+}
+
+// restingRows is how long all outputs and inputs rest, counting from the end of run at which row(0) is.
+func restingRows(run dataset.Run, row func(i int) int) int {
+	rows := run.Len()
+	for _, table := range []dataset.Table{run.Outputs, run.Inputs} {
+		for j := 0; j < table.Columns && rows > 0; j++ {
+			rows = min(rows, restOf(table.Len(), func(i int) float64 { return table.Row(row(i))[j] }))
+		}
+	}
+	return rows
+}
+
+// restOf is how many of a column's n values, of which NaNs are gaps, are at rest from the first on.
+func restOf(n int, value func(i int) float64) int {
+	mean := func(from, to int, of func(v float64) float64) float64 {
+		sum, count := 0.0, 0.0
+		for i := from; i < to; i++ {
+			if v := value(i); !math.IsNaN(v) {
+				sum, count = sum+of(v), count+1
+			}
+		}
+		return sum / count
+	}
+	level := mean(0, 2*restBlock, func(v float64) float64 { return v })
+	distance := func(from, to int) float64 {
+		return math.Sqrt(mean(from, to, func(v float64) float64 { return (v - level) * (v - level) }))
+	}
+	// The range is what two values in a row reach, since a lone glitch would make all else look still.
+	low, high, last := math.Inf(1), math.Inf(-1), level
+	for i := range n {
+		if v := value(i); !math.IsNaN(v) {
+			low, high, last = min(low, max(v, last)), max(high, min(v, last)), v
+		}
+	}
+	noise := distance(0, 2*restBlock)
+	if low != high && !(noise <= restNoise*(high-low)) {
+		return 0
+	}
+	for from := 0; from < n; from += restBlock {
+		if distance(from, min(n, from+restBlock)) > max(2*noise, restFloor*(high-low)) {
+			return from
+		}
+	}
+	return n
+}
