@@ -16,7 +16,8 @@ row() {
 	[[ $label =~ $pattern || $1 == simulate ]] || return 0
 	for n in "$size" "${size}0"; do
 		# A brief training may be judged a failure, which takes no less time.
-		command time -qf '%U %S %M' -o usage "$doppel" "${@//@/$n}" >log 2>&1 || tail -n 1 log >&2
+		command time -qf '%U %S %M' -o usage "$doppel" "${@//@/$n}" >log 2>&1 ||
+			grep -q 'no better than the mean' log || { tail -n 1 log >&2; exit 1; }
 		cells+=$(awk '{printf " %.2f s, %.0f MB |", $1 + $2, $3 / 1024}' usage)
 	done
 	echo "| $label | $size |$cells"

@@ -4,7 +4,7 @@ package duel
 
 import "syscall"
 
-// CPUTime is the seconds for which the process has run on any core. Other programs hardly change it.
+// CPUTime is the seconds for which the process has run on any core.
 func CPUTime() float64 {
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only on bad arguments
