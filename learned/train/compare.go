@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -29,6 +30,10 @@ func Compare(ctx context.Context, backend string, data dataset.Split, model Mode
 	if err != nil {
 		return nil, err
 	}
+	recipe, err := recipeFor(model, data.Train)
+	if err != nil {
+		return nil, err
+	}
 	device, err := openBackend(backend)
 	if err != nil {
 		return nil, err
@@ -50,8 +55,8 @@ func Compare(ctx context.Context, backend string, data dataset.Split, model Mode
 		all = append(all, c)
 		return nil
 	}
-	_, err = j.run()
-	return all, err
+	_, err = recipe(j)
+	return all, cmp.Or(err, ctx.Err())
 }
 
 // outline is the shapes of a task's weights and feeds, which its trials and restarts share.
