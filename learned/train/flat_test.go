@@ -56,8 +56,8 @@ func orbits() (set dataset.Set) {
 
 func TestFlatMethodsForecastAnOrbit(t *testing.T) {
 	const steps = 6
-	for _, model := range []Model{{Encoder: flatCpAEEncoder, Flat: Flat{LargeFilters: LargeFilters{LargeLayers: 1}}}, {Dynamics: hybridDynamics}} {
-		model.Width, model.Latent, model.Horizon = 16, 2, 2
+	for _, model := range []Model{{Encoder: flatCpAEEncoder, FilterPenalty: new(3e-4), Flat: Flat{LargeFilters: LargeFilters{LargeLayers: 1}}}, {Dynamics: hybridDynamics}} {
+		model.Width, model.Latent, model.Horizon = 16, 4, 8
 		twin, clip := fitSet(t, orbits(), model, Options{Effort: 0.025}).NewTwin(), orbit{0.4}
 		forecast := clip.frame(0)
 		err := twin.ResetFrames([]image.Image{clip.frame(0), clip.frame(1)})
