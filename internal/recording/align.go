@@ -165,6 +165,7 @@ func (r *reader) runsOf(t *table) ([]dataset.Run, error) {
 		}
 		return []dataset.Run{run}, nil
 	}
+	r.dropGlitches(t)
 	first, err := r.holdInputs(t)
 	if err != nil {
 		return nil, err

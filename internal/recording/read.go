@@ -24,6 +24,9 @@ type Expected struct {
 	Decimal, TimeUnit string
 }
 
+// MissingInputsError is the error for a recording that lacks the inputs of a model.
+type MissingInputsError struct{ error }
+
 // Read reads recordings to train on. A path is a table, a video, a folder of numbered images, or
 // a folder of those.
 func Read(paths []string, o Options) (dataset.Set, Report, error) {

@@ -10,7 +10,7 @@ import (
 func (r *reader) readSidecar(s source, set *dataset.Set) (*table, error) {
 	needed := len(r.Inputs) > 0 || len(set.Inputs) > 0
 	if s.sidecar == "" && needed {
-		return nil, fmt.Errorf("%s has no CSV of the same name beside it, to take the inputs from", s.path)
+		return nil, MissingInputsError{fmt.Errorf("%s has no CSV of the same name beside it, to take the inputs from", s.path)}
 	}
 	if s.sidecar == "" || !r.needsTimes() {
 		return nil, nil

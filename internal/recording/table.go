@@ -49,8 +49,8 @@ func (r *reader) open(path string) (*table, error) {
 	t := &table{Sheet: s, index: indexNames(r.rename(names)), time: -1, run: dataset.Run{Name: path}}
 	if r.model == nil {
 		t.inputs, err = t.findTyped(r.Inputs)
-	} else {
-		t.inputs, err = t.findExpected(r.model.Inputs, r.Inputs, "inputs")
+	} else if t.inputs, err = t.findExpected(r.model.Inputs, r.Inputs, "inputs"); err != nil {
+		err = MissingInputsError{err}
 	}
 	return t, err
 }
