@@ -11,8 +11,9 @@ import (
 )
 
 // readDrive reads the inputs at the new rows that follow past. The file's first row is the first
-// new row's, unless it has a row for past's end, which then replaces held, the first step's input.
-func (cmd *predictCmd) readDrive(c *console, model *learned.Model, layout recording.Layout, past dataset.Run, held []float64) (dataset.Table, error) {
+// new row's, unless it has a row for past's end, which then replaces past's last inputs.
+// A past with no inputs is given the file's first.
+func (cmd *predictCmd) readDrive(c *console, model *learned.Model, layout recording.Layout, past *dataset.Run) (dataset.Table, error) {
 	options := cmd.optionsFor(model, cmd.Drive)
 	options.From, options.To = 0, 0
 	times, inputs, err := recording.ReadDrive(cmd.Drive, options, expectedBy(model), layout)
@@ -20,7 +21,7 @@ func (cmd *predictCmd) readDrive(c *console, model *learned.Model, layout record
 		return inputs, err
 	}
 	interval, origin := model.Info().Interval, past.Times[past.Len()-1]
-	joint, joined := jointOf(times, inputs, past, interval, cmd.Steps)
+	joint, joined := jointOf(times, inputs, *past, interval, cmd.Steps)
 	if joined {
 		c.say("%s has a row for the recording's end, so it is read on from there", cmd.Drive)
 		times, inputs = times[joint:], inputs.Slice(joint, inputs.Len())
@@ -31,9 +32,12 @@ func (cmd *predictCmd) readDrive(c *console, model *learned.Model, layout record
 		c.say("%s is not evenly spaced at the model's %.6g s, so each of its rows is held until the next", cmd.Drive, interval)
 		inputs = holdOnGrid(times, inputs, spaced, interval, cmd.Steps+1)
 	}
+	if past.Inputs.Columns == 0 {
+		past.Inputs = dataset.Table{Columns: inputs.Columns, Values: slices.Repeat(inputs.Row(0), past.Len())}
+	}
 	if joined {
+		copy(past.Inputs.Row(past.Len()-1), inputs.Row(0))
 		// The last new row's input drives no step, so the one before may stand for it.
-		copy(held, inputs.Row(0))
 		inputs.Values = slices.Concat(inputs.Values[inputs.Columns:], inputs.Row(inputs.Len()-1))
 	}
 	if inputs.Len() < cmd.Steps {

@@ -35,7 +35,7 @@ func (cmd *encodeCmd) Run(c *console) error {
 	if err := checkResultFile(cmd.Output, append(filesOf(info, cmd.Recording), cmd.Model)...); err != nil {
 		return err
 	}
-	runs, _, err := readOneFor(c, model, cmd.Recording, cmd.dataFlags)
+	runs, _, err := readOneAs(c, expectedBy(model), model, cmd.Recording, cmd.dataFlags)
 	if err != nil {
 		return err
 	}

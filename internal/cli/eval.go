@@ -26,6 +26,9 @@ func (cmd *evalCmd) Run(c *console) error {
 	if err != nil {
 		return err
 	}
+	if len(cmd.Recordings) == 0 && cmd.dataFlags.given() {
+		return errors.New("name the recordings that the flags are for: with none, eval reads the held-out data as train did")
+	}
 	var test heldOut
 	if len(cmd.Recordings) > 0 {
 		set, report, err := readFor(model, cmd.Recordings, cmd.dataFlags)

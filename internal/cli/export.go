@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/doppel/doppel/learned/export"
+import (
+	"strings"
+
+	"github.com/doppel/doppel/learned/export"
+)
 
 type exportCmd struct {
 	Model  string `arg:"" help:"A model file or a bundled name."`
@@ -17,9 +21,17 @@ func (cmd *exportCmd) Run(c *console) error {
 	if within(cmd.Output, cmd.Model) {
 		return overwrites(cmd.Output, cmd.Model)
 	}
+	if err := checkNotModel(cmd.Output); err != nil {
+		return err
+	}
 	if err := export.Write(model, cmd.To, cmd.Output); err != nil {
 		return err
 	}
-	c.say("wrote %s", cmd.Output)
+	written := cmd.Output
+	if cmd.To == "c" {
+		stem := strings.TrimSuffix(strings.TrimSuffix(written, ".c"), ".h")
+		written = stem + ".c and " + stem + ".h"
+	}
+	c.say("wrote %s", written)
 	return nil
 }

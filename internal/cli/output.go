@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -51,12 +52,17 @@ func checkOutputDir(path string, inputs ...string) error {
 	return probe(path, path)
 }
 
-// checkResultFile is checkOutputFile for what is not a model, and so must not take a model's place.
+// checkResultFile is checkOutputFile for what is not a model.
 func checkResultFile(path string, inputs ...string) error {
+	return cmp.Or(checkOutputFile(path, inputs...), checkNotModel(path))
+}
+
+// checkNotModel keeps another kind of result from taking a model's place.
+func checkNotModel(path string) error {
 	if filepath.Ext(path) == modelExtension {
 		return fmt.Errorf("cannot write %s: %s names a model, and the result is not one", path, modelExtension)
 	}
-	return checkOutputFile(path, inputs...)
+	return nil
 }
 
 // checkObservations is checkOutput for a model's rows, which go in a table, or its frames.

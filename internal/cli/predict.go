@@ -31,20 +31,18 @@ func (cmd *predictCmd) Run(c *console) error {
 	if err := cmd.check(info); err != nil {
 		return err
 	}
-	runs, layout, err := readOneFor(c, model, cmd.Recording, cmd.dataFlags)
+	past, layout, err := cmd.readPast(c, model)
 	if err != nil {
 		return err
 	}
-	past := runs[len(runs)-1]
-	f := forecast{console: c, rollout: score.NewRollout(model), interval: info.Interval, steps: cmd.Steps}
-	if err := f.rollout.Start(past); err != nil {
-		return fmt.Errorf("%s: %w", cmd.Recording, err)
-	}
-	f.origin = past.Times[past.Len()-1]
+	f := forecast{console: c, rollout: score.NewRollout(model), origin: past.Times[past.Len()-1], interval: info.Interval, steps: cmd.Steps}
 	if cmd.Drive != "" {
-		if f.drive, err = cmd.readDrive(c, model, layout, past, f.rollout.Input); err != nil {
+		if f.drive, err = cmd.readDrive(c, model, layout, &past); err != nil {
 			return err
 		}
+	}
+	if err := f.rollout.Start(past); err != nil {
+		return fmt.Errorf("%s: %w", cmd.Recording, err)
 	}
 	if distance := f.rollout.Distance(); distance > 1 {
 		c.say("warning: %s ends outside the training range, at distance %.3g where 1 is the edge", cmd.Recording, distance)
@@ -74,6 +72,27 @@ func (cmd *predictCmd) check(info learned.Info) error {
 		return fmt.Errorf("%s has no inputs, so --drive does not apply", cmd.Model)
 	}
 	return checkObservations(info, cmd.Output, append(filesOf(info, cmd.Recording), cmd.Model, cmd.Drive)...)
+}
+
+// readPast reads the run to carry on from. Its last rows are enough, even with no inputs, unless
+// the model has quantities that only the inputs reveal.
+func (cmd *predictCmd) readPast(c *console, model *learned.Model) (dataset.Run, recording.Layout, error) {
+	info, expected := model.Info(), expectedBy(model)
+	runs, layout, err := readOneAs(c, expected, model, cmd.Recording, cmd.dataFlags)
+	missing, undriven := errors.AsType[recording.MissingInputsError](err)
+	if undriven && cmd.Data.Inputs == nil && (info.HasFrames() || info.State == info.Code) {
+		expected.Inputs = nil
+		runs, layout, err = readOneAs(c, expected, model, cmd.Recording, cmd.dataFlags)
+	}
+	if err != nil {
+		return dataset.Run{}, layout, err
+	}
+	past := runs[len(runs)-1]
+	if undriven {
+		c.say("warning: the first inputs of %s also stand for the recording's last, since %v", cmd.Drive, missing)
+		past = past.Slice(max(0, past.Len()-info.MinHistory), past.Len())
+	}
+	return past, layout, nil
 }
 
 // forecast steps a twin on from the end of a recording.

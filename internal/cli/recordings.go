@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"github.com/doppel/doppel/internal/recording"
@@ -16,6 +17,8 @@ import (
 type dataFlags struct {
 	Data recording.Options `embed:"" group:"data"`
 }
+
+func (f dataFlags) given() bool { return !reflect.DeepEqual(f.Data, recording.Options{}) }
 
 // trainedWith is what train was told about a model's recordings, if it had any.
 func trainedWith(model *learned.Model) recording.Options {
@@ -50,8 +53,12 @@ func (f dataFlags) optionsFor(model *learned.Model, path string) recording.Optio
 
 // readFor reads recordings in a model's columns.
 func readFor(model *learned.Model, paths []string, flags dataFlags) (dataset.Set, recording.Report, error) {
+	return readAs(expectedBy(model), model, paths, flags)
+}
+
+func readAs(expected recording.Expected, model *learned.Model, paths []string, flags dataFlags) (dataset.Set, recording.Report, error) {
 	info := model.Info()
-	set, report, err := recording.ReadFor(paths, flags.optionsFor(model, paths[0]), expectedBy(model))
+	set, report, err := recording.ReadFor(paths, flags.optionsFor(model, paths[0]), expected)
 	if err != nil {
 		return set, report, err
 	}
@@ -64,10 +71,10 @@ func readFor(model *learned.Model, paths []string, flags dataFlags) (dataset.Set
 	return set, report, err
 }
 
-// readOneFor is readFor for a command that takes a single recording. That is several runs if
+// readOneAs is readAs for a command that takes a single recording. That is several runs if
 // it has long pauses.
-func readOneFor(c *console, model *learned.Model, path string, flags dataFlags) ([]dataset.Run, recording.Layout, error) {
-	set, report, err := readFor(model, []string{path}, flags)
+func readOneAs(c *console, expected recording.Expected, model *learned.Model, path string, flags dataFlags) ([]dataset.Run, recording.Layout, error) {
+	set, report, err := readAs(expected, model, []string{path}, flags)
 	if err != nil {
 		return nil, recording.Layout{}, err
 	}

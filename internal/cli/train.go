@@ -7,13 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"time"
 
 	"github.com/BurntSushi/toml"
 
-	"github.com/doppel/doppel/internal/recording"
 	"github.com/doppel/doppel/internal/scenario"
 	"github.com/doppel/doppel/internal/score"
 	"github.com/doppel/doppel/learned/dataset"
@@ -151,7 +149,7 @@ func (cmd *trainCmd) scenario() (*scenario.Scenario, error) {
 		return scenario.ForRecordings(cmd.Sources, cmd.Data, sets)
 	}
 	s, err := scenario.Load(cmd.Sources[0], sets)
-	if err != nil || reflect.DeepEqual(cmd.Data, recording.Options{}) {
+	if err != nil || !cmd.dataFlags.given() {
 		return s, err
 	}
 	if s.Data == nil {
