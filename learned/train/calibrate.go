@@ -1,6 +1,7 @@
 package train
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -137,10 +138,18 @@ func (c calibration) survey(p *paths) (states, restarts *fit.Table, err error) {
 		later := slices.Clone(c.stateAt(p, from+1))
 		state := c.stateAt(p, from)
 		args := [][]float32{later, state, {float32(p.times[last+1] - p.times[last])}, p.inputs.Row(last)}
+		changes := step.Call(args[:3+min(1, p.inputs.Width)]...)
+		// Barely trained codes can jump so far that a step from them overflows.
+		if slices.ContainsFunc(changes, func(x float32) bool { return !latent.Finite(float64(x)) }) {
+			continue
+		}
 		states.Floats = append(states.Floats, state...)
-		for i, change := range step.Call(args[:3+min(1, p.inputs.Width)]...) {
+		for i, change := range changes {
 			restarts.Floats = append(restarts.Floats, float32(latent.Wrap(float64(change), c.period(i))))
 		}
+	}
+	if states.Len() == 0 {
+		return nil, nil, errors.New("the dynamics give NaN from every training state")
 	}
 	return states, restarts, nil
 }

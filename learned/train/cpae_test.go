@@ -199,3 +199,10 @@ func TestStrideSpansAnEasyTurnThroughNoise(t *testing.T) {
 		}
 	}
 }
+
+func TestBarelyTrainedManifoldModelCanBeSaved(t *testing.T) {
+	model := fitSet(t, orbits(), Model{Keypoints: 3, Width: 16, LatentSpace: LatentSpace{Manifold: "torus"}}, Options{Effort: 1e-9})
+	if info := model.Info(); info.Encoder != vaeEncoder || info.Code != 4 {
+		t.Errorf("got a %s with a code of %d, want a VAE with 4", info.Encoder, info.Code)
+	}
+}
