@@ -33,7 +33,7 @@ type cpae struct {
 }
 
 func fitCpAE(j *job) (*draft, error) {
-	m := &cpae{header: j.header(cmp.Or(j.model.Encoder, cpaeEncoder), cmp.Or(j.model.Dynamics, secondOrder))}
+	m := &cpae{header: j.header(cmp.Or(j.model.Encoder, defaultEncoder(j.model, j.data.Train)), cmp.Or(j.model.Dynamics, secondOrder))}
 	if m.header.Interval == 0 {
 		return nil, errors.New("frames need times to learn motion from: give their rate")
 	}

@@ -78,7 +78,7 @@ func variationalChart(j *job, principal chart, train, validation *fit.Table) (ch
 	// The VAE is no model of the frames by itself, so nobody is shown it.
 	inner := *j
 	inner.model.Dynamics, inner.options.Checkpoint = NoDynamics, nil
-	c, err := chooseDesign(&inner, t, j.model.Encoder)
+	c, err := chooseDesign(&inner, t, vaeEncoder)
 	if err != nil {
 		return chart{}, err
 	}
