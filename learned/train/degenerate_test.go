@@ -8,8 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gomlx/gomlx/core/graph"
+
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/format"
+	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
 // shortLogs are many runs of a ring-down's position, and of its rate too if there are two columns.
@@ -57,6 +61,27 @@ func TestAColumnThatIsSeldomMeasuredIsBridged(t *testing.T) {
 	if rows := l.paths(j.data.Validation, header).longest(); rows <= 200 {
 		t.Errorf("the longest held-out path has %d rows, and so spans no two measurements", rows)
 	}
+}
+
+// singular holds a state still, but blows up from 0.
+type singular struct{ nets.Dynamics }
+
+func (singular) Step(_ *nets.Scope, state, _, _ *graph.Node) *graph.Node {
+	return graph.Div(graph.Square(state), state)
+}
+
+func TestCalibrationLeavesOutStartsThatBlowUp(t *testing.T) {
+	codes := []float32{3, 2, 1, 0, -1, -2, -3, -4}
+	p := &paths{&fit.Table{Width: 1, Floats: codes}, &fit.Table{}, []float64{0, 1, 2, 3, 4, 5, 6, 7}, []int{len(codes)}}
+	d := &draft{
+		header: format.Header{Outputs: []format.Channel{{Scale: 1}}, Code: 1, Interval: 1},
+		embed:  identity, decode: identity, dynamics: singular{nets.NewDecay(nets.Motion{Pace: 1})}, unit: 1,
+	}
+	if err := d.calibrate(p, p, 1); err != nil {
+		t.Fatal(err)
+	}
+	// Every other start misses by 1.
+	wantNear(t, "the error of a start", d.header.Filter.Start[0], math.Sqrt(math.Pi/2), 1e-6)
 }
 
 func TestMalformedSetsAreRefused(t *testing.T) {
