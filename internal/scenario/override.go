@@ -3,6 +3,7 @@ package scenario
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/BurntSushi/toml"
@@ -43,6 +44,8 @@ func (o override) readings() []any {
 	var readings []any
 	if value, ok := parseValue(o.value); ok {
 		readings = append(readings, value)
+	} else if number, err := strconv.ParseFloat(o.value, 64); err == nil && strings.Contains(o.value, ".") {
+		readings = append(readings, number) // .5 and 5., which TOML lacks
 	}
 	readings = append(readings, o.value)
 	if list, ok := parseValue("[" + o.value + "]"); ok {

@@ -121,7 +121,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 
 func TestOverridesSurviveInText(t *testing.T) {
 	s := mustParse(t, "rig.toml", example, "runs.count=5", "runs.count = 7", "runs.rate=29.97", "system.lengths=1,2",
-		"system.masses=[3, 4]", "render.colours=#102030,#405060", "render.background=#ffffff", "train.device=cpu", "runs.max.reach=9")
+		"system.masses=[3, 4]", "render.colours=#102030,#405060", "render.background=#ffffff", "train.device=cpu", "runs.max.reach=.9e1")
 	for _, s := range []*Scenario{s, mustParse(t, "copy.toml", string(s.Text()))} {
 		runs, chain := s.Simulation.Runs, s.Simulation.System.(*sim.Chain)
 		if runs.Count != 7 || runs.Rate != 29.97 || runs.Max["reach"] != 9 || s.Train.Device != "cpu" ||
