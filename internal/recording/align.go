@@ -174,10 +174,8 @@ func (r *reader) runsOf(t *table) ([]dataset.Run, error) {
 		r.note(t.Path, "left out %s before the inputs begin", plural(first, "row"))
 	}
 	runs := r.splitAtPauses(run.Slice(first, run.Len()))
-	if r.model == nil {
-		for i := range runs {
-			runs[i] = r.trimRest(runs[i])
-		}
+	for i := range runs {
+		runs[i] = r.trimRest(runs[i])
 	}
 	return runs, nil
 }

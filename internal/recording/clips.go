@@ -24,7 +24,12 @@ func (r *reader) readClips(sources []source) (set dataset.Set, report Report, er
 				return set, report, fmt.Errorf("%s is %d×%d, but %s is %d×%d: recordings must be of one size", s.path, a.X, a.Y, sources[0].path, b.X, b.Y)
 			}
 		}
-		set.Runs = append(set.Runs, r.splitAtPauses(run)...)
+		for _, part := range r.splitAtPauses(run) {
+			if part, err = r.trimStill(part); err != nil {
+				return set, report, err
+			}
+			set.Runs = append(set.Runs, part)
+		}
 	}
 	size := set.Runs[0].Frames.Size()
 	report.Lines = []string{summary(set, sources[0].path, len(sources), "frame") + fmt.Sprintf(", %d×%d", size.X, size.Y)}

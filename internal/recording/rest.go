@@ -19,7 +19,7 @@ const (
 // Otherwise a logger that was left running would have training fit its noise, and choose a model by it.
 func (r *reader) trimRest(run dataset.Run) dataset.Run {
 	n := run.Len()
-	if n < 8*restBlock {
+	if n < 8*restBlock || !r.trims() {
 		return run
 	}
 	before, after := restingRows(run, func(i int) int { return i }), restingRows(run, func(i int) int { return n - 1 - i })
@@ -33,10 +33,18 @@ func (r *reader) trimRest(run dataset.Run) dataset.Run {
 		}
 		return rest - max(motion/2, restBlock)
 	}
-	from, to := surplus(before), n-surplus(after)
-	if to-from < n {
-		r.note(run.Name, "left out %s at its ends, where nothing moves", plural(n-to+from, "row"))
+	return r.withoutRest(run, surplus(before), n-surplus(after), "row")
+}
+
+// trims reports whether these are recordings to train on, of which the user has not chosen a part.
+func (r *reader) trims() bool { return r.model == nil && r.needsTimes() && r.From == 0 && r.To == 0 }
+
+// withoutRest is the rows or frames of run from from up to to.
+func (r *reader) withoutRest(run dataset.Run, from, to int, noun string) dataset.Run {
+	if to-from == run.Len() {
+		return run
 	}
+	r.note(run.Name, "left out %s at its ends, where next to nothing moves (--from and --to choose instead)", plural(run.Len()-to+from, noun))
 	return run.Slice(from, to)
 }
 

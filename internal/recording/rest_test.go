@@ -2,8 +2,10 @@ package recording
 
 import (
 	"fmt"
+	"image"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"testing"
 )
 
@@ -44,6 +46,37 @@ func TestLongRestIsNotTrainedOn(t *testing.T) {
 		scored, _, err := ReadFor([]string{set.Runs[0].Name}, Options{}, Expected{Outputs: set.Outputs, Inputs: set.Inputs, Interval: 0.02})
 		if err != nil || scored.Len() != 3000 {
 			t.Errorf("%s: a trained model is given %d rows (error %v)", c.name, scored.Len(), err)
+		}
+	}
+}
+
+func TestStillEndOfAClipIsNotTrainedOn(t *testing.T) {
+	for name, c := range map[string]struct {
+		swing       func(i float64) float64 // in pixels
+		o           Options
+		least, most int
+	}{
+		"dies away":      {func(i float64) float64 { return 12 * math.Exp(-i/25) * math.Cos(i/2) }, Options{}, 45, 90},
+		"chosen by --to": {func(i float64) float64 { return 12 * math.Exp(-i/25) * math.Cos(i/2) }, Options{To: 189}, 189, 189},
+		"held at first":  {func(i float64) float64 { return 12 * math.Cos(max(0, i-100)/2) }, Options{}, 89, 95},
+		"strobed":        {func(i float64) float64 { return 12 * math.Cos(i*math.Pi/2) }, Options{}, 189, 189},
+	} {
+		dir := filepath.Join(t.TempDir(), "clip")
+		err := WriteFrames(dir, 30, func(yield func(*image.RGBA, error) bool) {
+			frame := image.NewRGBA(image.Rect(0, 0, 40, 4))
+			for i := range 189 {
+				for p := range 40 * 4 {
+					bar := uint8(255 * min(1, max(0, 4-math.Abs(float64(p%40)-20-c.swing(float64(i))))))
+					copy(frame.Pix[4*p:], []uint8{bar, bar, bar, 255})
+				}
+				yield(frame, nil)
+			}
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if set, _, err := Read([]string{dir}, c.o); err != nil || set.Len() < c.least || set.Len() > c.most {
+			t.Errorf("%s: kept %d frames (error %v), want %d to %d", name, set.Len(), err, c.least, c.most)
 		}
 	}
 }
