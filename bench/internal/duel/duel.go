@@ -46,7 +46,7 @@ type Result struct {
 func (r Result) Accuracy() string {
 	var figures []string
 	for _, f := range r.Figures {
-		figures = append(figures, fmt.Sprintf("%.3g", f))
+		figures = append(figures, fmt.Sprintf("%#.3g", f))
 	}
 	return strings.Join(figures, " / ")
 }
