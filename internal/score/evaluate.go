@@ -210,8 +210,8 @@ func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*
 		}
 	}
 	if r.Runs = len(runs); r.Runs == 0 {
-		return nil, fmt.Errorf("%s is %w: a forecast starts from %d rows or frames with no gaps, and needs more to compare with",
-			r.Skipped[0], ErrTooShort, e.history)
+		return nil, fmt.Errorf("%s is %w: a forecast starts from %d rows or frames with no gaps, and needs more to compare with%s",
+			r.Skipped[0], ErrTooShort, e.history, sparseColumn(set))
 	}
 	r.Horizon /= float64(r.Runs)
 	if e.info.HasFrames() {

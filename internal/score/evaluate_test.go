@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/doppel/doppel/learned"
@@ -96,5 +97,16 @@ func TestDamagedNotesAreErrors(t *testing.T) {
 		if _, err := StoredReport(model.WithNote(scoresNote, []byte(note))); err == nil {
 			t.Errorf("scores %s were accepted", note)
 		}
+	}
+}
+
+func TestAColumnOfGapsIsNamed(t *testing.T) {
+	run := circle(20, 2*math.Pi)
+	for i := range run.Len() {
+		run.Outputs.Row(i)[1] = math.NaN()
+	}
+	_, err := Evaluate(t.Context(), circling(t), plane(run), Options{})
+	if !errors.Is(err, ErrTooShort) || !strings.Contains(err.Error(), `"y" has values in only 0 of 20 rows`) {
+		t.Errorf("got error %v", err)
 	}
 }

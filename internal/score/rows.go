@@ -3,6 +3,7 @@ package score
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -68,6 +69,23 @@ func (e *evaluation) forecastRows(ctx context.Context, o *outcome, rollout *Roll
 	}
 	o.continuity = path.continuity()
 	return nil
+}
+
+// sparseColumn is a remark on the first output that is mostly gaps in set's first run, if any is.
+func sparseColumn(set dataset.Set) string {
+	rows := set.Runs[0].Outputs
+	for j, column := range set.Outputs {
+		measured := 0
+		for i := range rows.Len() {
+			if !math.IsNaN(rows.Row(i)[j]) {
+				measured++
+			}
+		}
+		if 2*measured < rows.Len() {
+			return fmt.Sprintf(", but %q has values in only %d of %d rows: leave it out of training with --outputs", column.Name, measured, rows.Len())
+		}
+	}
+	return ""
 }
 
 func fillWithGaps(rows ...[]float64) {
