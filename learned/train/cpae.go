@@ -43,10 +43,11 @@ func fitCpAE(j *job) (*draft, error) {
 		return nil, err
 	}
 	m.header.Framing = f.framing
+	tracing := readingCost(f.framing.Size, j.data.Train.Len()+j.data.Validation.Len())
 	if m.header.Inputs, err = standardise(j.data.Train.Inputs, j.data.Train.Runs, inputsOf); err != nil {
 		return nil, err
 	}
-	if m.keypointModel, err = findKeypoints(j, f); err != nil {
+	if m.keypointModel, err = findKeypoints(j, f, steadyCost+tracing+planMotion(j, false).cost+decoderCost); err != nil {
 		return nil, err
 	}
 	m.header.Keypoints = m.detector.Keypoints()
@@ -57,7 +58,7 @@ func fitCpAE(j *job) (*draft, error) {
 		return nil, err
 	}
 	plan := planMotion(j, m.alongCurve)
-	j.trainer.Expect(readingCost(f.framing.Size, j.data.Train.Len()+j.data.Validation.Len()) + plan.cost + decoderCost)
+	j.trainer.Expect(tracing + plan.cost + decoderCost)
 	train, validation, err := m.trace(j)
 	if err != nil {
 		return nil, err

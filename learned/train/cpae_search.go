@@ -26,11 +26,13 @@ const (
 //
 // It first tries detectors guided by linkages of more and more bars. If none explains the frames,
 // it also tries detectors that assume nothing, each from two starts, since some starts never find a part.
-func findKeypoints(j *job, f *footage) (*keypointModel, error) {
+// The search has no fixed length, so it is told what the work after it costs.
+func findKeypoints(j *job, f *footage, costAfter float64) (*keypointModel, error) {
 	var tried []*keypointModel
 	try := func(detector *nets.Detector) error {
 		m := &keypointModel{footage: f, detector: detector, painter: nets.NewPainter(j.rng, f.backdrop, detector.Keypoints())}
 		tried = append(tried, m)
+		j.trainer.Expect(searchCost + costAfter)
 		err := m.learn(j, "finding what moves", 1, fit.Phase{Steps: 400, Batch: 16, Objective: func(samples int) fit.Objective {
 			return m.stills(f.train, samples, or(j.model.FilterPenalty, filterPenalty))
 		}})

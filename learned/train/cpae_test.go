@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"image"
+	"iter"
 	"math"
 	"math/rand/v2"
 	"path/filepath"
@@ -204,5 +205,26 @@ func TestBarelyTrainedManifoldModelCanBeSaved(t *testing.T) {
 	model := fitSet(t, orbits(), Model{Keypoints: 3, Width: 16, LatentSpace: LatentSpace{Manifold: "torus"}}, Options{Effort: 1e-9})
 	if info := model.Info(); info.Encoder != vaeEncoder || info.Code != 4 {
 		t.Errorf("got a %s with a code of %d, want a VAE with 4", info.Encoder, info.Code)
+	}
+}
+
+// halted is the first frame of an orbit, over and over.
+type halted struct{ orbit }
+
+func (h halted) Read(indices []int) iter.Seq2[*image.RGBA, error] {
+	return h.orbit.Read(make([]int, len(indices)))
+}
+
+func TestStillHeldOutFramesDoNotChooseCheckpoints(t *testing.T) {
+	for frames, replaced := range map[dataset.Frames]bool{orbit{}: false, halted{}: true} {
+		set := orbits()
+		heldOut := set.With([]dataset.Run{{Times: set.Runs[0].Times, Frames: frames}})
+		j, err := newJob(t.Context(), dataset.Split{Train: set, Validation: heldOut}, Model{}, Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if f, err := readFootage(j); err != nil || (f.validation == f.train) != replaced {
+			t.Errorf("%T: want the training frames to stand in: %v; got the error %v", frames, replaced, err)
+		}
 	}
 }

@@ -128,5 +128,11 @@ func readFootage(j *job) (*footage, error) {
 		return nil, err
 	}
 	f.backdrop.Contrast = contrast(f.train.thumbnails)
+	// Frames in which little moves would favour a model that draws nothing.
+	const telling = 0.4
+	if contrast(f.validation.thumbnails) < telling*f.backdrop.Contrast {
+		j.note("little moves in the held-out frames, so the training frames choose the checkpoints")
+		f.validation, j.data.Validation = f.train, j.data.Train
+	}
 	return f, nil
 }
