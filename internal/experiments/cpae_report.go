@@ -21,7 +21,7 @@ func cpaeReport(r *results) (*Report, error) {
 	report.Tables[0].Note = "Each unseen clip is forecast from its first two frames. VPT is the percentage of a forecast before its " +
 		"mean squared error first exceeds ε, ± its standard deviation over clips. VPF is the percentage of clips in which it never does. " +
 		"The published ε is not known. The published double pendulum and swing stick were filmed, while ours are simulated. " +
-		"The published networks are scaled down here to the budget that every method gets."
+		"The published networks are scaled down here, to about two minutes of one core each."
 	ablated := Table{Title: "What each part of our default is worth", Note: "On the double pendulum.", Columns: validityColumns(), format: "%.1f"}
 	for _, m := range append([]clipMethod{defaultMethod}, ablations...) {
 		ablated.Rows = append(ablated.Rows, validityRow(r, m.label, clipSystem{scenario: ablatedSystem}.cellOf(m), byModel))

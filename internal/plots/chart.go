@@ -96,9 +96,9 @@ func (c Chart) draw(canvas draw.Canvas) {
 	scale(&p.X, c.LogX)
 	scale(&p.Y, c.LogY)
 	if named {
-		width := canvas.Size().X
-		legend.Draw(draw.Crop(canvas, width-legendWidth+margin, 0, 0, -2*margin))
-		canvas = draw.Crop(canvas, 0, -legendWidth, 0, 0)
+		room := max(legendWidth, legend.Rectangle(canvas).Size().X+margin)
+		legend.Draw(draw.Crop(canvas, canvas.Size().X-room+margin, 0, 0, -2*margin))
+		canvas = draw.Crop(canvas, 0, -room, 0, 0)
 	}
 	p.Draw(canvas)
 }
