@@ -24,7 +24,7 @@ type cpae struct {
 	// alongCurve says that the poses have one degree of freedom.
 	alongCurve bool
 	// refiner corrects a code from glimpses round the keypoints, and gains bring each of its
-	// inputs to a size of about 1. It is nil until the dynamics are learned, or if it does not help them.
+	// inputs to a size of about 1. It is nil until the dynamics are learned.
 	refiner nets.MLP
 	gains   []float32
 	// lift restores what the chart leaves out of the keypoints.

@@ -57,21 +57,10 @@ func (m *cpae) learnMotion(j *job, plan motionPlan, train, validation *paths) er
 	phase := func(horizon, steps int) fit.Phase {
 		return m.motion.phase(horizon, max(32, 512/max(2, horizon)), steps)
 	}
-	score, err := m.motion.learn(j, fit.Task{
+	_, err = m.motion.learn(j, fit.Task{
 		Stage: "learning the motion", Cost: plan.cost, Rate: 8e-3, Decay: 0.01,
 		Weights: slices.Concat(m.motion.dynamics.Weights(), m.refiner.Weights()),
 		Phases:  []fit.Phase{phase(plan.horizon/4, plan.steps/2), phase(plan.horizon/2, plan.steps/4), phase(plan.horizon, plan.steps/4)},
 	})
-	if err != nil {
-		return err
-	}
-
-	// Dynamics that cannot forecast have nothing to teach the encoder, and only bend its codes.
-	const worthwhile = 0.95
-	m.motion.refine = nil
-	unrefined, err := m.motion.heldOut(nil)
-	if err == nil && score > worthwhile*unrefined() {
-		m.refiner = nil
-	}
 	return err
 }
