@@ -17,6 +17,9 @@ type keypointModel struct {
 	painter  *nets.Painter
 	// misfit is its latest held-out error, as a share of the mean frame's.
 	misfit float64
+	// leap is how far its keypoints' fourth difference in time exceeds mere jitter. Either the
+	// frames are far apart, or keypoints jump from one part to another.
+	leap float64
 }
 
 // nonlocal is J with the kernel of the authors' code.
@@ -99,6 +102,24 @@ func (m *keypointModel) learn(j *job, stage string, cost float64, phase fit.Phas
 	return err
 }
 
+// measureLeap sets leap from the held-out frames.
+func (m *keypointModel) measureLeap() error {
+	// A fourth difference of up to 8 pixels in 128 can be jitter.
+	const jitter = 0.4
+	a := m.footage.validation
+	keypoints, err := a.tabulate(m.detector.Apply)
+	if err != nil {
+		return err
+	}
+	bursts := &paths{rows: &fit.Table{Width: keypoints.Width}}
+	for _, first := range a.bursts {
+		bursts.rows.Floats = append(bursts.rows.Floats, keypoints.Floats[int(first)*keypoints.Width:][:burstLength*keypoints.Width]...)
+		bursts.ends = append(bursts.ends, bursts.rows.Len())
+	}
+	m.leap = max(0, typical(bursts.differences(burstLength-1, 1))-jitter)
+	return nil
+}
+
 // steadyCost is the cost of steady.
 const steadyCost = 5
 
@@ -111,7 +132,12 @@ func (m *keypointModel) steady(j *job) error {
 	if err := newCanvas(m.painter, m.footage.train).retouch(keypoints); err != nil {
 		return err
 	}
+	jitter := or(j.model.JitterPenalty, jitterPenalty)
+	if j.model.JitterPenalty == nil && m.leap > 0 {
+		// The frames are so far apart that the penalty would hold the keypoints back from the rig.
+		jitter = 0
+	}
 	return m.learn(j, "following the keypoints", steadyCost, fit.Phase{Steps: 1200, Batch: 8, Objective: func(samples int) fit.Objective {
-		return m.bursts(samples, or(j.model.FilterPenalty, filterPenalty), or(j.model.JitterPenalty, jitterPenalty))
+		return m.bursts(samples, or(j.model.FilterPenalty, filterPenalty), jitter)
 	}})
 }

@@ -37,7 +37,7 @@ func findKeypoints(j *job, f *footage, costAfter float64) (*keypointModel, error
 			return m.stills(f.train, samples, or(j.model.FilterPenalty, filterPenalty))
 		}})
 		// Keypoints alone make no model, so a stopped training has nothing to finish.
-		return cmp.Or(err, j.ctx.Err())
+		return cmp.Or(err, j.ctx.Err(), m.measureLeap())
 	}
 	settled := func() bool { return len(tried) > 0 && slices.MinFunc(tried, byMisfit).misfit < explained }
 
@@ -110,13 +110,18 @@ func lure(j *job, detector *nets.Detector, from surveyed) error {
 
 func byMisfit(a, b *keypointModel) int { return cmp.Compare(a.misfit, b.misfit) }
 
+// fault is the misfit, plus a little for keypoints that leap, as no dynamics can follow those.
+func (m *keypointModel) fault() float64 { return m.misfit + 0.1*m.leap }
+
+func byFault(a, b *keypointModel) int { return cmp.Compare(a.fault(), b.fault()) }
+
 // simplest is the model with the fewest keypoints among those that are nearly the best.
 func simplest(models []*keypointModel) *keypointModel {
 	// Noise adds to every misfit alike, so the allowance stops growing with them.
-	least := slices.MinFunc(models, byMisfit).misfit
+	least := slices.MinFunc(models, byFault).fault()
 	enough := least + min(0.12*least, 0.04)
-	good := slices.DeleteFunc(slices.Clone(models), func(m *keypointModel) bool { return m.misfit > enough })
+	good := slices.DeleteFunc(slices.Clone(models), func(m *keypointModel) bool { return m.fault() > enough })
 	return slices.MinFunc(good, func(a, b *keypointModel) int {
-		return cmp.Or(a.detector.Keypoints()-b.detector.Keypoints(), byMisfit(a, b))
+		return cmp.Or(a.detector.Keypoints()-b.detector.Keypoints(), byFault(a, b))
 	})
 }
