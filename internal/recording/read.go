@@ -67,6 +67,9 @@ func (r *reader) read(paths []string) (set dataset.Set, report Report, err error
 	if err = cmp.Or(err, r.checkRenames(sources[0].path)); err != nil {
 		return dataset.Set{}, Report{}, err
 	}
+	for i := range set.Runs {
+		set.Runs[i].First = 0 // No run carries on from another, even in one file.
+	}
 	r.checkPace(set)
 	report.Lines = append(report.Lines, r.noteLines()...)
 	return set, report, nil

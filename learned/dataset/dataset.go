@@ -24,6 +24,8 @@ type Set struct {
 // Column says what one measured quantity is.
 type Column struct {
 	Name string `json:"name"`
+	// Unit is from the recording's row of units. It is empty where there was none.
+	Unit string `json:"unit,omitempty"`
 	// RateOf names the output of which this one is the rate, if any, and RateGain
 	// converts between their units: d(RateOf)/dt = RateGain × this, with t in seconds.
 	RateOf   string  `json:"rate_of,omitempty"`
@@ -46,6 +48,11 @@ type Run struct {
 	Frames  Frames
 	// Inputs has a row for each time. A row is held from its time until the next.
 	Inputs Table
+	// First is the index of this piece's first row in the unbroken run that it was cut from.
+	First int
+
+	// place is the position, from 1, of that run among those given to HoldOut, or else 0.
+	place int
 }
 
 // Len is the number of rows or frames.
@@ -58,7 +65,7 @@ func (r Run) Len() int {
 
 // Slice is the part of r from row from up to row to. It shares r's memory.
 func (r Run) Slice(from, to int) Run {
-	part := Run{Name: r.Name, Outputs: r.Outputs.Slice(from, to), Inputs: r.Inputs.Slice(from, to)}
+	part := Run{Name: r.Name, Outputs: r.Outputs.Slice(from, to), Inputs: r.Inputs.Slice(from, to), First: r.First + from, place: r.place}
 	if r.Times != nil {
 		part.Times = r.Times[from:to]
 	}

@@ -1,6 +1,9 @@
 package dataset
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Split divides recordings into those that weights are fitted to, and those that choose
 // settings and checkpoints.
@@ -8,27 +11,35 @@ type Split struct {
 	Train, Validation Set
 }
 
-// heldOutEvery is the inverse of the share of the data that HoldOut sets aside.
+// heldOutEvery is the inverse of the share of the rows that HoldOut sets aside.
 const heldOutEvery = 7
 
 // shortestPiece is the fewest rows on which a forecast can be scored.
 const shortestPiece = 4
 
-// HoldOut sets about a seventh of s aside for validation: whole runs where there are many or
-// all are very short, and otherwise a piece of each run. It takes them from the middle, because the
+// share is how much of a run is held out.
+type share int
+
+const (
+	noRows share = iota
+	middleRows
+	allRows
+)
+
+// HoldOut sets about a seventh of the rows of s aside for validation: whole runs where there are many
+// or all are very short, and otherwise a piece of each run. It takes them from the middle, because the
 // two ends of a recording are often its largest and smallest motions, which training should see.
 func HoldOut(s Set) Split {
 	var train, validation []Run
-	long := func(run Run) bool { return run.Len() >= heldOutEvery*shortestPiece }
-	whole := len(s.Runs) >= heldOutEvery || len(s.Runs) > 1 && !slices.ContainsFunc(s.Runs, long)
-	for i, run := range s.Runs {
-		n := run.Len()
-		switch {
-		case whole && i%heldOutEvery == min(len(s.Runs), heldOutEvery)/2:
-			validation = append(validation, run)
-		case whole || n < heldOutEvery:
+	for i, share := range shares(s) {
+		run := s.Runs[i]
+		run.place = i + 1
+		switch n := run.Len(); share {
+		case noRows:
 			train = append(train, run)
-		default:
+		case allRows:
+			validation = append(validation, run)
+		case middleRows:
 			from := n / 2
 			to := from + n/heldOutEvery
 			train = append(train, run.Slice(0, from), run.Slice(to, n))
@@ -36,4 +47,100 @@ func HoldOut(s Set) Split {
 		}
 	}
 	return Split{s.With(train), s.With(validation)}
+}
+
+// shares chooses how much of each run to hold out.
+func shares(s Set) []share {
+	longest := 0
+	for _, run := range s.Runs {
+		longest = max(longest, run.Len())
+	}
+	// Runs that are too short to score neither count nor are held out, unless all are so short.
+	var usable []int
+	for i, run := range s.Runs {
+		if run.Len() >= min(shortestPiece, longest) {
+			usable = append(usable, i)
+		}
+	}
+	if len(usable) >= heldOutEvery {
+		if shares, enough := sharesOfMany(s, usable); enough {
+			return shares
+		}
+	}
+	shares := make([]share, len(s.Runs))
+	if longest < heldOutEvery*shortestPiece && len(usable) > 1 {
+		shares[usable[len(usable)/2]] = allRows
+		return shares
+	}
+	for _, i := range usable {
+		if n := s.Runs[i].Len(); n >= heldOutEvery*shortestPiece || n == longest && n >= heldOutEvery {
+			shares[i] = middleRows
+		}
+	}
+	return shares
+}
+
+// sharesOfMany holds out each run that brings the rows held out nearer to a seventh of those so far.
+// A run of over two sevenths of all the rows could not be spared, and gives a piece instead.
+func sharesOfMany(s Set, usable []int) (shares []share, enough bool) {
+	shares = make([]share, len(s.Runs))
+	total, seen, held := s.Len(), 0, 0
+	for _, i := range usable {
+		n := s.Runs[i].Len()
+		switch seen += n; {
+		case heldOutEvery*n > 2*total && n >= heldOutEvery*shortestPiece:
+			shares[i], held = middleRows, held+n/heldOutEvery
+		case 2*seen >= heldOutEvery*(2*held+n):
+			shares[i], held = allRows, held+n
+		}
+	}
+	return shares, 2*heldOutEvery*held >= total
+}
+
+// Follows reports whether r is the piece that carries on from before, in a run that [HoldOut] cut.
+func (r Run) Follows(before Run) bool {
+	return r.place != 0 && r.place == before.place && r.Name == before.Name && r.First == before.First+before.Len()
+}
+
+// Whole is all the runs of s in the order that [HoldOut] was given them, with the pieces that it cut
+// apart joined again. Runs that did not pass through HoldOut come first, as they are.
+func (s Split) Whole() Set {
+	pieces := slices.Concat(s.Train.Runs, s.Validation.Runs)
+	slices.SortStableFunc(pieces, func(a, b Run) int {
+		if a.place == 0 && b.place == 0 {
+			return 0
+		}
+		return cmp.Or(cmp.Compare(a.place, b.place), cmp.Compare(a.Name, b.Name), cmp.Compare(a.First, b.First))
+	})
+	var runs []Run
+	for _, piece := range pieces {
+		if n := len(runs); n == 0 || !piece.Follows(runs[n-1]) || !runs[n-1].extend(piece) {
+			runs = append(runs, piece)
+		}
+	}
+	return s.Train.With(runs)
+}
+
+// extend adds the piece that follows r. It reports false for frames that are no longer as Slice left them.
+func (r *Run) extend(next Run) bool {
+	if r.Frames != nil {
+		head, headOK := r.Frames.(frameRange)
+		tail, tailOK := next.Frames.(frameRange)
+		if !headOK || !tailOK || head.to != tail.from {
+			return false
+		}
+		r.Frames = frameRange{head.whole, head.from, tail.to}
+	}
+	r.Times = join(r.Times, next.Times)
+	r.Outputs.Values = join(r.Outputs.Values, next.Outputs.Values)
+	r.Inputs.Values = join(r.Inputs.Values, next.Inputs.Values)
+	return true
+}
+
+// join is a and then b. It copies them only if they do not already lie so in memory.
+func join(a, b []float64) []float64 {
+	if n := len(a) + len(b); len(b) == 0 || n <= cap(a) && &a[:n][len(a)] == &b[0] {
+		return a[:n]
+	}
+	return slices.Concat(a, b)
 }

@@ -1,0 +1,70 @@
+package dataset
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// runsOf is a set of runs of these lengths, all of one name, in which each value is unique.
+func runsOf(lengths ...int) Set {
+	set, next := Set{Outputs: []Column{{Name: "x"}}}, 0.0
+	for _, n := range lengths {
+		run := Run{Name: "log.csv", Outputs: Table{Columns: 1}}
+		for range n {
+			run.Times, run.Outputs.Values, next = append(run.Times, next), append(run.Outputs.Values, next), next+1
+		}
+		set.Runs = append(set.Runs, run)
+	}
+	return set
+}
+
+func TestHoldOutGoesByRows(t *testing.T) {
+	for _, c := range []struct{ lengths, held []int }{
+		{[]int{700}, []int{100}},
+		{[]int{10, 10, 11, 10}, []int{11}},
+		{[]int{70, 70, 70, 71, 70, 70, 70, 70, 70, 70, 69}, []int{71, 69}},
+		{[]int{600, 600, 600, 2, 600, 600, 600}, []int{85, 85, 85, 85, 85, 85}},
+		{[]int{20, 20, 20, 3000, 20, 20, 20}, []int{428, 20}},
+		{[]int{600, 600, 600, 2, 601, 600, 600, 600}, []int{601}},
+		{[]int{700, 10}, []int{100}},
+	} {
+		var held []int
+		for _, run := range HoldOut(runsOf(c.lengths...)).Validation.Runs {
+			held = append(held, run.Len())
+		}
+		if !slices.Equal(held, c.held) {
+			t.Errorf("of %v, held out %v, want %v", c.lengths, held, c.held)
+		}
+	}
+}
+
+func TestWholeUndoesHoldOut(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		lengths := rapid.SliceOfN(rapid.IntRange(28, 3000), 1, 20).Draw(t, "lengths")
+		set := runsOf(lengths...)
+		split := HoldOut(set)
+		if share := float64(split.Validation.Len()) / float64(set.Len()); share < 1.0/14 || share > 2.0/7 {
+			t.Errorf("held out %.3f of the rows", share)
+		}
+		if rapid.Bool().Draw(t, "copied") {
+			split.Validation.Runs[0].Times = slices.Clone(split.Validation.Runs[0].Times)
+		}
+		if !slices.EqualFunc(split.Whole().Runs, set.Runs, func(a, b Run) bool {
+			return a.First == 0 && slices.Equal(a.Times, b.Times) && slices.Equal(a.Outputs.Values, b.Outputs.Values)
+		}) {
+			t.Error("the runs are not as they were")
+		}
+	})
+}
+
+func TestWholeKeepsNeighbouringRunsApart(t *testing.T) {
+	set := runsOf(200)
+	set.Runs = []Run{set.Runs[0].Slice(0, 100), set.Runs[0].Slice(100, 200)}
+	for _, split := range []Split{HoldOut(set), {Train: set.With(set.Runs[:1]), Validation: set.With(set.Runs[1:])}} {
+		if runs := split.Whole().Runs; len(runs) != 2 || runs[1].First != 100 || runs[1].Len() != 100 {
+			t.Errorf("got %d runs", len(runs))
+		}
+	}
+}
