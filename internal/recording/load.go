@@ -40,7 +40,7 @@ func (r *reader) load(t *table, from, to int) error {
 		if err := t.parse(values, row, used); err != nil {
 			return err
 		}
-		if t.time >= 0 && sheet.IsGap(row.Cells[t.time]) && !t.complete {
+		if t.time >= 0 && sheet.IsGap(row.Cell(t.time)) && !t.complete {
 			untimed++
 		} else if err := t.add(values, row, lastLine); err != nil {
 			return err
@@ -112,14 +112,14 @@ const maxMagnitude = 1e100
 
 // parse reads a row's cells into values. Only those in use must be numbers.
 func (t *table) parse(values []float64, row sheet.Row, used []bool) error {
-	for j, cell := range row.Cells {
+	for j := range t.Columns {
 		kind, p := t.Columns[j].Kind, &t.profiles[j]
 		if !used[j] && (j == t.time || kind != sheet.Numeric) {
 			continue
 		}
-		v, ok := t.Number(cell)
+		v, ok := t.Value(row, j)
 		if !ok && kind == sheet.Text {
-			v, ok = switches[strings.ToLower(cell)]
+			v, ok = switches[strings.ToLower(row.Cell(j))]
 		}
 		switch {
 		case !ok && (!used[j] || t.guessed && kind == sheet.Empty):
@@ -144,9 +144,9 @@ func (t *table) parse(values []float64, row sheet.Row, used []bool) error {
 // add appends a parsed row. lastLine is that of the row before.
 func (t *table) add(values []float64, row sheet.Row, lastLine int) error {
 	if t.time >= 0 {
-		seconds, ok := t.clock.Seconds(row.Cells[t.time])
+		seconds, ok := t.clock.Seconds(row.Cell(t.time))
 		if t.calendar != nil {
-			midnight, ok := t.calendar.Seconds(row.Cells[t.date])
+			midnight, ok := t.calendar.Seconds(row.Cell(t.date))
 			if !ok {
 				return t.CellError(row, t.date, "cannot be read as a date")
 			}

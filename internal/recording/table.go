@@ -31,11 +31,7 @@ type table struct {
 
 // open reads a table's header and finds its inputs. Its outputs and time are still to be chosen.
 func (r *reader) open(path string) (*table, error) {
-	var usual byte
-	if r.model != nil {
-		usual = decimalMark(r.model.Decimal)
-	}
-	s, err := sheet.Open(path, decimalMark(r.Decimal), usual)
+	s, err := r.openSheet(path)
 	if err != nil {
 		return nil, err
 	}

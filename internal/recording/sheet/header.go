@@ -83,10 +83,10 @@ func (s *Sheet) findColumns(head []string) error {
 	rows, comments := s.headRows(head)
 	var body []headRow
 	for _, row := range rows {
-		if len(row.Cells) > MaxColumns+1 {
-			return fmt.Errorf("%s line %d has %d columns, and the limit is %d", s.Path, row.Line, len(row.Cells), MaxColumns)
+		if len(row.cells) > MaxColumns+1 {
+			return fmt.Errorf("%s line %d has %d columns, and the limit is %d", s.Path, row.Line, len(row.cells), MaxColumns)
 		}
-		if slices.ContainsFunc(row.Cells, isValue) {
+		if slices.ContainsFunc(row.cells, isValue) {
 			body = append(body, row)
 		}
 	}
@@ -102,7 +102,7 @@ func (s *Sheet) findColumns(head []string) error {
 		holdsValues[j] = kind != Text && kind != Empty
 	}
 	for i := range rows {
-		for j, cell := range rows[i].Cells {
+		for j, cell := range rows[i].cells {
 			if j < width && holdsValues[j] && isValue(cell) {
 				rows[i].values++
 			} else if j < width && holdsValues[j] && !IsGap(cell) {
@@ -119,12 +119,12 @@ func (s *Sheet) findColumns(head []string) error {
 		}
 	}
 	for _, c := range comments {
-		if len(header) == 0 && c.Line < s.firstLine && filled(c.Cells) == width && !slices.ContainsFunc(c.Cells, isValue) {
-			names = c.Cells
+		if len(header) == 0 && c.Line < s.firstLine && filled(c.cells) == width && !slices.ContainsFunc(c.cells, isValue) {
+			names = c.cells
 		}
 	}
 	s.HasHeader = names != nil
-	if !s.HasHeader && first > 0 && s.separator == ',' && width == 2 && len(rows[first-1].Cells) == 1 && !strings.Contains(head[s.firstLine-1], ".") {
+	if !s.HasHeader && first > 0 && s.separator == ',' && width == 2 && len(rows[first-1].cells) == 1 && !strings.Contains(head[s.firstLine-1], ".") {
 		return fmt.Errorf("%s line %d has two cells under one name: give --decimal comma if it is one number, or name both columns", s.Path, s.firstLine)
 	}
 	s.Columns = make([]Column, max(width, len(names)))
@@ -174,7 +174,7 @@ func cell(cells []string, j int) string {
 func usualWidth(rows []headRow) int {
 	widths := make([]int, len(rows))
 	for i, row := range rows {
-		widths[i] = len(row.Cells)
+		widths[i] = len(row.cells)
 	}
 	slices.Sort(widths)
 	return widths[(len(widths)-1)/2]
@@ -187,7 +187,7 @@ func describe(rows []headRow, j int) Column {
 	var counts [TimeOfDay + 1]int
 	words := 0
 	for _, row := range rows {
-		text := cell(row.Cells, j)
+		text := cell(row.cells, j)
 		if IsGap(text) {
 			continue
 		}
@@ -213,11 +213,11 @@ func describe(rows []headRow, j int) Column {
 // findHeader returns the first row of data and the rows of names and units just above it.
 func findHeader(rows []headRow, width, valueColumns int) (first int, header []headRow) {
 	wordy := func(r headRow) bool {
-		onlyUnits := !slices.ContainsFunc(r.Cells, func(c string) bool { return c != "" && (hasDigit(c) || !unitCell.MatchString(c)) })
-		return r.values == 0 && r.words > 0 && (onlyUnits || 2*r.words > valueColumns || 2*r.words == valueColumns && filled(r.Cells) > 1)
+		onlyUnits := !slices.ContainsFunc(r.cells, func(c string) bool { return c != "" && (hasDigit(c) || !unitCell.MatchString(c)) })
+		return r.values == 0 && r.words > 0 && (onlyUnits || 2*r.words > valueColumns || 2*r.words == valueColumns && filled(r.cells) > 1)
 	}
 	for i, row := range rows {
-		if row.values > 0 && row.words == 0 && len(row.Cells) >= min(width, valueColumns) {
+		if row.values > 0 && row.words == 0 && len(row.cells) >= min(width, valueColumns) {
 			first = i
 			if !slices.ContainsFunc(rows[i:min(i+2, len(rows))], wordy) || i > 0 && wordy(rows[i-1]) {
 				break
@@ -234,20 +234,20 @@ func findHeader(rows []headRow, width, valueColumns int) (first int, header []he
 	}
 	if end > 0 && end < len(rows) {
 		start := end - 1
-		for start > 0 && end-start < 3 && rows[start-1].values == 0 && filled(rows[start-1].Cells) > 1 {
+		for start > 0 && end-start < 3 && rows[start-1].values == 0 && filled(rows[start-1].cells) > 1 {
 			start--
 		}
 		return end, rows[start:end]
 	}
 	// Names may be numbers: "t,0.0,0.1" for a field, and ",0,1,2" from pandas.
-	if first > 0 && len(rows[first-1].Cells) >= width && 2*(rows[first-1].values+rows[first-1].words) > valueColumns {
+	if first > 0 && len(rows[first-1].cells) >= width && 2*(rows[first-1].values+rows[first-1].words) > valueColumns {
 		above := rows[first-1]
-		if above.words == 0 || slices.ContainsFunc(above.Cells, func(c string) bool { return hasDigit(c) && !isValue(c) && above.words < above.values }) {
+		if above.words == 0 || slices.ContainsFunc(above.cells, func(c string) bool { return hasDigit(c) && !isValue(c) && above.words < above.values }) {
 			return first - 1, nil
 		}
 		return first, rows[first-1 : first]
 	}
-	if first+1 < len(rows) && countsFromZero(rows[first].Cells) && !countsFromZero(rows[first+1].Cells) {
+	if first+1 < len(rows) && countsFromZero(rows[first].cells) && !countsFromZero(rows[first+1].cells) {
 		return first + 1, rows[first : first+1]
 	}
 	return first, nil
@@ -276,24 +276,24 @@ func nameColumns(header []headRow) (names, units []string) {
 		return nil, nil
 	}
 	last := len(header) - 1
-	if row := header[last].Cells; last > 0 && filled(header[last-1].Cells) >= filled(row) &&
+	if row := header[last].cells; last > 0 && filled(header[last-1].cells) >= filled(row) &&
 		2*countFunc(row, unitCell.MatchString) >= countFunc(row, func(c string) bool { return c != "" }) {
 		for _, unit := range row {
 			units = append(units, strings.Trim(unit, "()[] "))
 		}
 		last--
 	}
-	names = slices.Clone(header[last].Cells)
+	names = slices.Clone(header[last].cells)
 	if last == 0 {
 		return names, units
 	}
 	group := ""
-	for j, name := range header[last].Cells {
-		above := cell(header[last-1].Cells, j)
+	for j, name := range header[last].cells {
+		above := cell(header[last-1].cells, j)
 		group = cmp.Or(above, group)
 		if name == "" {
 			names[j] = above
-		} else if countFunc(header[last].Cells, func(c string) bool { return c == name }) > 1 {
+		} else if countFunc(header[last].cells, func(c string) bool { return c == name }) > 1 {
 			names[j] = strings.TrimSpace(group + " " + name)
 		}
 	}

@@ -95,7 +95,7 @@ func (s *Sheet) findDecimal(usual byte) error {
 		if err != nil {
 			break // The pass that reads the values reports it, if it gets this far.
 		}
-		for j, cell := range row.Cells {
+		for j, cell := range row.cells {
 			if kind := s.Columns[j].Kind; kind != Numeric && kind != Empty || !strings.ContainsAny(cell, ".,") {
 				continue
 			}

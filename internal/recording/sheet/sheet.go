@@ -48,21 +48,36 @@ type Sheet struct {
 	RowEstimate int
 	// CutLine is the number of a last line that Rows left out for being cut short, or 0.
 	CutLine int
+	// Notes tell the user how the file was turned into a table.
+	Notes []string
 
 	separator, decimal byte
 	firstLine          int // of data
 	minCells           int
 }
 
-// Row is a row of data with a cell for each column. Cells is valid until the next row.
+// Row is a row of data with a cell for each column. It is valid until the next row.
 type Row struct {
 	Line  int
-	Cells []string
+	cells []string
 }
 
-// Open works out a table's form. decimal is '.', ',' or 0 to find it from the numbers. usual is
-// the mark to take if they could have either, or 0.
-func Open(path string, decimal, usual byte) (*Sheet, error) {
+// Cell is the text in column j.
+func (r Row) Cell(j int) string { return r.cells[j] }
+
+// Value is the Number in a row's column j.
+func (s *Sheet) Value(row Row, j int) (v float64, ok bool) { return s.Number(row.cells[j]) }
+
+// Hints settle what a file leaves in doubt.
+type Hints struct {
+	// Decimal is '.', ',' or 0 to find it from the numbers. UsualDecimal is the mark to take if
+	// they could have either, or 0.
+	Decimal, UsualDecimal byte
+}
+
+// Open works out a table's form.
+func Open(path string, hints Hints) (*Sheet, error) {
+	decimal, usual := hints.Decimal, hints.UsualDecimal
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -78,7 +93,7 @@ func Open(path string, decimal, usual byte) (*Sheet, error) {
 	if err := s.findColumns(head); err != nil {
 		if decimal == 0 && usual == ',' && s.separator == ',' {
 			// The commas that split a lone column in two are its decimal marks.
-			if single, again := Open(path, usual, 0); again == nil {
+			if single, again := Open(path, Hints{Decimal: usual}); again == nil {
 				return single, nil
 			}
 		}
@@ -157,35 +172,35 @@ func (s *Sheet) Rows() iter.Seq2[Row, error] {
 				row.Line = number
 			}
 			var open bool
-			if row.Cells, open = split(row.Cells[:0], line, s.separator); open {
+			if row.cells, open = split(row.cells[:0], line, s.separator); open {
 				if pending = line; number-row.Line > maxCellLines {
 					break
 				}
 				continue
 			}
 			pending = ""
-			switch n := filled(row.Cells); {
+			switch n := filled(row.cells); {
 			case n == 0:
 				continue
 			case short != nil:
 				yield(Row{}, short)
 				return
-			case n > len(s.Columns), n == len(s.Columns) && len(row.Cells) > n && len(s.Columns[n-1].Sample) < 2 && s.Columns[n-1].Unnamed:
+			case n > len(s.Columns), n == len(s.Columns) && len(row.cells) > n && len(s.Columns[n-1].Sample) < 2 && s.Columns[n-1].Unnamed:
 				// The second is a cell too many where every line ends in a separator.
-				yield(Row{}, s.widthError(row.Line, len(row.Cells)))
+				yield(Row{}, s.widthError(row.Line, len(row.cells)))
 				return
-			case len(row.Cells) < s.minCells:
-				short, s.CutLine = s.widthError(row.Line, len(row.Cells)), row.Line
+			case len(row.cells) < s.minCells:
+				short, s.CutLine = s.widthError(row.Line, len(row.cells)), row.Line
 				if number > s.firstLine {
 					continue
 				}
 				yield(Row{}, short)
 				return
 			}
-			for len(row.Cells) < len(s.Columns) {
-				row.Cells = append(row.Cells, "")
+			for len(row.cells) < len(s.Columns) {
+				row.cells = append(row.cells, "")
 			}
-			row.Cells = row.Cells[:len(s.Columns)]
+			row.cells = row.cells[:len(s.Columns)]
 			if !yield(row, nil) {
 				return
 			}
@@ -202,5 +217,5 @@ func (s *Sheet) widthError(line, cells int) error {
 
 // CellError names a cell by file, line and column, and says what is wrong with it.
 func (s *Sheet) CellError(row Row, column int, problem string) error {
-	return fmt.Errorf("%s line %d, column %d (%.40q): %.40q %s", s.Path, row.Line, column+1, s.Columns[column].Name, row.Cells[column], problem)
+	return fmt.Errorf("%s line %d, column %d (%.40q): %.40q %s", s.Path, row.Line, column+1, s.Columns[column].Name, row.cells[column], problem)
 }

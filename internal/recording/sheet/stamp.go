@@ -106,7 +106,7 @@ func (s *Sheet) findDayFirst(j int) (dayFirst, settled bool, doubt error) {
 		if err != nil {
 			break // The pass that reads the values reports it, if it gets this far.
 		}
-		text := row.Cells[j]
+		text := row.Cell(j)
 		if firstDay != "" && strings.HasPrefix(text, firstDay) {
 			continue
 		}
