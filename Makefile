@@ -3,15 +3,21 @@ export GOTOOLCHAIN := $(shell sed -n 's/^toolchain //p' go.mod)
 export CGO_ENABLED := 0
 export GOFLAGS := -buildvcs=false -trimpath
 
-# A conda prefix with ONNX Runtime and FMPy, which .ci/install creates.
-export DOPPEL_CLIENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/doppel/clients
+# Conda prefixes that .ci/install creates: one with ONNX Runtime, FMPy and the Python tools, and one with the newest ffmpeg.
+CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/doppel
+export DOPPEL_CLIENTS ?= $(CACHE)/clients
+export DOPPEL_FFMPEG ?= $(CACHE)/ffmpeg
+PYTHON ?= $(DOPPEL_CLIENTS)/bin/python
+
+# The folder of public recordings that docs/accuracy.md lists.
+export DOPPEL_REAL ?= $(wildcard ../shared/real)
 
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 LDFLAGS = -s -w -X main.version=$(VERSION)
 
-.PHONY: build demo test lint test-race test-arm64 cross test-clients bench bench-runtime bench-training gpu-check bin/gpu-check.gz models install dist clean
+.PHONY: build demo test lint test-race test-arm64 cross test-clients test-ffmpeg accuracy accuracy-quick bench bench-runtime bench-training gpu-check bin/gpu-check.gz models install dist clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/doppel .
@@ -32,6 +38,7 @@ lint:
 	@files=$$("$$(go env GOROOT)/bin/gofmt" -l .) && test -z "$$files" || { echo "run gofmt on: $$files"; exit 1; }
 	go vet ./...
 	go tool staticcheck ./...
+	cd bench/accuracy && '$(PYTHON)' -m ruff check && '$(PYTHON)' -m ruff format --check && '$(PYTHON)' -m mypy .
 
 # The race detector needs cgo.
 test-race:
@@ -48,6 +55,22 @@ cross:
 
 test-clients:
 	go test -count=1 -tags clients ./learned/export
+
+# make test uses the ffmpeg on the PATH. This runs the tests of video again with the one in DOPPEL_FFMPEG.
+test-ffmpeg:
+	'$(DOPPEL_FFMPEG)/bin/ffmpeg' -version >/dev/null
+	PATH='$(DOPPEL_FFMPEG)/bin':"$$PATH" go test -count=1 ./internal/recording/...
+
+# CASES names cases or groups, and OPTIONS holds further flags: see docs/accuracy.md.
+SEED ?= 0
+ACCURACY = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 '$(PYTHON)' bench/accuracy/main.py --seed $(SEED) $(OPTIONS)
+QUICK = damped-pendulum driven-pendulum burgers arm-points klein-points predator_prey
+
+accuracy: build
+	$(ACCURACY) $(CASES)
+
+accuracy-quick: build
+	$(ACCURACY) --untimed $(QUICK)
 
 # The two parts run one after the other, even under make -j.
 bench:

@@ -55,20 +55,20 @@ func validTimes(t *testing.T, name string) (loose, strict float64) {
 	return report.Model.Thresholds[0].VPT, report.Model.Valid.VPT
 }
 
-func TestPendulumsMeetTheirFigures(t *testing.T) {
+// Each floor is at most a point below the figure in docs/models.md.
+func TestModelsOfFramesMeetTheirFigures(t *testing.T) {
 	for name, least := range map[string][2]float64{
-		"damped-pendulum": {100, 99.6}, "elastic-pendulum": {95, 78}, "double-pendulum": {95, 75}, "swing-stick": {90, 60},
+		"damped-pendulum":  {100, 99.6},
+		"elastic-pendulum": {98.6, 91.4},
+		"double-pendulum":  {97.1, 87.5},
+		"swing-stick":      {99, 87.2},
+		"two-body":         {99, 98.7},
+		"arm":              {99, 93.8},
+		"arm-torus":        {98.8, 93.4},
 	} {
 		if loose, strict := validTimes(t, name); loose < least[0] || strict < least[1] {
 			t.Errorf("%s: VPT %.1f and %.1f, want at least %v", name, loose, strict, least)
 		}
-	}
-}
-
-func TestTorusForecastsNearlyAsLongAsTheCpAE(t *testing.T) {
-	_, free := validTimes(t, "arm")
-	if _, torus := validTimes(t, "arm-torus"); torus < 0.9*free {
-		t.Errorf("VPT %.1f on the torus and %.1f off it", torus, free)
 	}
 }
 

@@ -1,0 +1,35 @@
+"""A filmed apple on a string: 1,000 frames to train on, and the 299 that follow to forecast."""
+
+import subprocess
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from case import Array
+from real import find
+from trial import Result, Trial
+
+SEEN, AHEAD, VALUES = 1000, 299, 640 * 360 * 3
+
+
+def frames(path: Path) -> Iterator[Array]:
+    """One at a time, since the whole clip takes gigabytes."""
+    command = ["ffmpeg", "-v", "error", "-i", str(path), "-pix_fmt", "rgb24", "-f", "rawvideo", "-"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as decoder:
+        assert decoder.stdout
+        while pixels := decoder.stdout.read(VALUES):
+            yield np.frombuffer(pixels, "u1").astype("f4")
+
+
+def score(trial: Trial) -> Result:
+    """The forecast's squared error as a share of the mean training frame's."""
+    clip = find("apple-video/apple.mov")
+    seconds = trial.train(clip, "--to", str(SEEN))
+    trial.call("predict", "m.doppel", clip, "--to", SEEN, "--steps", AHEAD, "-o", "next.mp4")
+    truths = frames(clip)
+    mean = sum(islice(truths, SEEN)) / SEEN
+    pairs = zip(frames(trial.folder / "next.mp4"), truths, strict=True)
+    errors = np.array([(np.mean((frame - truth) ** 2), np.mean((mean - truth) ** 2)) for frame, truth in pairs])
+    return Result(errors[:, 0].sum() / errors[:, 1].sum(), 0.2, seconds, 80)
