@@ -3,10 +3,10 @@ package train
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/internal/numeric"
 )
 
 // checkData refuses data that no recipe could use, which a host program may have built by hand.
@@ -45,15 +45,13 @@ func checkRun(run, first dataset.Run, set dataset.Set) error {
 		return fmt.Errorf("it has %d input values for %d rows of %d inputs", len(run.Inputs.Values), n, len(set.Inputs))
 	case (run.Times == nil) != (first.Times == nil) || run.Times != nil && len(run.Times) != n:
 		return fmt.Errorf("it has %d times for %d rows", len(run.Times), n)
-	case slices.ContainsFunc(run.Outputs.Values, infinite) || slices.ContainsFunc(run.Inputs.Values, infinite):
+	case slices.ContainsFunc(run.Outputs.Values, numeric.Infinite) || slices.ContainsFunc(run.Inputs.Values, numeric.Infinite):
 		return errors.New("it holds an infinite value")
 	}
 	for i := 1; i < len(run.Times); i++ {
-		if step := run.Times[i] - run.Times[i-1]; !(step > 0) || infinite(step) {
+		if step := run.Times[i] - run.Times[i-1]; !(step > 0) || numeric.Infinite(step) {
 			return fmt.Errorf("time does not increase at row %d", i)
 		}
 	}
 	return nil
 }
-
-func infinite(x float64) bool { return math.IsInf(x, 0) }

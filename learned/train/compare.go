@@ -26,11 +26,11 @@ func CheckBackend(backend string) error {
 // model's recipe on the CPU for a single step of each phase, and computes the loss and gradients
 // of each distinct task on the backend too. A backend other than "cuda" must have been imported.
 func Compare(ctx context.Context, backend string, data dataset.Split, model Model) ([]Comparison, error) {
-	j, err := newJob(ctx, data, model, Options{Effort: math.SmallestNonzeroFloat64})
+	j, err := newTraining(ctx, data, model, Options{Effort: math.SmallestNonzeroFloat64})
 	if err != nil {
 		return nil, err
 	}
-	recipe, err := recipeFor(model, data.Train)
+	learn, err := recipeFor(model, data.Train)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func Compare(ctx context.Context, backend string, data dataset.Split, model Mode
 
 	var all []Comparison
 	seen := map[string]bool{}
-	j.trainer.Inspect = func(task fit.Task) error {
+	j.Trainer.Inspect = func(task fit.Task) error {
 		key := outline(task)
 		if seen[key] {
 			return nil
@@ -55,7 +55,7 @@ func Compare(ctx context.Context, backend string, data dataset.Split, model Mode
 		all = append(all, c)
 		return nil
 	}
-	_, err = recipe(j)
+	_, err = learn(j)
 	return all, cmp.Or(err, ctx.Err())
 }
 

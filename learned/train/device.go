@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/gomlx/compute"
-	_ "github.com/gomlx/compute-cuda" // registers the backend "cuda"
+	_ "github.com/gomlx/compute-cuda"
 
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
@@ -20,12 +20,12 @@ const cudaBackend = "cuda"
 const fewestGPUFrames = 20_000
 
 // worthAGPU reports whether the job is large enough for "auto" to load CUDA.
-func (j *job) worthAGPU() bool {
-	return j.data.Train.HasFrames() && float64(j.data.Train.Len())*cmp.Or(j.options.Effort, 1) >= fewestGPUFrames
+func (j *training) worthAGPU() bool {
+	return j.Data.Train.HasFrames() && float64(j.Data.Train.Len())*cmp.Or(j.options.Effort, 1) >= fewestGPUFrames
 }
 
 // openDevice gives the GPU that the job is to train on, or nil for the CPU.
-func (j *job) openDevice() (*fit.Device, error) {
+func (j *training) openDevice() (*fit.Device, error) {
 	if j.options.Device == cudaBackend {
 		return openBackend(cudaBackend)
 	}

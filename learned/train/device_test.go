@@ -6,11 +6,13 @@ import (
 	"testing"
 
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
+	"github.com/doppel/doppel/learned/train/internal/recipetest"
 )
 
 func TestAutoLooksForAGPUOnlyForManyFrames(t *testing.T) {
 	clips := func(count int) dataset.Set {
-		return dataset.Set{Runs: slices.Repeat([]dataset.Run{{Frames: orbit{}}}, count)}
+		return dataset.Set{Runs: slices.Repeat([]dataset.Run{{Frames: recipetest.Orbit{}}}, count)}
 	}
 	table := dataset.Set{Runs: []dataset.Run{{Outputs: dataset.Table{Columns: 1, Values: make([]float64, 100_000)}}}}
 	for _, c := range []struct {
@@ -24,7 +26,7 @@ func TestAutoLooksForAGPUOnlyForManyFrames(t *testing.T) {
 		{"many clips", clips(2000), 0, true},
 		{"many clips at little effort", clips(2000), 0.1, false},
 	} {
-		if j := (job{data: dataset.Split{Train: c.set}, options: Options{Effort: c.effort}}); j.worthAGPU() != c.want {
+		if j := (training{Job: &recipe.Job{Data: dataset.Split{Train: c.set}}, options: Options{Effort: c.effort}}); j.worthAGPU() != c.want {
 			t.Errorf("%s: worthAGPU is %v", c.name, !c.want)
 		}
 	}

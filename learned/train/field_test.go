@@ -1,4 +1,4 @@
-package train
+package train_test
 
 import (
 	"math"
@@ -9,7 +9,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/doppel/doppel/learned/dataset"
-	"github.com/doppel/doppel/learned/internal/format"
+	"github.com/doppel/doppel/learned/internal/nets/dynamics"
+	"github.com/doppel/doppel/learned/train"
+	"github.com/doppel/doppel/learned/train/internal/dmd"
+	"github.com/doppel/doppel/learned/train/internal/recipetest"
+	"github.com/doppel/doppel/learned/train/internal/traintest"
+	"github.com/doppel/doppel/learned/train/internal/vae"
 )
 
 func TestWideLinearTableGetsAnExactDMD(t *testing.T) {
@@ -32,18 +37,18 @@ func TestWideLinearTableGetsAnExactDMD(t *testing.T) {
 	for i := range 5 {
 		rows[20+i][3] = math.NaN()
 	}
-	set := tableSet(0.5, rows)
+	set := recipetest.TableSet(0.5, rows)
 	set.Inputs, set.Runs[0].Inputs = []dataset.Column{{Name: "push"}}, pushes
 
-	model := fitSet(t, set, Model{}, Options{Effort: 0.02})
-	if info := model.Info(); info.Encoder != dmdEncoder || info.Code > 3 {
+	model := traintest.Fit(t, set, train.Model{}, train.Options{Effort: 0.02})
+	if info := model.Info(); info.Encoder != dmd.Name || info.Code > 3 {
 		t.Fatalf("the model is a %s of %d coordinates", info.Encoder, info.Code)
 	}
 	want := 2i
 	for range 30 {
 		want = factor*want + 0.5
 	}
-	if output, _ := freeRun(t, model, wave(2i), 30, []float64{0.5}); !floats.EqualApprox(output, wave(want), 1e-4) {
+	if output, _ := recipetest.FreeRun(t, model, wave(2i), 30, []float64{0.5}); !floats.EqualApprox(output, wave(want), 1e-4) {
 		t.Errorf("the forecast is %.4f, want %.4f", output, wave(want))
 	}
 }
@@ -56,34 +61,8 @@ func TestStandingWaveGetsAVAE(t *testing.T) {
 			rows[k] = append(rows[k], math.Sin(math.Pi*float64(i+1)/21)*math.Cos(0.3*float64(k)))
 		}
 	}
-	model := fitSet(t, tableSet(0.1, rows), Model{LatentSpace: LatentSpace{Latent: 1}}, Options{Effort: 0.05})
-	if info := model.Info(); info.Encoder != vaeEncoder || info.Dynamics != secondOrder {
+	model := traintest.Fit(t, recipetest.TableSet(0.1, rows), train.Model{LatentSpace: vae.LatentSpace{Latent: 1}}, train.Options{Effort: 0.05})
+	if info := model.Info(); info.Encoder != vae.Name || info.Dynamics != dynamics.SecondOrderKind {
 		t.Errorf("the model is a %s with %s dynamics", info.Encoder, info.Dynamics)
-	}
-}
-
-func TestDMDCarriesAnAngleAcrossItsWrap(t *testing.T) {
-	rows := make([][]float64, 100)
-	for i := range rows {
-		rows[i] = []float64{math.Mod(17*float64(i), 360)}
-	}
-	set := tableSet(1, rows)
-	set.Outputs[0].Period, set.Outputs[0].Wraps = 360, true
-	model := fitSet(t, set, Model{Encoder: dmdEncoder}, Options{})
-	if output, _ := freeRun(t, model, []float64{350}, 3, nil); math.Abs(output[0]-41) > 0.01 {
-		t.Errorf("the angle is %g, want 41", output[0])
-	}
-}
-
-func TestOnlyAFieldSharesItsScale(t *testing.T) {
-	var channels []format.Channel
-	for i, name := range []string{"u0", "u1", "u2", "ch1", "ch2", "ch3", "pressure"} {
-		channels = append(channels, format.Channel{Column: dataset.Column{Name: name}, Scale: []float64{1, 2, 3, 1, 1e6, 1e-6, 5}[i]})
-	}
-	shareScales(channels)
-	for i, want := range []float64{2, 2, 2, 1, 1e6, 1e-6, 5} {
-		if channels[i].Scale != want {
-			t.Errorf("%s has scale %g, want %g", channels[i].Name, channels[i].Scale, want)
-		}
 	}
 }

@@ -2,12 +2,15 @@ package train
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/internal/nets/dynamics"
+	"github.com/doppel/doppel/learned/train/internal/convae"
+	"github.com/doppel/doppel/learned/train/internal/keypoints"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
+	"github.com/doppel/doppel/learned/train/internal/vae"
 )
 
 // Model chooses a model's parts. The zero value leaves every choice to training.
@@ -32,26 +35,38 @@ type Model struct {
 	Flat
 }
 
-// The largest settings that are accepted.
-const (
-	maxWidth     = 1024
-	maxKeypoints = 12
-	maxPenalty   = 1e6
-	maxEffort    = 1000
+// The groups of settings in a [Model]. Each belongs to the recipe that reads it.
+type (
+	// LatentSpace says where codes lie: Latent, Manifold, Cloud, CloudPoints and CloudDimension.
+	LatentSpace = vae.LatentSpace
+	// VAE holds the settings of a variational autoencoder.
+	VAE = vae.Settings
+	// Flat holds the settings of the encoders "flat-cpae" and "cnn".
+	Flat = convae.Flat
+	// LargeFilters describe the first layers of a "flat-cpae".
+	LargeFilters = convae.LargeFilters
+	// HybridScheme holds the settings of the dynamics "hybrid".
+	HybridScheme = convae.HybridScheme
 )
+
+// NoDynamics is the value of Model.Dynamics for an autoencoder alone.
+const NoDynamics = dynamics.None
+
+// maxEffort is the largest that is accepted.
+const maxEffort = 1000
 
 // Check reports the first setting that cannot be used.
 func (m Model) Check() error {
 	return cmp.Or(
-		oneOf("encoder", m.Encoder, slices.Sorted(maps.Keys(encoders))),
-		oneOf("dynamics", m.Dynamics, append(slices.Sorted(maps.Keys(dynamicsKinds)), NoDynamics)),
-		within("width", m.Width, maxWidth),
-		within("keypoints", m.Keypoints, maxKeypoints),
-		within("filter_penalty", or(m.FilterPenalty, 0), maxPenalty),
-		within("jitter_penalty", or(m.JitterPenalty, 0), maxPenalty),
-		m.LatentSpace.check(),
-		m.VAE.check(),
-		m.Flat.check(),
+		recipe.OneOf("encoder", m.Encoder, slices.Sorted(maps.Keys(encoders))),
+		recipe.OneOf("dynamics", m.Dynamics, append(slices.Sorted(maps.Keys(dynamics.Kinds)), NoDynamics)),
+		recipe.Within("width", m.Width, recipe.MaxWidth),
+		keypoints.Options{Keypoints: m.Keypoints}.Check(),
+		recipe.Within("filter_penalty", recipe.Or(m.FilterPenalty, 0), recipe.MaxPenalty),
+		recipe.Within("jitter_penalty", recipe.Or(m.JitterPenalty, 0), recipe.MaxPenalty),
+		m.LatentSpace.Check(),
+		m.VAE.Check(),
+		m.Flat.Check(),
 	)
 }
 
@@ -82,7 +97,7 @@ type Options struct {
 
 // Check reports the first setting that cannot be used.
 func (o Options) Check() error {
-	return cmp.Or(within("effort", o.Effort, maxEffort), oneOf("device", o.Device, []string{"auto", "cpu", "cuda"}))
+	return cmp.Or(recipe.Within("effort", o.Effort, maxEffort), recipe.OneOf("device", o.Device, []string{"auto", "cpu", "cuda"}))
 }
 
 // Progress is a report from a training in progress.
@@ -95,28 +110,4 @@ type Progress struct {
 	HeldOut float64
 	// Note, if not empty, is a choice that training has just made and a user may want to know.
 	Note string
-}
-
-// oneOf checks a setting that is a name, or empty for the default.
-func oneOf(key, value string, names []string) error {
-	if value == "" || slices.Contains(names, value) {
-		return nil
-	}
-	return fmt.Errorf("%s is %q: choose from %s", key, value, strings.Join(names, ", "))
-}
-
-// within checks a setting that is a positive number, or 0 for the default.
-func within[T int | float64](key string, value, most T) error {
-	if value >= 0 && value <= most {
-		return nil
-	}
-	return fmt.Errorf("%s is %v: give a number from 0 to %v", key, value, most)
-}
-
-// or is a setting's value, or its default if it was not given.
-func or[T int | float64](setting *T, byDefault T) T {
-	if setting == nil {
-		return byDefault
-	}
-	return *setting
 }

@@ -4,58 +4,50 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 
 	"github.com/doppel/doppel/learned/dataset"
-	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/internal/nets/dynamics"
+	"github.com/doppel/doppel/learned/train/internal/convae"
+	"github.com/doppel/doppel/learned/train/internal/dmd"
+	"github.com/doppel/doppel/learned/train/internal/keypoints"
+	"github.com/doppel/doppel/learned/train/internal/plant"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
+	"github.com/doppel/doppel/learned/train/internal/rollout"
+	"github.com/doppel/doppel/learned/train/internal/vae"
 )
 
-// recipe trains one kind of encoder, with its decoder and dynamics.
-type recipe func(j *job) (*draft, error)
+// fitter trains one kind of encoder, with its decoder and dynamics.
+type fitter func(j *training) (*recipe.Model, error)
 
 // encoders has a row for each value of Model.Encoder: its recipes for tables and for frames,
 // either of which may be nil.
-var encoders = map[string]struct{ tables, frames recipe }{
-	cpaeEncoder: {frames: fitCpAE},
-	noEncoder:   {tables: fitStates},
+var encoders = map[string]struct{ tables, frames fitter }{
+	keypoints.Name:   {frames: fitKeypoints},
+	recipe.NoEncoder: {tables: fitStates},
 
-	vaeEncoder:       {tables: fitVAE(vaeEncoder), frames: fitCpAE},
-	linearVAEEncoder: {tables: fitVAE(linearVAEEncoder)},
-	dmdEncoder:       {tables: fitDMD},
-	fieldEncoder:     {tables: fitField},
+	vae.Name:       {tables: fitVAE, frames: fitKeypoints},
+	vae.LinearName: {tables: fitVAE},
+	dmd.Name:       {tables: fitDMD},
+	fieldEncoder:   {tables: fitField},
 
-	flatCpAEEncoder: {frames: fitFlat(flatCpAEEncoder)},
-	cnnEncoder:      {frames: fitFlat(cnnEncoder)},
+	convae.CpAEName:  {frames: fitConvAE},
+	convae.PlainName: {frames: fitConvAE},
 }
-
-// dynamicsKinds has a row for each value of Model.Dynamics. All but the hybrid scheme work on any code.
-var dynamicsKinds = map[string]func(*rand.Rand, nets.Motion) nets.Dynamics{
-	secondOrder:    func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewSecondOrder(rng, m) },
-	decayDynamics:  func(_ *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewDecay(m) },
-	linearDynamics: func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewLinear(rng, m) },
-
-	neuralODEDynamics: func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewNeuralODE(rng, m) },
-	hnnDynamics:       nets.WithRates(nets.NewHNN),
-	sympNetDynamics:   nets.WithRates(nets.NewSympNet),
-	hybridDynamics:    func(rng *rand.Rand, m nets.Motion) nets.Dynamics { return nets.NewHybrid(rng, m) },
-}
-
-const secondOrder = "second-order"
 
 // defaultEncoder is the encoder for data whose model names none.
 func defaultEncoder(model Model, data dataset.Set) string {
 	switch {
 	case !data.HasFrames():
-		return cmp.Or(snapshotEncoder(model, data), noEncoder)
-	case model.Dynamics == hybridDynamics:
-		return cnnEncoder
-	case model.description() != "":
-		return vaeEncoder
+		return cmp.Or(snapshotEncoder(model, data), recipe.NoEncoder)
+	case model.Dynamics == dynamics.HybridKind:
+		return convae.PlainName
+	case model.Description() != "":
+		return vae.Name
 	}
-	return cpaeEncoder
+	return keypoints.Name
 }
 
-func recipeFor(model Model, data dataset.Set) (recipe, error) {
+func recipeFor(model Model, data dataset.Set) (fitter, error) {
 	name := cmp.Or(model.Encoder, defaultEncoder(model, data))
 	chosen, kind := encoders[name].tables, "tables"
 	if data.HasFrames() {
@@ -64,17 +56,75 @@ func recipeFor(model Model, data dataset.Set) (recipe, error) {
 	if chosen == nil {
 		return nil, fmt.Errorf("encoder %q does not learn from %s: leave it out for the default", name, kind)
 	}
-	if model.Dynamics == NoDynamics && (data.HasFrames() || name == noEncoder) {
+	if model.Dynamics == NoDynamics && (data.HasFrames() || name == recipe.NoEncoder) {
 		return nil, fmt.Errorf("dynamics is %q, which only a VAE of tables can do without", NoDynamics)
 	}
-	if model.Dynamics == decayDynamics && len(data.Inputs) > 0 {
-		return nil, errDrivenDecay
+	if model.Dynamics == dynamics.DecayKind && len(data.Inputs) > 0 {
+		return nil, dynamics.ErrDrivenDecay
 	}
-	if (name == noEncoder || name == cpaeEncoder) && model.description() != "" {
-		return nil, fmt.Errorf("encoder %q has no latent space to choose: leave out latent, manifold and cloud, or choose %q", name, vaeEncoder)
+	if (name == recipe.NoEncoder || name == keypoints.Name) && model.Description() != "" {
+		return nil, fmt.Errorf("encoder %q has no latent space to choose: leave out latent, manifold and cloud, or choose %q", name, vae.Name)
 	}
 	if !data.HasFrames() && (model.Keypoints > 0 || model.FilterPenalty != nil || model.JitterPenalty != nil) {
 		return nil, errors.New("keypoints, filter_penalty and jitter_penalty are for frames, and these recordings are tables")
 	}
-	return chosen, cmp.Or(model.VAE.checkUse(name), model.checkFlatUse(name))
+	if (name == convae.CpAEName || name == convae.PlainName) && (model.Keypoints > 0 || model.Manifold != "" || model.HasCloud()) {
+		return nil, fmt.Errorf("encoder %q has a flat code, whose length is latent: leave out keypoints, manifold and cloud", name)
+	}
+	if name == dmd.Name && (model.Manifold != "" || model.HasCloud()) {
+		return nil, errors.New(`a DMD has no manifold: give its rank as latent, or choose the encoder "vae"`)
+	}
+	return chosen, cmp.Or(model.VAE.CheckUse(name), model.convaeOptions(name).CheckUse())
+}
+
+// encoder is the one that the model names, or else the default.
+func (j *training) encoder() string {
+	return cmp.Or(j.model.Encoder, defaultEncoder(j.model, j.Data.Train))
+}
+
+func fitStates(j *training) (*recipe.Model, error) {
+	if m := j.model; m.Dynamics != "" {
+		return rollout.Fit(j.Job, rollout.Options{Dynamics: m.Dynamics, Width: m.Width})
+	}
+	return plant.Fit(j.Job, plant.Options{Width: j.model.Width})
+}
+
+func fitKeypoints(j *training) (*recipe.Model, error) {
+	m := j.model
+	o := keypoints.Options{
+		Dynamics: m.Dynamics, Width: m.Width, Horizon: m.Horizon,
+		Keypoints: m.Keypoints, FilterPenalty: m.FilterPenalty, JitterPenalty: m.JitterPenalty,
+	}
+	if j.encoder() == vae.Name {
+		o.VAE = new(m.vaeOptions(vae.Name))
+	}
+	return keypoints.Fit(j.Job, o)
+}
+
+func fitVAE(j *training) (*recipe.Model, error) {
+	return vae.Fit(j.Job, j.model.vaeOptions(j.encoder()))
+}
+
+func fitDMD(j *training) (*recipe.Model, error) { return dmd.Fit(j.Job, j.model.dmdOptions()) }
+
+func fitConvAE(j *training) (*recipe.Model, error) {
+	o := j.model.convaeOptions(j.encoder())
+	var err error
+	if o.Journal, err = j.openEncoderJournal(); err != nil {
+		return nil, err
+	}
+	return convae.Fit(j.Job, o)
+}
+
+func (m Model) vaeOptions(encoder string) vae.Options {
+	return vae.Options{Encoder: encoder, Dynamics: m.Dynamics, Width: m.Width, LatentSpace: m.LatentSpace, Settings: m.VAE}
+}
+
+func (m Model) dmdOptions() dmd.Options { return dmd.Options{Rank: m.Latent, Dynamics: m.Dynamics} }
+
+func (m Model) convaeOptions(encoder string) convae.Options {
+	return convae.Options{
+		Encoder: encoder, Dynamics: m.Dynamics, Width: m.Width, Horizon: m.Horizon, Latent: m.Latent,
+		FilterPenalty: m.FilterPenalty, JitterPenalty: m.JitterPenalty, Flat: m.Flat,
+	}
 }

@@ -10,11 +10,12 @@ import (
 	"slices"
 
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
 // openJournal gives the journal that the options ask for, which may be none.
-func (j *job) openJournal() (*fit.Journal, error) {
+func (j *training) openJournal() (*fit.Journal, error) {
 	if j.options.Journal == "" && j.options.Resume {
 		return nil, errors.New("cannot resume without a journal")
 	} else if j.options.Journal == "" {
@@ -30,15 +31,37 @@ func (j *job) openJournal() (*fit.Journal, error) {
 	return fit.NewJournal(j.options.Journal, fingerprint), nil
 }
 
+// openEncoderJournal gives Options.EncoderJournal, which may be none. The dynamics do not count in its fingerprint.
+func (j *training) openEncoderJournal() (*fit.Journal, error) {
+	path := j.options.EncoderJournal
+	if path == "" {
+		return nil, nil
+	}
+	shared := *j
+	shared.model.Width, shared.model.Horizon, shared.model.HybridScheme = 0, 0, HybridScheme{}
+	if shared.model.Dynamics != dynamics.HybridKind {
+		shared.model.Dynamics = ""
+	}
+	fingerprint, err := shared.fingerprint()
+	if err != nil {
+		return nil, err
+	}
+	if journal, err := fit.OpenJournal(path, fingerprint); err == nil {
+		return journal, nil
+	}
+	// A journal that is missing, damaged or of another autoencoder only means training this one.
+	return fit.NewJournal(path, fingerprint), nil
+}
+
 // fingerprint stands for all that decides the model: the settings, every number in the
 // recordings, and the first and last runs' first frames.
-func (j *job) fingerprint() (string, error) {
+func (j *training) fingerprint() (string, error) {
 	sum := sha256.New()
-	fmt.Fprintln(sum, j.options.Seed, j.options.Effort, j.data.Train.Outputs, j.data.Train.Inputs)
+	fmt.Fprintln(sum, j.options.Seed, j.options.Effort, j.Data.Train.Outputs, j.Data.Train.Inputs)
 	if err := json.NewEncoder(sum).Encode(j.model); err != nil {
 		return "", err
 	}
-	runs := slices.Concat(j.data.Train.Runs, j.data.Validation.Runs)
+	runs := slices.Concat(j.Data.Train.Runs, j.Data.Validation.Runs)
 	for i, run := range runs {
 		if err := hashRun(sum, run, i == 0 || i == len(runs)-1); err != nil {
 			return "", err

@@ -5,7 +5,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/internal/nets"
 )
 
 // iterateBasis takes one step of orthogonal iteration, which leads the rows of basis to the

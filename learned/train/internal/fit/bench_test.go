@@ -8,7 +8,9 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 
-	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/nets/vision"
+	"github.com/doppel/doppel/learned/internal/numeric"
 )
 
 // layers maps a batch of rows through a network.
@@ -32,7 +34,7 @@ var benchmarked = []struct {
 		}
 	}},
 	{"encoder", 40, []int{64, 64, 3}, func(rng *rand.Rand) ([]*nets.Weight, layers) {
-		convs := []nets.Conv{nets.NewConv(rng, 12, 4, 3, 16), nets.NewConv(rng, 3, 1, 16, 16), nets.NewConv(rng, 3, 1, 16, 4)}
+		convs := []vision.Conv{vision.NewConv(rng, 12, 4, 3, 16), vision.NewConv(rng, 3, 1, 16, 16), vision.NewConv(rng, 3, 1, 16, 4)}
 		return slices.Concat(convs[0].Weights(), convs[1].Weights(), convs[2].Weights()), func(s *nets.Scope, x *graph.Node) *graph.Node {
 			for _, layer := range convs {
 				x = activation.Swish(layer.Apply(s, x))
@@ -50,7 +52,7 @@ func BenchmarkStep(b *testing.B) {
 			b.Run(c.name+"/"+name, func(b *testing.B) {
 				rng := rand.New(rand.NewPCG(1, 1))
 				weights, apply := c.build(rng)
-				table := &Table{Width: size(c.row), Floats: nets.Normal(rng, 1, 256, size(c.row)).Values}
+				table := &numeric.Table{Width: size(c.row), Floats: nets.Normal(rng, 1, 256, size(c.row)).Values}
 				r := &run{Trainer: &Trainer{}, task: Task{Weights: weights}}
 				for _, w := range weights {
 					r.optimizer = append(r.optimizer, newSoap(w))

@@ -7,7 +7,7 @@ import (
 	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/graph"
 
-	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/internal/nets"
 )
 
 // shards is how many parts of a batch run side by side. It is fixed, so that the result does not

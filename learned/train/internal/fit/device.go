@@ -10,7 +10,8 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
 
-	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/numeric"
 )
 
 // deviceBatchFactor widens batches on a GPU, where a small step costs no less than a large one.
@@ -52,7 +53,7 @@ type deviceFunction struct {
 	slots     []Slot
 	// tables stay on the device from the first call until close. They are not kept for the next
 	// phase, since a recipe may change or drop a table between tasks.
-	tables map[*Table]*tensors.Tensor
+	tables map[*numeric.Table]*tensors.Tensor
 }
 
 // compile prepares fn, whose arguments are the feeds and then any more that a call gives.
@@ -74,7 +75,7 @@ func (d *Device) compile(live []*nets.Weight, o Objective, fn Graph) (*deviceFun
 		return nil, err
 	}
 	slots := newSlots(o.Feeds, func(i int) []float32 { return make([]float32, size(o.Feeds[i].Shape)) })
-	f := &deviceFunction{exec, o, slots, map[*Table]*tensors.Tensor{}}
+	f := &deviceFunction{exec, o, slots, map[*numeric.Table]*tensors.Tensor{}}
 	for _, feed := range o.Feeds {
 		switch t := feed.Table; {
 		case t == nil || f.tables[t] != nil:

@@ -12,12 +12,13 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
-	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/numeric"
 )
 
 // sineTask fits a network to y = sin(3x), from a table of (x, y).
 func sineTask(t *testing.T, steps int) Task {
-	table := &Table{Width: 2}
+	table := &numeric.Table{Width: 2}
 	for x := -1.0; x < 1; x += 0.002 {
 		table.Floats = append(table.Floats, float32(x), float32(math.Sin(3*x)))
 	}

@@ -5,10 +5,16 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/internal/tape"
-	"github.com/doppel/doppel/learned/nets"
 	"github.com/doppel/doppel/learned/train/internal/record"
 )
+
+// Unary is f as a graph of one argument and one result.
+func Unary(f nets.Mapping) Graph {
+	return func(s *nets.Scope, args []*graph.Node) []*graph.Node { return []*graph.Node{f(s, args[0])} }
+}
 
 // Graph is graph code that maps arguments to results.
 type Graph func(s *nets.Scope, args []*graph.Node) []*graph.Node
@@ -96,7 +102,7 @@ func (f *Function) Each(n int, job func(own *Function, i int)) {
 }
 
 // Map applies fn to the rows of a table, and tabulates its results. fn maps [B, rows.Width] to [B, n].
-func Map(fn func(s *nets.Scope, rows *graph.Node) *graph.Node, rows *Table) (*Table, error) {
+func Map(fn func(s *nets.Scope, rows *graph.Node) *graph.Node, rows *numeric.Table) (*numeric.Table, error) {
 	const chunkValues = 1 << 15
 	chunk := min(256, max(1, chunkValues/rows.Width))
 	f, err := Compile(nil, func(s *nets.Scope, args []*graph.Node) []*graph.Node {
@@ -105,11 +111,11 @@ func Map(fn func(s *nets.Scope, rows *graph.Node) *graph.Node, rows *Table) (*Ta
 	if err != nil {
 		return nil, err
 	}
-	mapped := &Table{Width: len(f.Result(0)) / chunk}
+	mapped := &numeric.Table{Width: len(f.Result(0)) / chunk}
 	mapped.Floats = make([]float32, rows.Len()*mapped.Width)
 	f.Each((rows.Len()+chunk-1)/chunk, func(own *Function, i int) {
 		from := i * chunk
-		rows.read(own.Arg(0)[:min(chunk, rows.Len()-from)*rows.Width], from)
+		rows.Read(own.Arg(0)[:min(chunk, rows.Len()-from)*rows.Width], from)
 		copy(mapped.Floats[from*mapped.Width:], own.Call())
 	})
 	return mapped, nil

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/doppel/doppel/internal/atomicfile"
-	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/internal/nets"
 )
 
 // journalInterval is the least time between writes while a task runs.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
-	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/internal/nets"
 )
 
 // sampled is a function of an objective's feeds, with the slots that they are drawn into.
@@ -49,7 +49,7 @@ func (f *sampled) loss(rng *rand.Rand, progress float64) float64 {
 	f.objective.Draw(rng, progress, f.slots)
 	for i, feed := range f.objective.Feeds {
 		for k, row := range f.slots[i].Rows {
-			feed.Table.read(f.Arg(i)[k*feed.Table.Width:][:feed.Table.Width], int(row))
+			feed.Table.Read(f.Arg(i)[k*feed.Table.Width:][:feed.Table.Width], int(row))
 		}
 	}
 	return float64(f.Call()[0])

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
-	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/internal/nets"
 )
 
 // The optimizer is SOAP (Vyas et al., arXiv:2409.11321): Adam, run in the eigenvectors of the

@@ -7,7 +7,8 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
-	"github.com/doppel/doppel/learned/nets"
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/numeric"
 )
 
 // Task is one optimisation.
@@ -54,7 +55,7 @@ type Objective struct {
 // another, and the table stays on the device.
 type Feed struct {
 	Shape []int
-	Table *Table
+	Table *numeric.Table
 }
 
 // Slot is where Draw puts a feed: Rows if the feed has a table, and Values if not.

@@ -1,0 +1,64 @@
+package dynamics
+
+import (
+	"math/rand/v2"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/internal/nets"
+)
+
+// SecondOrder is the ordinary differential equation
+//
+//	q' = ω·v,  v' = ω·(Linear(x) + Net(x)),  x = (q, v, u),
+//
+// where q is a code, u an input, and ω the Pace. Its state is (q, v).
+type SecondOrder struct {
+	// Pace is the typical speed of a code, so that v is of the same size as q.
+	Pace   float64
+	Linear nets.Dense
+	Net    nets.MLP
+	// constraint, if set, corrects the acceleration so that q keeps to a manifold.
+	constraint func(q, v, a *graph.Node) *graph.Node
+}
+
+// NewSecondOrder starts with no acceleration at all.
+func NewSecondOrder(rng *rand.Rand, m Motion) *SecondOrder {
+	inputs := 2*m.Code + m.Inputs
+	return &SecondOrder{Pace: m.Pace, Linear: nets.NewDense(rng, inputs, m.Code, 0), Net: nets.NewMLP(rng, m.widths(inputs, m.Code)...).Silent()}
+}
+
+// Weights lists what training changes.
+func (d *SecondOrder) Weights() []*nets.Weight { return append(d.Linear.Weights(), d.Net.Weights()...) }
+
+// History is 2: two positions fix a velocity.
+func (d *SecondOrder) History() int { return 2 }
+
+// Start shoots for the velocity that leads from the first code to the second.
+func (d *SecondOrder) Start(s *nets.Scope, codes, inputs []*graph.Node, dt *graph.Node) *graph.Node {
+	from, to, input := codes[0], codes[1], inputs[0]
+	h := graph.MulScalar(dt, d.Pace)
+	mean := graph.Div(graph.Sub(to, from), h)
+	midway := d.acceleration(s, nets.Join(graph.MulScalar(graph.Add(from, to), 0.5), mean), input)
+	shot := d.Step(s, nets.Join(from, nets.Advance(mean, graph.MulScalar(h, -0.5), midway)), dt, input)
+	landed, velocity := nets.Halves(shot)
+	return nets.Join(to, graph.Add(velocity, graph.Div(graph.Sub(to, landed), h)))
+}
+
+// Step is one step of RK4.
+func (d *SecondOrder) Step(s *nets.Scope, state, dt, input *graph.Node) *graph.Node {
+	return RK4(func(x *graph.Node) *graph.Node {
+		_, velocity := nets.Halves(x)
+		return nets.Join(velocity, d.acceleration(s, x, input))
+	}, state, graph.MulScalar(dt, d.Pace))
+}
+
+func (d *SecondOrder) acceleration(s *nets.Scope, state, input *graph.Node) *graph.Node {
+	x := nets.Join(state, input)
+	a := graph.Add(d.Linear.Apply(s, x), d.Net.Apply(s, x))
+	if d.constraint == nil {
+		return a
+	}
+	q, v := nets.Halves(state)
+	return d.constraint(q, v, a)
+}

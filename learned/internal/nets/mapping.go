@@ -1,0 +1,8 @@
+package nets
+
+import "github.com/gomlx/gomlx/core/graph"
+
+// Mapping is graph code from one batch to another.
+type Mapping = func(s *Scope, x *graph.Node) *graph.Node
+
+func Unchanged(_ *Scope, x *graph.Node) *graph.Node { return x }

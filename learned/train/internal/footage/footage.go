@@ -1,0 +1,159 @@
+// Package footage prepares frames for an autoencoder: it frames, shrinks and samples them, on all cores.
+package footage
+
+import (
+	"cmp"
+	"image"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/frame"
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/nets/vision"
+	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
+)
+
+// ReadPictures reads up to about count of a set's pictures, evenly spaced, as bytes.
+func (f *Set) ReadPictures(set dataset.Set, count int) (*numeric.Table, error) {
+	every, seen := set.Len()/count+1, -1
+	all, total := reels(set, func(r int) []int {
+		return slices.DeleteFunc(dataset.Range(0, set.Runs[r].Len()), func(int) bool {
+			seen++
+			return seen%every != 0
+		})
+	})
+	t := &numeric.Table{Width: f.Framing.PictureLen(), Bytes: make([]uint8, total*f.Framing.PictureLen())}
+	return t, f.scan("reading the frames", all, func(i int, picture []float32) {
+		for k, x := range picture {
+			t.Bytes[i*t.Width+k] = toByte(x)
+		}
+	})
+}
+
+// reel is some of a run's frames, which one goroutine reads in one go.
+type reel struct {
+	frames  dataset.Frames
+	indices []int
+	// first is the number of frames in the reels before it.
+	first int
+}
+
+// reels divides the chosen frames of each run among readers, and counts them.
+func reels(set dataset.Set, choose func(run int) []int) (all []reel, total int) {
+	const longest = 2048
+	for r, run := range set.Runs {
+		for indices := range slices.Chunk(choose(r), longest) {
+			all = append(all, reel{run.Frames, indices, total})
+			total += len(indices)
+		}
+	}
+	return all, total
+}
+
+// ReadingCost is about how many seconds it takes to read and shrink a number of frames.
+func ReadingCost(size image.Point, frames int) float64 {
+	return float64(frames) * (2e-5 + 2e-9*float64(size.X*size.Y))
+}
+
+// scan reads reels on all cores, and shrinks each frame to a picture. It gives visit each picture,
+// with its number among those of all the reels.
+func (f *Set) scan(stage string, all []reel, visit func(i int, picture []float32)) error {
+	const reportEvery = 100
+	var reporting sync.Mutex
+	resampler := f.Framing.NewResampler()
+	failures := make([]error, len(all))
+	fit.Parallel(len(all), func(r int) {
+		if failures[r] = f.job.Context.Err(); failures[r] != nil {
+			return
+		}
+		shrinker, picture, i := resampler.Clone(), make([]float32, f.Framing.PictureLen()), all[r].first
+		for img, err := range all[r].frames.Read(all[r].indices) {
+			if failures[r] = cmp.Or(err, f.job.Context.Err()); failures[r] != nil {
+				return
+			}
+			shrinker.Shrink(picture, img)
+			visit(i, picture)
+			if i++; i%reportEvery == 0 {
+				reporting.Lock()
+				f.job.Spend(ReadingCost(f.Framing.Size, reportEvery))
+				f.job.Announce(stage)
+				reporting.Unlock()
+			}
+		}
+	})
+	return cmp.Or(failures...)
+}
+
+// Measure tabulates fn, a function of one picture [1, height, width, 3], for the frames of a set.
+func (f *Set) Measure(set dataset.Set, fn nets.Mapping) (*numeric.Table, error) {
+	compiled, err := fit.Compile(nil, fit.Unary(fn), []int{1, f.Framing.Picture.Y, f.Framing.Picture.X, 3})
+	if err != nil {
+		return nil, err
+	}
+	all, total := reels(set, func(r int) []int { return dataset.Range(0, set.Runs[r].Len()) })
+	t := &numeric.Table{Width: len(compiled.Result(0))}
+	t.Floats = make([]float32, total*t.Width)
+	clones := compiled.Share()
+	return t, f.scan("measuring every frame", all, func(i int, picture []float32) {
+		clones.Borrow(func(own *fit.Function) { copy(t.Row(i), own.Call(picture)) })
+	})
+}
+
+// contrast is the standard deviation of thumbnails about their mean, on a scale of 0 to 1.
+func contrast(thumbnails *numeric.Table) float64 {
+	sample := &numeric.Table{Width: thumbnails.Width}
+	for _, row := range numeric.Spaced(dataset.Range(0, thumbnails.Len()), 512) {
+		for _, b := range thumbnails.Bytes[row*thumbnails.Width:][:thumbnails.Width] {
+			sample.Floats = append(sample.Floats, float32(b)/255)
+		}
+	}
+	_, spread := numeric.Moments(sample)
+	return max(1e-4, math.Sqrt(float64(numeric.SquaredDistance(spread, make([]float32, len(spread))))/float64(len(spread))))
+}
+
+// Set is the frames that an autoencoder is trained and validated on.
+type Set struct {
+	job               *recipe.Job
+	Framing           *frame.Framing
+	Backdrop          vision.Backdrop
+	Train, Validation *Sample
+}
+
+// albumSize is the most training frames that are kept in memory, at about 25 kB each. Large frames
+// take long to decode, so fewer of them are read.
+func albumSize(frame image.Point) int {
+	return max(3000, min(12000, int(6e9/float64(frame.X*frame.Y))))
+}
+
+// Cost is that of reading a job's albums, and then every frame.
+func Cost(data dataset.Split) float64 {
+	size, frames := data.Train.Runs[0].Frames.Size(), data.Train.Len()+data.Validation.Len()
+	return ReadingCost(size, min(frames, albumSize(size))+frames)
+}
+
+func Read(j *recipe.Job) (*Set, error) {
+	j.Announce("reading the frames")
+	framing, err := frame.Find(j.Data.Train.With(slices.Concat(j.Data.Train.Runs, j.Data.Validation.Runs)), 0)
+	if err != nil {
+		return nil, err
+	}
+	f := &Set{job: j, Framing: framing, Backdrop: vision.Backdrop{Size: framing.Picture, Colours: framing.NewResampler().Background()}}
+	if f.Train, err = f.readAlbum(j.Data.Train, albumSize(framing.Size)); err != nil {
+		return nil, err
+	}
+	if f.Validation, err = f.readAlbum(j.Data.Validation, albumSize(framing.Size)/10); err != nil {
+		return nil, err
+	}
+	f.Backdrop.Contrast = contrast(f.Train.Thumbnails)
+	// Frames in which little moves would favour a model that draws nothing.
+	const telling = 0.4
+	if contrast(f.Validation.Thumbnails) < telling*f.Backdrop.Contrast {
+		j.Note("little moves in the held-out frames, so the training frames choose the checkpoints")
+		f.Validation, j.Data.Validation = f.Train, j.Data.Train
+	}
+	return f, nil
+}

@@ -1,0 +1,73 @@
+package keypoints
+
+import (
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/nets/vision"
+	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+	"github.com/doppel/doppel/learned/train/internal/footage"
+)
+
+// canvas measures how a painter paints an album's sampled pixels.
+type canvas struct {
+	sampler
+	painter *vision.Painter
+}
+
+func newCanvas(painter *vision.Painter, a *footage.Sample) canvas {
+	return canvas{newSampler(painter.Backdrop, a), painter}
+}
+
+// paint gives the errors [3, B, P] and the opacities [1, B, P] of the pixels in a feed.
+func (c canvas) paint(s *nets.Scope, keypoints, feed *graph.Node) (miss, opacity *graph.Node) {
+	colours, opacity := c.painter.Paint(s, keypoints,
+		nets.Planes(feed, positionPlanes, backgroundPlanes), nets.Planes(feed, backgroundPlanes, truthPlanes))
+	return graph.Sub(nets.Planes(feed, truthPlanes, weightPlane), colours), opacity
+}
+
+// misfit estimates the mean squared error of whole pictures, as a share of the mean picture's.
+func (c canvas) misfit(s *nets.Scope, keypoints, feed *graph.Node) *graph.Node {
+	miss, _ := c.paint(s, keypoints, feed)
+	weighted := graph.Mul(graph.Square(miss), nets.Planes(feed, weightPlane, planeCount))
+	contrast := c.painter.Backdrop.Contrast
+	return graph.DivScalar(graph.ReduceAllMean(weighted), contrast*contrast)
+}
+
+// retouch refits the painter's background by least squares, given the keypoints of each of the
+// album's frames. The median frame keeps an object wherever it rests for half the time.
+func (c canvas) retouch(keypoints *numeric.Table) error {
+	feed := c.feed(1)
+	feed.Shape[2] = c.album.PerFrame
+	paint, err := fit.Compile(nil, func(s *nets.Scope, args []*graph.Node) []*graph.Node {
+		miss, opacity := c.paint(s, args[0], args[1])
+		return []*graph.Node{miss, opacity}
+	}, []int{1, keypoints.Width}, feed.Shape)
+	if err != nil {
+		return err
+	}
+	background := c.painter.Backdrop.Colours
+	pull, seen := make([]float32, len(background)), make([]float32, len(background)/3)
+	const framesUsed = 3000
+	for frame := 0; frame < keypoints.Len(); frame += 1 + keypoints.Len()/framesUsed {
+		pixels := c.album.PixelsOf(frame)
+		for i, p := range pixels {
+			c.put(paint.Arg(1), i, p)
+		}
+		miss := paint.Call(keypoints.Row(frame))
+		for i, p := range pixels {
+			showing := 1 - paint.Result(1)[i]
+			seen[p.Index] += p.Weight * showing * showing
+			for k := range 3 {
+				pull[3*int(p.Index)+k] += p.Weight * showing * miss[k*len(pixels)+i]
+			}
+		}
+	}
+	// A pixel that was seldom sampled stays near the median.
+	const doubt = 10
+	for i := range background {
+		background[i] = min(1, max(0, background[i]+pull[i]/(seen[i/3]+doubt)))
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+package keypoints
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gomlx/gomlx/core/graph"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/doppel/doppel/learned/internal/format"
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/nets/dynamics"
+	"github.com/doppel/doppel/learned/internal/nets/projection"
+	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
+	"github.com/doppel/doppel/learned/train/internal/reduction"
+	"github.com/doppel/doppel/learned/train/internal/sequence"
+	"github.com/doppel/doppel/learned/train/internal/vae"
+)
+
+// chart gives coordinates to the poses that keypoints take.
+type chart struct {
+	dimension int
+	// project maps keypoints to codes, and unproject maps codes to keypoints, roughly.
+	project, unproject nets.Mapping
+	// space, if set, is the manifold on which codes lie.
+	space *projection.Space
+}
+
+// principalChart describes keypoints by as few of their principal components as tell all poses
+// apart. Dynamics then have no room to move a spare keypoint in ways that the rig cannot.
+func principalChart(keypoints *numeric.Table) (chart, error) {
+	sample := numeric.Thin(keypoints, 3000)
+	variances, vectors, err := numeric.PrincipalAxes(sample)
+	if err != nil {
+		return chart{}, err
+	}
+	mean, _ := numeric.Moments(sample)
+	scale := math.Sqrt(max(1e-12, variances[0]))
+	leading := func(count int) chart {
+		var axes []float32
+		for axis := range count {
+			axes = append(axes, numeric.Singles(mat.Col(nil, axis, vectors))...)
+		}
+		return chart{
+			dimension: count,
+			project: func(s *nets.Scope, keypoints *graph.Node) *graph.Node {
+				return graph.MatMul(graph.Sub(keypoints, s.Row(mean)), graph.DivScalar(graph.Transpose(s.Const(axes, count, len(mean)), 0, 1), scale))
+			},
+			unproject: func(s *nets.Scope, codes *graph.Node) *graph.Node {
+				return graph.Add(graph.MatMul(codes, graph.MulScalar(s.Const(axes, count, len(mean)), scale)), s.Row(mean))
+			},
+		}
+	}
+	codes, err := fit.Map(leading(len(variances)).project, sample)
+	if err != nil {
+		return chart{}, err
+	}
+	// A large component stays even if the others fix it, since they do so badly at the rare extremes.
+	const large = 0.01
+	kept := 1
+	for kept < len(variances) && (variances[kept] > large*variances[0] || numeric.Folds(codes, kept)) {
+		kept++
+	}
+	return leading(kept), nil
+}
+
+// variationalChart trains a VAE, in the job's latent space, on the principal chart's codes for the
+// keypoints of the training and validation frames.
+func variationalChart(j *recipe.Job, o vae.Options, principal chart, train, validation *numeric.Table) (chart, error) {
+	t := &reduction.Snapshots{Header: format.Header{Outputs: slices.Repeat([]format.Channel{{Scale: 1}}, principal.dimension)}}
+	unordered := func(keypoints *numeric.Table) (*sequence.Paths, error) {
+		codes, err := fit.Map(principal.project, keypoints)
+		n := keypoints.Len()
+		return &sequence.Paths{Rows: codes, Inputs: &numeric.Table{}, Times: make([]float64, n), Ends: []int{n}}, err
+	}
+	var err error
+	if t.Train, err = unordered(train); err != nil {
+		return chart{}, err
+	}
+	if t.Validation, err = unordered(validation); err != nil {
+		return chart{}, err
+	}
+	// The VAE is no model of the frames by itself, so nobody is shown it.
+	inner := *j
+	o.Dynamics, inner.Watchers.Checkpoint = dynamics.None, nil
+	c, err := vae.Choose(&inner, t, o)
+	if err != nil {
+		return chart{}, err
+	}
+	v, err := c.Train()
+	if err != nil {
+		return chart{}, err
+	}
+	return chart{
+		dimension: v.Code,
+		project: func(s *nets.Scope, keypoints *graph.Node) *graph.Node {
+			return v.Encode(s, principal.project(s, keypoints))
+		},
+		unproject: func(s *nets.Scope, codes *graph.Node) *graph.Node { return principal.unproject(s, v.Decode(s, codes)) },
+		space:     &v.Space,
+	}, nil
+}

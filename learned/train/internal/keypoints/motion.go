@@ -1,0 +1,71 @@
+package keypoints
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/nets/dynamics"
+	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
+	"github.com/doppel/doppel/learned/train/internal/rollout"
+	"github.com/doppel/doppel/learned/train/internal/sequence"
+)
+
+// motionPlan is the size of the dynamics and of their training.
+type motionPlan struct {
+	width, depth, steps int
+	// horizon is the steps in the longest rollouts.
+	horizon int
+	cost    float64
+}
+
+// planMotion gives motion along a curve, which cannot be chaotic, a small network and long
+// rollouts. Any other motion gets as many steps as its frames can feed. Where frames are few, long
+// rollouts keep the network from learning their noise.
+func planMotion(j *recipe.Job, o Options, alongCurve bool) motionPlan {
+	const few = 8000
+	frames := j.Data.Train.Len()
+	plan := motionPlan{width: 96, depth: 3, horizon: 8, steps: min(14000, 3000+frames/3)}
+	if alongCurve {
+		plan = motionPlan{width: 48, depth: 2, horizon: 24, steps: 3000}
+	} else if frames < few {
+		plan.horizon = 32
+	}
+	plan.horizon = cmp.Or(o.Horizon, plan.horizon)
+	plan.cost = float64(plan.steps) / 600
+	return plan
+}
+
+// learnMotion trains the dynamics and the refiner together, on ever longer rollouts.
+func (m *cpae) learnMotion(j *recipe.Job, plan motionPlan, train, validation *sequence.Paths) error {
+	codes, err := fit.Map(m.refine, train.Rows)
+	if err != nil {
+		return err
+	}
+	if m.motion, err = rollout.New(j, train.With(codes), validation, m.header.Dynamics, cmp.Or(m.options.Width, plan.width), plan.depth); err != nil {
+		return err
+	}
+	m.motion.Train, m.motion.Refine = train, m.refine
+	if m.chart.space != nil {
+		m.motion.Dynamics = dynamics.Constrain(m.motion.Dynamics, *m.chart.space)
+	}
+	const refinerWidth = 64
+	m.refiner = nets.NewMLP(j.Rand, train.Rows.Width, refinerWidth, refinerWidth, m.header.Code).Silent()
+	m.gains = slices.Concat(
+		slices.Repeat([]float32{2}, m.header.Code),
+		slices.Repeat([]float32{float32(1 / max(1e-6, numeric.Typical(numeric.Thin(train.Rows, 1000))))}, train.Rows.Width-m.header.Code))
+	j.Preview(m.model)
+
+	// Shorter rollouts come in wider batches, so that an update costs about the same.
+	phase := func(horizon, steps int) fit.Phase {
+		return m.motion.Phase(horizon, max(32, 512/max(2, horizon)), steps)
+	}
+	_, err = m.motion.Learn(j, fit.Task{
+		Stage: "learning the motion", Cost: plan.cost, Rate: 8e-3, Decay: 0.01,
+		Weights: slices.Concat(m.motion.Dynamics.Weights(), m.refiner.Weights()),
+		Phases:  []fit.Phase{phase(plan.horizon/4, plan.steps/2), phase(plan.horizon/2, plan.steps/4), phase(plan.horizon, plan.steps/4)},
+	})
+	return err
+}

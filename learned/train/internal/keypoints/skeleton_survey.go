@@ -1,0 +1,130 @@
+package keypoints
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/gomlx/gomlx/core/graph"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/nets/vision"
+	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+	"github.com/doppel/doppel/learned/train/internal/footage"
+)
+
+// surveyedFootage is footage as a skeleton needs it.
+type surveyedFootage struct {
+	survey            vision.Survey
+	train, validation surveyed
+}
+
+// surveyed is an album with two tables, each with a row for every frame.
+type surveyed struct {
+	album *footage.Sample
+	// responses are the survey's.
+	responses *numeric.Table
+	// moving has the x, and then the y, of movingPixels pixels that differ from the backdrop.
+	moving *numeric.Table
+}
+
+const movingPixels = 64
+
+func newSurveyedFootage(f *footage.Set) (*surveyedFootage, error) {
+	survey, err := newSurvey(f.Train, f.Backdrop)
+	if err != nil {
+		return nil, err
+	}
+	v := &surveyedFootage{survey, surveyed{album: f.Train}, surveyed{album: f.Validation}}
+	for _, part := range []*surveyed{&v.train, &v.validation} {
+		if part.responses, err = part.album.Tabulate(survey.Apply); err != nil {
+			return nil, err
+		}
+		part.moving = findMoving(part.album, f.Backdrop)
+	}
+	return v, nil
+}
+
+// findMoving draws, for each frame, pixels that differ from the backdrop. Changes that are small
+// beside the mean square count for little, as they are noise and lighting. All large changes count
+// the same, so that a dim part is not left out for a bright one.
+func findMoving(a *footage.Sample, backdrop vision.Backdrop) *numeric.Table {
+	xs, ys := backdrop.Axes(1)
+	threshold := float32(6 * backdrop.Contrast * backdrop.Contrast)
+	moving := &numeric.Table{Width: 2 * movingPixels, Floats: make([]float32, 2*movingPixels*len(a.Rows))}
+	fit.Parallel(len(a.Rows), func(frame int) {
+		pixels := a.PixelsOf(frame)
+		masses, total := make([]float32, len(pixels)), float32(0)
+		for i, p := range pixels {
+			colour := []float32{float32(p.Colour[0]) / 255, float32(p.Colour[1]) / 255, float32(p.Colour[2]) / 255}
+			change := numeric.SquaredDistance(colour, backdrop.Colours[3*int(p.Index):])
+			share := change * change / (change*change + threshold*threshold)
+			total += p.Weight * share * share
+			masses[i] = total
+		}
+		row := moving.Row(frame)
+		for k := range movingPixels {
+			i, _ := slices.BinarySearch(masses, total*(float32(k)+0.5)/movingPixels)
+			index := int(pixels[min(i, len(pixels)-1)].Index)
+			row[k], row[movingPixels+k] = xs[index%len(xs)], ys[index/len(xs)]
+		}
+	})
+	return moving
+}
+
+// newSurvey finds the mixtures of blurred pixels that change most slowly from frame to frame.
+// This is slow feature analysis (Wiskott and Sejnowski, 2002): whiten, and then take the
+// eigenvectors of the covariance of the changes.
+func newSurvey(a *footage.Sample, backdrop vision.Backdrop) (vision.Survey, error) {
+	const (
+		samples, mostResponses = 3000, 64
+		// Components with less than this share of the first's variance are taken for noise.
+		faintest = 1e-4
+	)
+	blurred, err := a.Tabulate(func(s *nets.Scope, thumbnails *graph.Node) *graph.Node {
+		return vision.Blur(s, backdrop, thumbnails)
+	})
+	if err != nil {
+		return vision.Survey{}, err
+	}
+	sample := numeric.Thin(blurred, samples)
+	variances, axes, err := numeric.PrincipalAxes(sample)
+	if err != nil {
+		return vision.Survey{}, err
+	}
+	kept := 1
+	for kept < min(mostResponses, len(variances)) && variances[kept] > faintest*variances[0] {
+		kept++
+	}
+	mixtures := mat.NewDense(blurred.Width, kept, nil)
+	mixtures.Apply(func(i, k int, _ float64) float64 { return axes.At(i, k) / math.Sqrt(max(variances[k], 1e-12)) }, mixtures)
+
+	// An album of frames in no order has no changes to sort by.
+	if len(a.Bursts) > 0 {
+		changes := &numeric.Table{Width: blurred.Width}
+		for _, frame := range numeric.Spaced(a.Bursts, samples) {
+			for i, x := range blurred.Row(frame + 1) {
+				changes.Floats = append(changes.Floats, x-blurred.Row(frame)[i])
+			}
+		}
+		var whiteChanges mat.Dense
+		whiteChanges.Mul(numeric.MatrixOf(changes), mixtures)
+		var speeds mat.SymDense
+		speeds.SymOuterK(1, whiteChanges.T())
+		var slow mat.EigenSym
+		if !slow.Factorize(&speeds, true) {
+			return vision.Survey{}, errors.New("the frames' changes are not finite")
+		}
+		mixtures.Mul(mat.DenseCopyOf(mixtures), slow.RawQ())
+	}
+
+	layer := nets.Dense{Matrix: nets.Zeros(blurred.Width, kept), Bias: nets.Zeros(kept)}
+	mean, _ := numeric.Moments(sample)
+	for i, x := range mixtures.RawMatrix().Data {
+		layer.Matrix.Values[i] = float32(x)
+		layer.Bias.Values[i%kept] -= float32(x) * mean[i/kept]
+	}
+	return vision.Survey{Backdrop: backdrop, Mixtures: layer}, nil
+}

@@ -1,0 +1,102 @@
+package plant
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
+	"github.com/doppel/doppel/learned/train/internal/sequence"
+)
+
+// model is the plant as a model, whose code is a scaled row.
+func (o *observer) model() *recipe.Model {
+	d := &recipe.Model{Header: o.job.Header(recipe.NoEncoder, "plant"), Embed: nets.Unchanged, Decode: nets.Unchanged, Dynamics: Committee{o.plant}, Unit: o.Unit}
+	h := &d.Header
+	h.Outputs, h.Inputs, h.Code, h.MaxStep = o.outputs, o.Inputs, len(o.outputs), o.Unit/float64(o.plant.Substeps)
+	var floors, ceilings []float32
+	saturates := false
+	for j, g := range o.Signals {
+		c := &o.outputs[j]
+		floors, ceilings = append(floors, max(c.ToTape(g.Floor), -math.MaxFloat32)), append(ceilings, min(c.ToTape(g.Ceiling), math.MaxFloat32))
+		saturates = saturates || g.Limited()
+		h.Filter.Periods = append(h.Filter.Periods, min(c.Period, o.readings[j].turn())/c.Scale)
+	}
+	if saturates {
+		d.Decode = func(s *nets.Scope, code *graph.Node) *graph.Node {
+			return graph.Clip(code, s.Row(floors), s.Row(ceilings))
+		}
+	}
+	return d
+}
+
+// finish calibrates the committee of trained plants of one structure.
+func finish(members []*observer) (*recipe.Model, error) {
+	o := members[0]
+	o.job.Announce("calibrating")
+	d := o.model()
+	var committee Committee
+	for _, m := range members {
+		committee = append(committee, m.plant)
+		d.Header.MaxStep = min(d.Header.MaxStep, o.Unit/float64(m.plant.Substeps))
+		if o.hidden == 0 {
+			continue
+		}
+		states, err := m.teachStart()
+		if err != nil {
+			return nil, err
+		}
+		if d.Unseen += o.hidden; d.Followed == nil {
+			d.Followed = states
+		} else {
+			d.Followed = numeric.SideBySide(d.Followed, states, o.plant.Shared())
+		}
+	}
+	d.Dynamics = committee
+	train, validation := o.Paths(o.job.Data.Train, d.Header), o.Paths(o.job.Data.Validation, d.Header)
+	if err := d.Calibrate(train, validation, o.Stride); err != nil {
+		return nil, err
+	}
+	if h := d.Header; h.State > h.Code {
+		seconds := float64(h.History-1) * h.Interval
+		o.job.Note(fmt.Sprintf("a start needs %d of the latest rows, and is best from %d (%.3g s)", h.MinHistory, h.History, seconds))
+	}
+	return d, nil
+}
+
+// teachStart samples the states that the observer finds on the training tracks, and fits the
+// plant's own guess of the hidden coordinates to them.
+func (o *observer) teachStart() (states *numeric.Table, err error) {
+	c := course{warm: o.exam.warm}
+	at, n := o.layout(), len(o.states)
+	length := o.plant.History() + c.warm
+	starts := numeric.Spaced(sequence.SoundStarts(o.Tracks[:o.TrainTracks], 2, c.warm), recipe.RegionSamples/2)
+	windows := &numeric.Table{Width: length * at.end, Floats: make([]float32, len(starts)*length*at.end)}
+	for i, start := range starts {
+		o.write(windows.Row(i), 0, 1, start)
+	}
+	tabulate := func(pick func(s *nets.Scope, state, input *graph.Node) *graph.Node) *numeric.Table {
+		var t *numeric.Table
+		if err == nil {
+			t, err = fit.Map(func(s *nets.Scope, rows *graph.Node) *graph.Node {
+				state, _, _ := o.run(s, graph.Transpose(graph.Reshape(rows, -1, length, at.end), 0, 1), c)
+				last := (length - 1) * at.end
+				return pick(s, state, trailing(nets.Columns(rows, 0, last+at.rise), last+at.input))
+			}, windows)
+		}
+		return t
+	}
+	states = tabulate(func(_ *nets.Scope, state, _ *graph.Node) *graph.Node { return state })
+	hidden := tabulate(func(_ *nets.Scope, state, _ *graph.Node) *graph.Node { return trailing(state, n-o.hidden) })
+	visible := tabulate(func(s *nets.Scope, state, input *graph.Node) *graph.Node {
+		return o.plant.Visible(s, nets.Columns(state, 0, o.plant.Code), input)
+	})
+	if err == nil {
+		numeric.Regress(o.plant.Hidden.Matrix.Values, o.plant.Hidden.Bias.Values, visible, hidden)
+	}
+	return states, err
+}

@@ -1,0 +1,168 @@
+package recipe
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/gomlx/gomlx/core/autodiff"
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/internal/format"
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/internal/tape"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+)
+
+// batchSize is how many twins the batch tape steps at once.
+const batchSize = 32
+
+// Model is a model as graph code, which is what a recipe makes. Recording turns it into tapes.
+type Model struct {
+	// Header needs the parts' names, the columns or the framing, and Code. Recording fills in
+	// the other lengths and the times, and a filter that is left empty.
+	Header format.Header
+	// Embed maps observations to codes, and Decode maps one code back.
+	Embed, Decode nets.Mapping
+	// Keypoints maps a code to keypoints in the header's units. It may be nil.
+	Keypoints nets.Mapping
+	// Dynamics is nil for an autoencoder alone. Its unit of time is Unit seconds, which is also
+	// its longest step unless the header gives a MaxStep.
+	Dynamics nets.Dynamics
+	Unit     float64
+	// Region is where the training states lie.
+	Region region
+	// The last Unseen coordinates of a state are only guessed by a start. Followed, if there are
+	// any, samples the training states with those coordinates found.
+	Unseen   int
+	Followed *numeric.Table
+}
+
+// ObservationShape is the shape of a batch of observations.
+func (d *Model) ObservationShape(batch int) []int {
+	return append([]int{batch}, d.Header.ObservationShape()...)
+}
+
+// withInputs appends the shape of a batch of inputs, if the model has any.
+func (d *Model) withInputs(batch int, shapes ...[]int) [][]int {
+	if len(d.Header.Inputs) == 0 {
+		return shapes
+	}
+	return append(shapes, []int{batch, len(d.Header.Inputs)})
+}
+
+// optional is args[i], or nil for inputs that the model does not have.
+func optional(args []*graph.Node, i int) *graph.Node {
+	if i < len(args) {
+		return args[i]
+	}
+	return nil
+}
+
+// Encode is the graph of [format.Tapes.Encode].
+func (d *Model) Encode(s *nets.Scope, args []*graph.Node) []*graph.Node {
+	codes := d.Embed(s, args[0])
+	if d.Dynamics == nil {
+		return []*graph.Node{codes}
+	}
+	rows := func(x *graph.Node) []*graph.Node {
+		if x == nil {
+			return make([]*graph.Node, d.Dynamics.History())
+		}
+		return nets.Unstack(graph.ExpandAxes(x, 1))
+	}
+	dt := s.Row([]float32{float32(d.Header.Interval / d.Unit)})
+	return []*graph.Node{d.Dynamics.Start(s, rows(codes), rows(optional(args, 1)), dt)}
+}
+
+// Step is the graph of [format.Tapes.Step] and [format.Tapes.Batch].
+func (d *Model) Step(s *nets.Scope, args []*graph.Node) []*graph.Node {
+	dt := graph.DivScalar(graph.Reshape(args[1], 1, 1), d.Unit)
+	return []*graph.Node{d.Dynamics.Step(s, args[0], dt, optional(args, 2))}
+}
+
+// Jacobian is the graph of [format.Tapes.Jacobian]. It steps a copy of the state for each of its
+// coordinates, so that one backward pass gives every row.
+func (d *Model) Jacobian(s *nets.Scope, args []*graph.Node) []*graph.Node {
+	n := d.Header.State
+	copies := slices.Clone(args)
+	var with []*graph.Node
+	for i := 0; i < len(args); i += 2 {
+		copies[i] = graph.BroadcastToDims(args[i], n, args[i].Shape().Dim(1))
+		with = append(with, copies[i])
+	}
+	return autodiff.Gradient(graph.ReduceAllSum(graph.Mul(d.Step(s, copies)[0], s.Node(nets.Identity(n)))), with...)
+}
+
+// OfCode is the graph that applies f to the code in a state.
+func (d *Model) OfCode(f nets.Mapping) fit.Graph {
+	return fit.Unary(func(s *nets.Scope, state *graph.Node) *graph.Node {
+		return f(s, nets.Columns(state, 0, d.Header.Code))
+	})
+}
+
+// Record makes the model's tapes, with its weights as they are now.
+func (d *Model) Record() (*format.Model, error) {
+	h := &d.Header
+	h.MinHistory = 1
+	if d.Dynamics == nil {
+		h.Interval = 0
+	} else {
+		h.MinHistory = d.Dynamics.History()
+		if h.MaxStep == 0 {
+			h.MaxStep = d.Unit
+		}
+	}
+	h.History = max(h.History, h.MinHistory)
+
+	var tapes format.Tapes
+	var err error
+	record := func(to **tape.Tape, name string, fn fit.Graph, shapes ...[]int) {
+		if err != nil {
+			return
+		}
+		if *to, err = fit.Record(nil, fn, shapes...); err != nil {
+			err = fmt.Errorf("recording %s: %w", name, err)
+		}
+	}
+	if record(&tapes.Encode, "encode", d.Encode, d.withInputs(h.MinHistory, d.ObservationShape(h.MinHistory))...); err != nil {
+		return nil, err
+	}
+	state, dt := tapes.Encode.OutputShape(0), []int{1}
+	h.State = state[1]
+	record(&tapes.Embed, "embed", fit.Unary(d.Embed), d.ObservationShape(1))
+	record(&tapes.Decode, "decode", d.OfCode(d.Decode), state)
+	record(&tapes.Distance, "distance", fit.Unary(d.Region.distance), state)
+	if d.Keypoints != nil {
+		record(&tapes.Keypoints, "keypoints", d.OfCode(d.Keypoints), state)
+	}
+	if d.Dynamics != nil {
+		record(&tapes.Step, "step", d.Step, d.withInputs(1, state, dt)...)
+		record(&tapes.Batch, "batch", d.Step, d.withInputs(batchSize, []int{batchSize, h.State}, dt)...)
+		record(&tapes.Jacobian, "jacobian", d.Jacobian, d.withInputs(1, state, dt)...)
+	}
+	if d.Dynamics != nil && h.Filter.Measurement == nil {
+		// With nothing known about the noise, believe each measurement as much as the model.
+		const guess = 0.01
+		h.Filter.Measurement = slices.Repeat([]float64{guess}, h.Code)
+		h.Filter.Process = slices.Repeat([]float64{guess}, h.State)
+		h.Filter.Start = slices.Repeat([]float64{10 * guess}, h.State)
+		h.Filter.Spread = slices.Repeat([]float64{1}, h.State)
+	}
+	return &format.Model{Header: *h, Tapes: tapes}, err
+}
+
+// Build records the model and makes it runnable, by way of the checks that a model file passes.
+func (d *Model) Build() (*learned.Model, error) {
+	recorded, err := d.Record()
+	if err != nil {
+		return nil, err
+	}
+	var file bytes.Buffer
+	if err := format.Write(&file, recorded); err != nil {
+		return nil, err
+	}
+	return learned.Read(&file)
+}

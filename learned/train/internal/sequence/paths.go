@@ -1,0 +1,219 @@
+// Package sequence prepares runs for learning: scaled channels, unbroken stretches, the stride of a
+// step, and windows drawn at random.
+package sequence
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/internal/format"
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+)
+
+// Noise estimates the deviation of the white noise in each column. Smooth motion all but vanishes
+// from a sixth difference, and white noise grows by √924.
+func (p *Paths) Noise() []float64 {
+	order := min(6, p.Longest()-1)
+	gain := numeric.Typical(&numeric.Table{Width: order + 1, Floats: DifferenceWeights(order)}) * math.Sqrt(float64(order+1))
+	return Floored(numeric.Scaled(numeric.TypicalOfColumns(p.Differences(order, 1)), 1/gain))
+}
+
+// LeastNoise is about the rounding error of a float32 state.
+const LeastNoise = 1e-6
+
+func Floored(deviations []float64) []float64 {
+	for i, d := range deviations {
+		deviations[i] = max(d, LeastNoise)
+	}
+	return deviations
+}
+
+// Paths are runs laid end to end, with a row of numbers for each observation: its code, or
+// what the code is computed from.
+type Paths struct {
+	Rows *numeric.Table
+	// Inputs are scaled. Their Width is 0 for an undriven system.
+	Inputs *numeric.Table
+	Times  []float64
+	// Ends is where each unbroken stretch ends. One ends with its run, at a pause, and at a row
+	// whose inputs are missing.
+	Ends []int
+}
+
+// longestGap is how many intervals may pass between two rows of a stretch.
+const longestGap = 3.5
+
+// NewPaths lays out set's runs, given a row for each of their observations.
+func NewPaths(set dataset.Set, rows *numeric.Table, header format.Header) *Paths {
+	p := &Paths{Rows: rows, Inputs: &numeric.Table{Width: len(header.Inputs)}}
+	for _, run := range set.Runs {
+		p.Inputs.Floats = AppendScaled(p.Inputs.Floats, run.Inputs, header.Inputs)
+		for i := 1; i <= run.Len(); i++ {
+			if i == run.Len() || run.Times[i]-run.Times[i-1] > longestGap*header.Interval || slices.ContainsFunc(run.Inputs.Row(i-1), math.IsNaN) {
+				p.Ends = append(p.Ends, len(p.Times)+i)
+			}
+		}
+		p.Times = append(p.Times, run.Times...)
+	}
+	return p
+}
+
+// With is the same paths with other rows.
+func (p *Paths) With(rows *numeric.Table) *Paths {
+	return &Paths{rows, p.Inputs, p.Times, p.Ends}
+}
+
+// Longest is the number of rows in the longest stretch.
+func (p *Paths) Longest() int {
+	longest, from := 0, 0
+	for _, end := range p.Ends {
+		longest, from = max(longest, end-from), end
+	}
+	return longest
+}
+
+// Steps is how many, of stride rows each, can follow a history in the longest stretch.
+func (p *Paths) Steps(stride, history int) int { return (p.Longest()-1)/stride + 1 - history }
+
+// Starts lists the rows that have span more rows after them in their stretch.
+func (p *Paths) Starts(span int) []int {
+	var starts []int
+	from := 0
+	for _, end := range p.Ends {
+		for i := from; i+span < end; i++ {
+			starts = append(starts, i)
+		}
+		from = end
+	}
+	return starts
+}
+
+// MeanInput writes the mean of the inputs over the time from row from to row to.
+func (p *Paths) MeanInput(dst []float32, from, to int) {
+	clear(dst)
+	for i := from; i < to && len(dst) > 0; i++ {
+		share := float32((p.Times[i+1] - p.Times[i]) / (p.Times[to] - p.Times[from]))
+		for j, u := range p.Inputs.Row(i) {
+			dst[j] += share * u
+		}
+	}
+}
+
+// Window is a batch of B pieces of paths, each of L rows.
+type Window struct {
+	// Rows is [L·B, width], the first row of every piece first.
+	Rows *graph.Node
+	// Dts [B, 1] and inputs [B, U] lead from each row to the next; the last are left over.
+	// Inputs are nil for an undriven system.
+	Dts, inputs []*graph.Node
+}
+
+// FreeRun starts dynamics from the codes [B, code] of the window's first rows, and gives the codes
+// that they forecast for the rest.
+func (w Window) FreeRun(s *nets.Scope, dynamics nets.Dynamics, history []*graph.Node) (forecast []*graph.Node) {
+	state := dynamics.Start(s, history, w.inputs[:len(history)], w.Dts[0])
+	for l := len(history); l < len(w.Dts); l++ {
+		state = dynamics.Step(s, state, w.Dts[l-1], w.inputs[l-1])
+		forecast = append(forecast, nets.Columns(state, 0, history[0].Shape().Dim(1)))
+	}
+	return forecast
+}
+
+// Windows is the objective whose loss is over random pieces of the paths. A piece has length
+// rows, stride apart, and time is counted in units of the given seconds.
+func (p *Paths) Windows(samples, length, stride int, unit float64, loss func(*nets.Scope, Window) *graph.Node) fit.Objective {
+	starts, width := p.Starts((length-1)*stride), p.Inputs.Width
+	feeds := []fit.Feed{{Shape: []int{length * samples, p.Rows.Width}, Table: p.Rows}, {Shape: []int{length, samples, 1}}}
+	if width > 0 {
+		feeds = append(feeds, fit.Feed{Shape: []int{length, samples, width}})
+	}
+	return fit.Objective{
+		Feeds: feeds,
+		Draw: func(rng *rand.Rand, _ float64, slots []fit.Slot) {
+			for b := range samples {
+				start := starts[rng.IntN(len(starts))]
+				for l := range length {
+					at, row := l*samples+b, start+l*stride
+					slots[0].Rows[at] = int32(row)
+					if l == length-1 {
+						break
+					}
+					slots[1].Values[at] = float32((p.Times[row+stride] - p.Times[row]) / unit)
+					if width > 0 {
+						p.MeanInput(slots[2].Values[at*width:][:width], row, row+stride)
+					}
+				}
+			}
+		},
+		Loss: func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
+			w := Window{feeds[0], nets.Unstack(feeds[1]), make([]*graph.Node, length)}
+			if width > 0 {
+				w.inputs = nets.Unstack(feeds[2])
+			}
+			return loss(s, w)
+		},
+	}
+}
+
+// DifferenceWeights are the binomial coefficients, with alternating signs, that give a finite
+// difference of the given order.
+func DifferenceWeights(order int) []float32 {
+	weights := []float32{1}
+	for i := range order {
+		weights = append(weights, -weights[i]*float32(order-i)/float32(i+1))
+	}
+	return weights
+}
+
+// Differences is a sample of the rows' finite differences of an order, over a stride.
+func (p *Paths) Differences(order, stride int) *numeric.Table {
+	const most = 20000
+	starts, weights := numeric.Spaced(p.Starts(order*stride), most), DifferenceWeights(order)
+	t := &numeric.Table{Width: p.Rows.Width, Floats: make([]float32, len(starts)*p.Rows.Width)}
+	for i, start := range starts {
+		for k, weight := range weights {
+			for j, x := range p.Rows.Row(start + k*stride) {
+				t.Row(i)[j] += weight * x
+			}
+		}
+	}
+	return t
+}
+
+// stride is how many rows one step of the dynamics should span. Where slow motion is recorded
+// fast, noise swamps the acceleration between neighbouring rows. So this is the longest stride
+// over which the motion turns by no more than an integrator takes with ease.
+func (p *Paths) stride() int {
+	const easyTurn = 0.3 // radians of phase
+	// Pure noise turns by √3. No stride helps where none does much better than that.
+	best, least := 1, 1.0
+	for stride := 1; stride <= p.Longest()/12; stride += 1 + stride/8 {
+		turn := numeric.Typical(p.Differences(2, stride)) / numeric.Typical(p.Differences(1, stride))
+		if turn < max(least, easyTurn) {
+			best, least = stride, min(least, turn)
+		} else if turn > 2*least {
+			break
+		}
+	}
+	return best
+}
+
+// ChooseStride is train's own, or less if the held-out stretches would then have too few steps.
+func ChooseStride(train, validation *Paths) int {
+	return max(1, min(train.stride(), validation.Longest()/8))
+}
+
+// TypicalDifference is the size of the rows' finite differences. It is above 0 even if nothing moves.
+func (p *Paths) TypicalDifference(order, stride int) float64 {
+	const still = 1e-6
+	return max(still, numeric.Typical(p.Differences(order, stride)))
+}
+
+// FewestRows is the shortest stretch that a rollout can be trained or scored on.
+const FewestRows = 4

@@ -1,0 +1,46 @@
+package vae
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/train/internal/fit"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
+	"github.com/doppel/doppel/learned/train/internal/recipetest"
+	"github.com/doppel/doppel/learned/train/internal/reduction"
+)
+
+func TestVAELearnsTheVarianceOfTheNoise(t *testing.T) {
+	const noise = 0.1
+	rng := rand.New(rand.NewPCG(7, 8))
+	rows := make([][]float64, 2000)
+	for i := range rows {
+		rows[i] = slices.Repeat([]float64{rng.NormFloat64()}, 12)
+		for k := range rows[i] {
+			rows[i][k] += noise * rng.NormFloat64()
+		}
+	}
+	// With γ = 0 the loss is the evidence lower bound, whose linear optimum is probabilistic PCA.
+	j := recipe.NewJob(t.Context(), dataset.HoldOut(recipetest.TableSet(0, rows)), &fit.Trainer{Effort: 1}, recipe.Watchers{})
+	data, err := reduction.Read(j, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	d, _ := design{encoderKind: LinearName, settings: Settings{LearnVariances: true, Gamma: new(0.0)}}.on(LatentSpace{Latent: 1})
+	v, err := newVAE(j, data, d)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var last []float32
+	if err := v.learn(j, "", 1, func(float64) { last = slices.Clone(v.likelihood.LogSigma.Values) }); err != nil {
+		t.Fatal(err)
+	}
+	for i, unit := range data.Units() {
+		if sigma := unit * math.Exp(float64(last[i])); math.Abs(sigma/noise-1) > 0.15 {
+			t.Errorf("column %d has σ = %g, want %g", i, sigma, noise)
+		}
+	}
+}
