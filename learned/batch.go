@@ -18,11 +18,11 @@ type Batch struct {
 	// probe does for one member what a twin does for itself.
 	probe   *Twin
 	stepper *latent.Stepper
-	// states and next have a row for each member, and inputs its scaled input.
-	states, next []float64
-	inputs       []float32
-	started      []bool
-	unstarted    int
+	// These have a row for each member: its state and present scaled input, and scratch for the next.
+	states, next    []float64
+	present, inputs []float32
+	started         []bool
+	unstarted       int
 }
 
 // NewBatch makes a batch of n members, and allocates all that it will ever need. They have no
@@ -42,14 +42,15 @@ func (m *Model) NewBatch(n int) (*Batch, error) {
 	return &Batch{
 		probe: m.NewTwin(), stepper: m.dynamics.NewStepper(program, h.Filter.Periods),
 		states: make([]float64, n*h.State), next: make([]float64, n*h.State),
-		inputs: make([]float32, n*len(h.Inputs)), started: make([]bool, n), unstarted: n,
+		present: make([]float32, n*len(h.Inputs)), inputs: make([]float32, n*len(h.Inputs)),
+		started: make([]bool, n), unstarted: n,
 	}, nil
 }
 
 // Len is the number of members.
 func (b *Batch) Len() int { return len(b.started) }
 
-// Fill gives every member the state of a twin of the same model.
+// Fill gives every member the state and the present input of a twin of the same model.
 func (b *Batch) Fill(twin *Twin) error {
 	if twin == nil || twin.model.dynamics != b.probe.model.dynamics {
 		return errors.New("the twin and the batch are not of the same model")
@@ -59,6 +60,7 @@ func (b *Batch) Fill(twin *Twin) error {
 	}
 	for i := range b.started {
 		b.start(i, twin.state())
+		copy(b.input(i), twin.present)
 	}
 	return nil
 }
@@ -68,10 +70,22 @@ func (b *Batch) SetState(i int, state []float64) error {
 	if err := b.checkIndex(i); err != nil {
 		return err
 	}
-	if err := b.probe.checkState(state); err != nil {
+	if err := checkNumbers("the state", state, b.probe.header.State); err != nil {
 		return err
 	}
 	b.start(i, state)
+	return nil
+}
+
+// SetInput is [Twin.SetInput] for member i.
+func (b *Batch) SetInput(i int, input []float64) error {
+	if err := b.checkIndex(i); err != nil {
+		return err
+	}
+	if err := b.probe.SetInput(input); err != nil {
+		return memberError(i, err)
+	}
+	copy(b.input(i), b.probe.present)
 	return nil
 }
 
@@ -100,7 +114,7 @@ func (b *Batch) Output(i int, dst []float64) error {
 	if err := b.checkMember(i); err != nil {
 		return err
 	}
-	return b.probe.outputOf(dst, b.state(i))
+	return b.probe.write(dst, b.probe.show(b.probe.decode, b.state(i), b.input(i)))
 }
 
 // Distance is [Twin.Distance] for member i.
@@ -108,7 +122,7 @@ func (b *Batch) Distance(i int) float64 {
 	if i < 0 || i >= b.Len() || !b.started[i] {
 		return math.Inf(1)
 	}
-	return b.probe.distanceOf(b.state(i))
+	return b.probe.distanceOf(b.state(i), b.input(i))
 }
 
 // Step is [Twin.Step] for every member. The inputs are those of member 0, then those of member 1,
@@ -140,6 +154,7 @@ func (b *Batch) Step(dt float64, inputs []float64) error {
 		from = to
 	}
 	b.states, b.next = b.next, b.states
+	b.present, b.inputs = b.inputs, b.present
 	return nil
 }
 
@@ -159,6 +174,11 @@ func (b *Batch) scaleInputs(inputs []float64) error {
 func (b *Batch) state(i int) []float64 {
 	n := b.probe.header.State
 	return b.states[i*n:][:n]
+}
+
+func (b *Batch) input(i int) []float32 {
+	u := len(b.probe.input)
+	return b.present[i*u:][:u]
 }
 
 func (b *Batch) checkIndex(i int) error {

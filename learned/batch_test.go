@@ -32,7 +32,7 @@ func TestEachMemberFollowsItsOwnInput(t *testing.T) {
 		for i, r := range rigs {
 			r.step(0.30005, inputs[i])
 			must(t, errors.Join(batch.Output(i, output), batch.State(i, state)))
-			if !near(output, []float64{r.x, r.v}, 2e-5) || !near(state, r.state(), 1e-5) || math.Abs(batch.Distance(i)-math.Hypot(state[0], state[1])) > 1e-5 {
+			if !near(output, []float64{r.x, r.v}, 2e-5) || !near(state, r.state(), 1e-5) || math.Abs(batch.Distance(i)-max(math.Hypot(state[0], state[1]), inputs[i]/testmodel.InputRange)) > 1e-5 {
 				t.Errorf("member %d of %d is at %v, want %v", i, n, output, r)
 			}
 		}

@@ -32,3 +32,16 @@ func checkLength(what string, values []float64, want int) error {
 func lengthError(what string, got, want int) error {
 	return fmt.Errorf("%s has length %d, but this model needs %d", what, got, want)
 }
+
+// checkNumbers is checkLength for values that a tape must be able to hold.
+func checkNumbers(what string, values []float64, want int) error {
+	if err := checkLength(what, values, want); err != nil {
+		return err
+	}
+	for i, v := range values {
+		if !latent.Finite(v) {
+			return fmt.Errorf("number %d of %s is %v", i, what, v)
+		}
+	}
+	return nil
+}

@@ -31,17 +31,18 @@ func (t *Twin) Follow(run dataset.Run) error {
 	return t.atomically(func() error {
 		err := t.encodeRows(0, func(k int, observation, input []float32) error {
 			copy(observation, observations[k])
-			s.meanInput(input, s.gridTime(anchor, k), s.gridTime(anchor, k+1))
+			s.gridInput(input, anchor, k)
 			return nil
 		})
+		copy(t.input, s.inputs[len(s.inputs)-1])
 		if err != nil || t.tracker == nil {
 			return err
 		}
 		samples := make([]latent.Sample, len(codes))
 		for i, code := range codes {
-			samples[i].Code = code
+			samples[i].Code, samples[i].Input = code, s.inputs[anchor+i]
 			if row := anchor + i; i > 0 {
-				samples[i].Dt, samples[i].Input = s.times[row]-s.times[row-1], s.inputs[row-1]
+				samples[i].Dt, samples[i].Held = s.times[row]-s.times[row-1], s.inputs[row-1]
 			}
 		}
 		if exact {

@@ -2,6 +2,7 @@ package learned
 
 import (
 	"image"
+	"math"
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/format"
@@ -16,6 +17,10 @@ type Info struct {
 	TimeName string
 	// Outputs and Inputs are the recordings' columns. A model of frames has no Outputs.
 	Outputs, Inputs []dataset.Column
+	// OutputRanges and InputRanges say what values each column took in training.
+	OutputRanges, InputRanges []Range
+	// FeedThrough says that the outputs follow the present input at once: see [Twin.SetInput].
+	FeedThrough bool
 	// OutputLen is how many numbers [Twin.Output] writes: the columns, or three for each pixel.
 	OutputLen int
 
@@ -37,9 +42,21 @@ type Info struct {
 	// Code is the length of what [Twin.Embed] makes of one row or frame. State is the length of
 	// a state: a code, then what one row cannot show, such as velocities.
 	Code, State int
+	// Parts names the coordinates of a state, in order.
+	Parts []Part
 	// MinHistory is how many rows [Twin.Reset] needs, and History how many make the best start.
 	MinHistory, History int
 }
+
+// Part is a named run of a state's coordinates, such as "code", "rates", "delays" or "clock".
+type Part struct {
+	Name string
+	Size int
+}
+
+// Range is the least and greatest value of a column in training. They are equal if it never
+// varied, and infinite if the model's file does not say.
+type Range struct{ Low, High float64 }
 
 // HasFrames reports whether the model is of frames rather than of columns.
 func (i Info) HasFrames() bool { return i.FrameSize != image.Point{} }
@@ -55,6 +72,10 @@ func (m *Model) Info() Info {
 		TimeName: h.TimeName, Outputs: columns(h.Outputs), Inputs: columns(h.Inputs), OutputLen: m.outputLen(),
 		Keypoints: h.Keypoints, Interval: h.Interval, MaxStep: h.MaxStep, Discrete: h.Discrete,
 		Code: h.Code, State: h.State, MinHistory: h.MinHistory, History: h.History,
+		OutputRanges: ranges(h.Outputs), InputRanges: ranges(h.Inputs), FeedThrough: h.FeedThrough,
+	}
+	for _, part := range h.StateParts() {
+		info.Parts = append(info.Parts, Part(part))
 	}
 	if f := h.Framing; f != nil {
 		info.FrameSize, info.Picture, info.Crop = f.Size, f.Picture, f.Crop
@@ -73,6 +94,18 @@ func columns(channels []format.Channel) []dataset.Column {
 	var all []dataset.Column
 	for _, c := range channels {
 		all = append(all, c.Column)
+	}
+	return all
+}
+
+func ranges(channels []format.Channel) []Range {
+	var all []Range
+	for _, c := range channels {
+		if c.HasRange() {
+			all = append(all, Range{c.Low, c.High})
+		} else {
+			all = append(all, Range{math.Inf(-1), math.Inf(1)})
+		}
 	}
 	return all
 }

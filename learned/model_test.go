@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"image"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -40,12 +41,39 @@ var update = flag.Bool("update", false, "rewrite the model file in testdata")
 
 // A change to these bytes is a change to the format, and needs a new version.
 func TestFormatIsStable(t *testing.T) {
-	model := load(t, states.Model())
+	const sample = "testdata/format2.doppel"
+	m := testmodel.Oscillator{Sight: testmodel.Positions, Driven: true, FeedThrough: true, Clocked: true}.Model()
 	if *update {
-		must(t, model.Save(spring))
+		must(t, load(t, m).Save(sample))
 	}
-	if stored, err := os.ReadFile(spring); err != nil || !bytes.Equal(stored, testmodel.File(states.Model()).Bytes()) {
-		t.Errorf("%s is no longer what its model is written as (%v)", spring, err)
+	if stored, err := os.ReadFile(sample); err != nil || !bytes.Equal(stored, testmodel.File(m).Bytes()) {
+		t.Errorf("%s is no longer what its model is written as (%v)", sample, err)
+	}
+}
+
+// The file is the driven oscillator in format 1, where the distance does not count the input.
+func TestFormat1OpensStepsAndSavesAgain(t *testing.T) {
+	if stored, err := os.ReadFile(spring); err != nil || !bytes.Contains(stored, []byte(`"version":"1"`)) {
+		t.Fatalf("%s is not of format 1 (%v)", spring, err)
+	}
+	opened, err := learned.Open(spring)
+	must(t, err)
+	var file bytes.Buffer
+	_, err = opened.WriteTo(&file)
+	must(t, err)
+	saved, err := learned.Read(&file)
+	must(t, err)
+	for _, model := range []*learned.Model{opened, saved} {
+		info, twin, r := model.Info(), model.NewTwin(), rig{11, -2}
+		if info.FeedThrough || !slices.Equal(info.Parts, []learned.Part{{Name: "code", Size: 2}}) || !math.IsInf(info.InputRanges[0].High, 1) {
+			t.Errorf("got %+v", info)
+		}
+		must(t, twin.Reset([]float64{r.x, r.v, 0}))
+		must(t, twin.Step(0.1, []float64{9}))
+		r.step(0.1, 9)
+		if want := math.Hypot(r.state()[0], r.state()[1]); miss(t, twin, r) > 1e-6 || math.Abs(twin.Distance()-want) > 1e-6 {
+			t.Errorf("it is off by %g, at distance %v for %v", miss(t, twin, r), twin.Distance(), want)
+		}
 	}
 }
 
@@ -73,6 +101,7 @@ func exercise(t *testing.T, model *learned.Model) func() error {
 		err := errors.Join(
 			twin.Reset(row, row, row), twin.Step(0.1, []float64{1}), twin.Step(1e-7, []float64{1}), twin.Observe(row),
 			twin.Output(output), twin.State(state), twin.SetState(state), twin.Embed(code, row), twin.Keypoints(keypoints),
+			twin.Decode(output, code), twin.SetInput(inputs[:1]), batch.SetInput(3, inputs[:1]),
 			twin.Linearize(a, b, 0.1, []float64{1}),
 			batch.Fill(twin), batch.SetState(3, state), batch.Step(0.1, inputs), batch.State(3, state), batch.Output(3, output))
 		twin.Distance()
@@ -81,12 +110,12 @@ func exercise(t *testing.T, model *learned.Model) func() error {
 			return err
 		}
 		return errors.Join(twin.ResetFrames([]image.Image{img, img, img}, b[:1], b[:1], b[:1]),
-			twin.ObserveFrame(img), twin.EmbedFrame(code, img), twin.OutputFrame(img))
+			twin.ObserveFrame(img), twin.EmbedFrame(code, img), twin.OutputFrame(img), twin.DecodeFrame(img, code))
 	}
 }
 
 func TestNoCallAllocates(t *testing.T) {
-	for _, o := range []testmodel.Oscillator{states, positions, frames} {
+	for _, o := range []testmodel.Oscillator{states, positions, frames, leaky} {
 		calls := exercise(t, load(t, o.Model()))
 		if n := testing.AllocsPerRun(5, func() { must(t, calls()) }); n != 0 {
 			t.Errorf("sight %d: %v allocations", o.Sight, n)

@@ -9,7 +9,8 @@ import (
 )
 
 // Observe corrects the state by a noisy measurement of the outputs taken now, so that a twin
-// which is stepped beside a live rig tracks it. Any inputs after the outputs are ignored.
+// which is stepped beside a live rig tracks it. Any inputs after the outputs become the present
+// input. Without them, the measurement is taken to be under the input that is present already.
 //
 // It is an extended Kalman filter. It learns how noisy the measurements are, drops a lone wild
 // one, allows for a rig that differs from the model, and picks the rig up again within a few calls
@@ -18,10 +19,15 @@ func (t *Twin) Observe(row []float64) error {
 	if t.tracker == nil {
 		return t.Reset(row)
 	}
-	return t.observe(func(observation []float32) error { return t.loadOutputs(observation, row) })
+	return t.observe(func(observation []float32) error {
+		if err := t.loadOutputs(observation, row); err != nil || len(row) == t.model.outputLen() {
+			return err
+		}
+		return scale(t.input, "the input", row[t.model.outputLen():], t.header.Inputs)
+	})
 }
 
-// ObserveFrame is [Twin.Observe] for a model of frames.
+// ObserveFrame is [Twin.Observe] for a model of frames, under the present input.
 func (t *Twin) ObserveFrame(frame image.Image) error {
 	if t.tracker == nil {
 		return t.ResetFrames([]image.Image{frame})
@@ -29,13 +35,16 @@ func (t *Twin) ObserveFrame(frame image.Image) error {
 	return t.observe(func(observation []float32) error { return t.loadFrame(observation, frame) })
 }
 
+// observe corrects the state by what load writes. That may also put a new input in t.input.
 func (t *Twin) observe(load func(observation []float32) error) error {
 	if !t.started {
 		return ErrNoState
 	}
+	copy(t.input, t.present)
 	code, err := t.code(load)
 	if err == nil {
-		t.tracker.Observe(code)
+		t.tracker.Observe(code, t.input)
+		t.acceptInput()
 	}
 	return err
 }
@@ -93,11 +102,8 @@ func (t *Twin) loadOutputs(observation []float32, row []float64) error {
 }
 
 func (t *Twin) loadFrame(observation []float32, frame image.Image) error {
-	if t.resampler == nil {
-		return errNoFrames
-	}
-	if img, ok := frame.(*image.RGBA); frame == nil || ok && img == nil {
-		return errNoImage
+	if err := t.checkFrame(frame); err != nil {
+		return err
 	}
 	return t.resampler.Shrink(observation, frame)
 }

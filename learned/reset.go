@@ -8,8 +8,9 @@ import (
 )
 
 // Reset starts the twin at the last of some rows, oldest first and [Info.Interval] apart. A row
-// is the outputs and then any inputs; a lone row may leave its inputs out. It needs
-// [Info.MinHistory] rows, and more, up to [Info.History], make the start more exact.
+// is the outputs and then any inputs; a lone row may leave its inputs out, and they are then the
+// mean of training. It needs [Info.MinHistory] rows, and more, up to [Info.History], make the
+// start more exact.
 func (t *Twin) Reset(history ...[]float64) error {
 	n := t.model.outputLen()
 	return t.reset(len(history), func(i int, observation, input []float32) error {
@@ -67,9 +68,11 @@ func (t *Twin) reset(count int, load loader) error {
 			if err := t.tracker.Step(h.Interval, t.input); err != nil {
 				return rowError(i, err)
 			}
-			if err := t.observe(func(observation []float32) error { return load(i, observation, t.input) }); err != nil {
+			code, err := t.code(func(observation []float32) error { return load(i, observation, t.input) })
+			if err != nil {
 				return rowError(i, err)
 			}
+			t.tracker.Observe(code, t.input)
 		}
 		return nil
 	})
@@ -111,16 +114,17 @@ func (t *Twin) unwrap(observation, before []float32) {
 	}
 }
 
-// atomically undoes what change did to the twin if it fails. With no dynamics a change is one
-// Encode, which does nothing unless it succeeds.
+// atomically makes a change that leaves the present input in t.input, and undoes it if it fails.
+// With no dynamics a change is one Encode, which does nothing unless it succeeds.
 func (t *Twin) atomically(change func() error) error {
-	if t.tracker == nil {
-		return change()
-	}
 	started := t.started
-	t.tracker.Save()
+	if t.tracker != nil {
+		t.tracker.Save()
+	}
 	err := change()
-	if err != nil {
+	if err == nil {
+		t.acceptInput()
+	} else if t.tracker != nil {
 		t.tracker.Restore()
 		t.started = started
 	}

@@ -257,6 +257,25 @@ func (s *stretch) interpolate(c int, time float64) (value float64, good bool) {
 	return value, share > -1 && share < 2 && math.Abs(sinceA*(time-s.times[b])) <= valueSlack*interval*interval
 }
 
+// gridInput writes the input of row k of the grid that ends at the anchor. Encode takes the
+// feed-through off the row's outputs, so that input must be interpolated just as they were.
+// Otherwise it matters only as what drives the interval after the row.
+func (s *stretch) gridInput(dst []float32, anchor, k int) {
+	time := s.gridTime(anchor, k)
+	if !s.header.FeedThrough {
+		s.meanInput(dst, time, s.gridTime(anchor, k+1))
+		return
+	}
+	next, _ := slices.BinarySearch(s.times, time)
+	copy(dst, s.inputs[next])
+	if next > 0 {
+		share := float32((s.times[next] - time) / (s.times[next] - s.times[next-1]))
+		for c, before := range s.inputs[next-1] {
+			dst[c] += share * (before - dst[c])
+		}
+	}
+}
+
 // meanInput writes the mean of the held inputs from one time to another. The first row's input
 // is held backwards, and the last's forwards.
 func (s *stretch) meanInput(dst []float32, from, to float64) {

@@ -24,6 +24,8 @@ type Twin struct {
 	tracker *latent.Tracker
 	still   []float64
 	started bool
+	// present is the scaled input that acts now.
+	present []float32
 
 	// These are scratch, as long as an input, a row of outputs and a state.
 	input        []float32
@@ -38,7 +40,8 @@ func (m *Model) NewTwin() *Twin {
 	t := &Twin{
 		model: m, header: h,
 		embed: machines[0], encode: machines[1], decode: machines[2], distance: machines[3], keypoints: machines[4],
-		input: make([]float32, len(h.Inputs)), row: make([]float64, len(h.Outputs)), encoded: make([]float64, h.State),
+		present: make([]float32, len(h.Inputs)),
+		input:   make([]float32, len(h.Inputs)), row: make([]float64, len(h.Outputs)), encoded: make([]float64, h.State),
 	}
 	if h.Framing != nil {
 		t.resampler = m.resampler().Clone()
@@ -58,7 +61,29 @@ func (t *Twin) Step(dt float64, input []float64) error {
 	if err := t.prepareStep(input); err != nil {
 		return err
 	}
-	return t.tracker.Step(dt, t.input)
+	if err := t.tracker.Step(dt, t.input); err != nil {
+		return err
+	}
+	t.acceptInput()
+	return nil
+}
+
+// SetInput sets the present input without moving time. [Twin.Distance] counts that input, and
+// with [Info.FeedThrough] the outputs follow it at once. It is otherwise the last input given to
+// [Twin.Step], [Twin.Reset], [Twin.Follow] or [Twin.Observe], and at first the mean of training.
+func (t *Twin) SetInput(input []float64) error {
+	if err := scale(t.input, "the input", input, t.header.Inputs); err != nil {
+		return err
+	}
+	t.acceptInput()
+	return nil
+}
+
+// acceptInput makes the scratch input the present one.
+func (t *Twin) acceptInput() {
+	for i, v := range t.input {
+		t.present[i] = v
+	}
 }
 
 // Linearize writes the Jacobians of the step that [Twin.Step] would take, and does not take it.
@@ -113,7 +138,8 @@ func scale(dst []float32, what string, values []float64, channels []format.Chann
 }
 
 // State copies the state, of length [Info.State], into dst. With [Twin.SetState] it gives
-// rollback and branching: the same state and steps give exactly the same path.
+// rollback and branching: the same state and steps give exactly the same path. The present
+// input is no part of the state.
 func (t *Twin) State(dst []float64) error {
 	if !t.started {
 		return ErrNoState
@@ -125,24 +151,13 @@ func (t *Twin) State(dst []float64) error {
 	return nil
 }
 
-// SetState sets the state. Like [Twin.Reset], it forgets what [Twin.Observe] has learned.
+// SetState sets the state. Like [Twin.Reset], it forgets what [Twin.Observe] has learned. It
+// leaves the present input as it is.
 func (t *Twin) SetState(state []float64) error {
-	if err := t.checkState(state); err != nil {
+	if err := checkNumbers("the state", state, t.header.State); err != nil {
 		return err
 	}
 	t.start(state)
-	return nil
-}
-
-func (t *Twin) checkState(state []float64) error {
-	if err := checkLength("the state", state, t.header.State); err != nil {
-		return err
-	}
-	for i, v := range state {
-		if !latent.Finite(v) {
-			return fmt.Errorf("number %d of the state is %v", i, v)
-		}
-	}
 	return nil
 }
 
@@ -162,26 +177,25 @@ func (t *Twin) start(state []float64) {
 	t.tracker.Start(state)
 }
 
-// Distance is the trust score: how far the state is from those that the model was trained on.
-// Above 1 the model is extrapolating, and its forecast may be wrong. It is +Inf with no state.
+// Distance is the trust score: how far the state and the present input are from those that the
+// model was trained on. Above 1 the model is extrapolating, and its forecast may be wrong. It is
+// +Inf with no state.
 func (t *Twin) Distance() float64 {
 	if !t.started {
 		return math.Inf(1)
 	}
-	return t.distanceOf(t.state())
+	return t.distanceOf(t.state(), t.present)
 }
 
-func (t *Twin) distanceOf(state []float64) float64 {
-	distance := float64(evaluate(t.distance, state)[0])
+func (t *Twin) distanceOf(state []float64, input []float32) float64 {
+	latent.Narrow(t.distance.Input(0), state)
+	if len(input) > 0 {
+		copy(t.distance.Input(1), input)
+	}
+	t.distance.Run()
+	distance := float64(t.distance.Output(0)[0])
 	if math.IsNaN(distance) {
 		return math.Inf(1)
 	}
 	return distance
-}
-
-// evaluate runs a tape that is a function of a state.
-func evaluate(m *tape.Machine, state []float64) []float32 {
-	latent.Narrow(m.Input(0), state)
-	m.Run()
-	return m.Output(0)
 }

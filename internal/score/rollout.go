@@ -11,7 +11,7 @@ import (
 // Rollout is a twin running free on a recording's clock and inputs.
 type Rollout struct {
 	*learned.Twin
-	// Input is what drives the next step.
+	// Input is the present input, which drives the next step.
 	Input []float64
 	// quantum is a discrete model's step, and owed the time that it has yet to take.
 	quantum, owed float64
@@ -45,7 +45,8 @@ func (r *Rollout) StartWithin(run dataset.Run, history int) (int, error) {
 }
 
 // Advance moves on by dt seconds under the held input, and then holds next, except where that
-// has gaps. A discrete model keeps within half of its own step of the clock.
+// has gaps. The outputs are then those under next. A discrete model keeps within half of its own
+// step of the clock.
 func (r *Rollout) Advance(dt float64, next []float64) error {
 	if r.quantum > 0 {
 		r.owed += dt
@@ -58,7 +59,7 @@ func (r *Rollout) Advance(dt float64, next []float64) error {
 		}
 	}
 	hold(r.Input, next)
-	return nil
+	return r.SetInput(r.Input)
 }
 
 // AdvanceTo moves on from row i−1 of run to row i.

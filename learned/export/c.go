@@ -81,7 +81,7 @@ func newLibrary(m *format.Model, name string) (*library, error) {
 		tape *tape.Tape
 	}{
 		{"encode", m.Tapes.Encode}, {"step", m.Tapes.Step}, {"decode", m.Tapes.Decode},
-		{"keypoints", m.Tapes.Keypoints}, {"distance", m.Tapes.Distance},
+		{"direct", m.Tapes.Direct}, {"keypoints", m.Tapes.Keypoints}, {"distance", m.Tapes.Distance},
 	} {
 		if f.tape == nil {
 			continue
@@ -108,6 +108,9 @@ func (l *library) files() ([]file, error) {
 	header, err := fill("model.h.tmpl", l)
 	return []file{{l.File + ".c", source}, {l.File + ".h", header}}, err
 }
+
+// Interpolates reports whether a very short step follows a parabola through longer ones.
+func (l *library) Interpolates() bool { return !l.Discrete && !l.Clocked }
 
 // point is in a frame's pixels.
 type point struct{ X, Y float64 }

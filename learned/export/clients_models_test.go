@@ -41,6 +41,8 @@ type step struct {
 	Input []float64
 	// Parts is the number of runs of step.onnx.
 	Parts int
+	// Then is the input that is set after the step, if any is.
+	Then []float64
 }
 
 // trace is what a client saw at the start and after each step. Of pictures it has only the last.
@@ -57,7 +59,7 @@ func agreeEverywhere(t *testing.T, model *learned.Model, steps int, intervals ..
 	job := trial{Folder: t.TempDir(), State: m.State, Keypoints: m.Keypoints, Frames: m.Framing != nil, Steps: []step{}}
 	for i := 0; i < steps && m.HasDynamics(); i++ {
 		dt := intervals[i%len(intervals)] * m.Interval
-		job.Steps = append(job.Steps, step{dt, drive(m, i), int(max(1, math.Ceil(dt/m.MaxStep-0.1)))})
+		job.Steps = append(job.Steps, step{dt, drive(m, i), int(max(1, math.Ceil(dt/m.MaxStep-0.1))), drive(m, i%2*(i+9))[:i%2*len(m.Inputs)]})
 	}
 	twin := model.NewTwin()
 	job.begin(t, twin, m)
@@ -165,6 +167,9 @@ func (job *trial) follow(t *testing.T, twin *learned.Twin, m *format.Model) trac
 	for i := 0; i <= len(job.Steps); i++ {
 		if i > 0 {
 			must(t, twin.Step(job.Steps[i-1].DT, job.Steps[i-1].Input))
+			if then := job.Steps[i-1].Then; len(then) > 0 {
+				must(t, twin.SetInput(then))
+			}
 		}
 		must(t, twin.State(state))
 		must(t, twin.Keypoints(keypoints))
@@ -206,6 +211,8 @@ func TestExportsAgreeWithGoOver60Steps(t *testing.T) {
 		"frames":              {testmodel.Oscillator{Sight: testmodel.Frames, Driven: true}.Model(), uneven},
 		"frames, no keypoint": {codes, uneven},
 		"discrete":            {testmodel.Oscillator{Discrete: true}.Model(), []float64{1, 3}},
+		"feed-through":        {testmodel.Oscillator{Driven: true, FeedThrough: true}.Model(), uneven},
+		"clocked":             {testmodel.Oscillator{Sight: testmodel.Positions, Driven: true, FeedThrough: true, Clocked: true}.Model(), uneven},
 		"no dynamics":         {testmodel.Oscillator{Still: true}.Model(), nil},
 		"awkward names":       {awkwardModel(), uneven},
 	} {

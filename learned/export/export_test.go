@@ -68,6 +68,7 @@ func awkwardModel() *format.Model {
 	m := &format.Model{Header: format.Header{
 		Interval: 1, MaxStep: 1, Code: n, State: n, MinHistory: 1, History: 1,
 		Inputs: []format.Channel{{Column: dataset.Column{Name: `"θ" é's_start`}, Scale: 1}},
+		Parts:  []format.Part{{Name: "a */ b", Size: n}},
 		Filter: format.Filter{Measurement: ones, Process: ones, Start: ones, Spread: ones},
 	}}
 	for _, name := range awkwardNames {
@@ -75,10 +76,11 @@ func awkwardModel() *format.Model {
 	}
 	var b assemble.Builder
 	state := b.Input(1, n)
-	m.Tapes.Embed, m.Tapes.Decode, m.Tapes.Distance = b.Tape(state), b.Tape(state), b.Tape(b.Reshape(b.Sum(1, state), 1))
+	m.Tapes.Embed, m.Tapes.Decode = b.Tape(state), b.Tape(state)
 	encode := b
 	encode.Input(1, 1)
 	m.Tapes.Encode = encode.Tape(state)
+	m.Tapes.Distance = encode.Tape(encode.Reshape(encode.Sum(1, state), 1))
 	b.Input(1)
 	b.Input(1, 1)
 	m.Tapes.Step, m.Tapes.Batch = b.Tape(state), b.Tape(state)

@@ -1,6 +1,10 @@
 package export
 
-import "encoding/xml"
+import (
+	"encoding/xml"
+	"strconv"
+	"strings"
+)
 
 // modelDescription is the part of FMI 2.0's schema that a twin needs.
 type modelDescription struct {
@@ -55,6 +59,15 @@ type unknown struct {
 	Dependencies *string `xml:"dependencies,attr"`
 }
 
+// dependencies lists the places of the inputs that reach the outputs at once.
+func (u *unit) dependencies() string {
+	var places []string
+	for i := u.FirstInput; i < u.Distance && u.FeedThrough; i++ {
+		places = append(places, strconv.Itoa(i+1))
+	}
+	return strings.Join(places, " ")
+}
+
 // experimentSteps is the length of the simulation that a host offers by default.
 const experimentSteps = 100
 
@@ -75,7 +88,7 @@ func (u *unit) description() (file, error) {
 		scalar := scalarVariable{Name: v.name, ValueReference: i, Description: v.description, Causality: v.causality}
 		switch v.causality {
 		case "output":
-			d.Outputs = append(d.Outputs, unknown{i + 1, new("")})
+			d.Outputs = append(d.Outputs, unknown{i + 1, new(u.dependencies())})
 			d.InitialUnknowns = append(d.InitialUnknowns, unknown{Index: i + 1})
 		case "parameter":
 			scalar.Variability, scalar.Real.Start = "fixed", &v.Start

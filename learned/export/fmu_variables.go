@@ -51,7 +51,7 @@ func newVariables(model *learned.Model, m *format.Model) (variables, error) {
 		v.add(variable{name: c.Name, causality: "input", Start: resting(c), named: true})
 	}
 	v.Distance = len(v.Variables)
-	v.add(variable{name: "distance_from_training", description: "Above 1, the state is outside what the model was trained on", causality: "local"})
+	v.add(variable{name: "distance_from_training", description: "Above 1, the state or an input is outside what the model was trained on", causality: "local"})
 	v.settleNames()
 	return v, nil
 }

@@ -58,7 +58,7 @@ func graphs(m *format.Model) []graph {
 	batched := []string{"state", "input"}
 	all := []graph{
 		{encodeInUnits(m), onnx.Signature{Name: "encode", Inputs: []string{"history", "input"}, Outputs: []string{"state"}}},
-		{decodeInUnits(m), onnx.Signature{Name: "decode", Inputs: []string{"state"}, Outputs: []string{"output"}, Batched: batched}},
+		{decodeInUnits(m), onnx.Signature{Name: "decode", Inputs: []string{"state", "input"}, Outputs: []string{"output"}, Batched: batched}},
 	}
 	if m.HasDynamics() {
 		step := onnx.Signature{Name: "step", Inputs: []string{"state", "dt", "input"}, Outputs: []string{"next_state"}, Batched: batched}
@@ -77,6 +77,8 @@ func describe(m *format.Model) (map[string]string, error) {
 	}
 	set("inputs", names(m.Inputs))
 	set("history", m.MinHistory)
+	set("parts", m.StateParts())
+	set("feed_through", m.FeedThrough)
 	if f := m.Framing; f != nil {
 		set("frame_size", []int{f.Size.X, f.Size.Y})
 		set("crop", []int{f.Crop.Min.X, f.Crop.Min.Y, f.Crop.Dx(), f.Crop.Dy()})

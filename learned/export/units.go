@@ -56,9 +56,15 @@ func stepInUnits(m *format.Model) *tape.Tape {
 	return c.Tape(c.Call(m.Tapes.Step, arguments...)...)
 }
 
+// decodeInUnits takes a state and, with feed-through, the present input.
 func decodeInUnits(m *format.Model) *tape.Tape {
 	var c converter
-	scaled := c.Call(m.Tapes.Decode, c.Input(1, m.State))[0]
+	state := c.Input(1, m.State)
+	if m.FeedThrough {
+		direct := c.Call(m.Tapes.Direct, state, c.scale(c.Input(1, len(m.Inputs)), m.Inputs))[0]
+		state = c.Map(tape.Add, state, c.Op(tape.Pad, []int{1, m.State}, []int{0, 0}, direct))
+	}
+	scaled := c.Call(m.Tapes.Decode, state)[0]
 	if m.Framing != nil {
 		pixel := []int{1, 1, 1, 1}
 		return c.Tape(c.Map(tape.Min, c.Map(tape.Max, scaled, c.Const(pixel, 0)), c.Const(pixel, 1)))

@@ -39,6 +39,8 @@ def run_c():
     for step in [None] + steps:
         if step:
             call("step", ctypes.c_double(step["DT"]), np.array(step["Input"], float).ctypes)
+            if step["Then"]:
+                call("set_input", np.array(step["Then"], float).ctypes)
         trace["States"] += get("get_state", trial["State"])
         trace["Distances"].append(library.twin_distance(twin))
         if trial["Keypoints"]:
@@ -57,6 +59,7 @@ def run_onnx():
     encode, decode = Graph(folder + "/onnx/encode.onnx"), Graph(folder + "/onnx/decode.onnx")
     advance = Graph(folder + "/onnx/step.onnx") if steps else decode
     metadata = {key: json.loads(text) for key, text in advance.session.get_modelmeta().custom_metadata_map.items()}
+    assert [i.name for i in decode.inputs] == ["state", "input"][: 2 if metadata["feed_through"] else 1]
     if steps:
         assert [i.name for i in advance.inputs] == ["state", "dt", "input"][: 3 if input_count else 2]
 
@@ -67,10 +70,11 @@ def run_onnx():
             assert step["DT"] / step["Parts"] <= 1.1 * metadata["max_dt"]
             state = advance(state, step["DT"] / step["Parts"], step["Input"])
         trace["States"] += state
+        present = (step["Then"] or step["Input"]) if step else history_inputs[-1]
         if not frames:
-            trace["Outputs"] += decode(state)
+            trace["Outputs"] += decode(state, present)
     if frames:
-        trace["Outputs"] = decode(state)
+        trace["Outputs"] = decode(state, present)
     return trace
 
 
@@ -85,6 +89,9 @@ def run_fmu():
             instance.setReal(unit.references("input"), step["Input"])
             instance.doStep(time, step["DT"])
             time += step["DT"]
+            if step["Then"]:
+                instance.getReal(unit.references("output"))
+                instance.setReal(unit.references("input"), step["Then"])
         trace["Outputs"] += instance.getReal(unit.references("output"))
         trace["Distances"] += instance.getReal(unit.references("local"))
     return trace

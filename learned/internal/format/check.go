@@ -26,7 +26,7 @@ const (
 
 // Check reports the first way in which the model is inconsistent or past the limits.
 func (m *Model) Check() error {
-	for _, check := range []func() error{m.checkColumns, m.checkLengths, m.checkTimes, m.checkFilter, m.checkTapes} {
+	for _, check := range []func() error{m.checkColumns, m.checkLengths, m.checkParts, m.checkTimes, m.checkFilter, m.checkTapes} {
 		if err := check(); err != nil {
 			return err
 		}
@@ -41,7 +41,13 @@ func (h *Header) checkColumns() error {
 	if len(h.Outputs) > MaxChannels || len(h.Inputs) > MaxState {
 		return fmt.Errorf("%d outputs and %d inputs are past the limits of %d and %d", len(h.Outputs), len(h.Inputs), MaxChannels, MaxState)
 	}
+	if h.FeedThrough && (len(h.Inputs) == 0 || !h.HasDynamics()) {
+		return errors.New("feed-through needs inputs and dynamics")
+	}
 	for _, c := range slices.Concat(h.Outputs, h.Inputs) {
+		if !within(c.High, c.Low, math.MaxFloat64) || math.IsInf(c.Low, 0) || c.Constant && c.Low != c.High {
+			return fmt.Errorf("column %.40q has the range %v to %v", c.Name, c.Low, c.High)
+		}
 		// These bounds keep any float32 finite in the recording's units.
 		if !within(math.Abs(c.Scale), 1e-250, 1e250) || !within(math.Abs(c.Offset), 0, 1e250) {
 			return fmt.Errorf("column %.40q has offset %v and scale %v", c.Name, c.Offset, c.Scale)
@@ -73,6 +79,20 @@ func (h *Header) checkLengths() error {
 		return fmt.Errorf("histories of %d and %d rows do not obey 1 ≤ least ≤ best ≤ %d", h.MinHistory, h.History, MaxHistory)
 	case !h.HasDynamics() && h.History != 1:
 		return fmt.Errorf("a model with no dynamics has a history of 1 row, not %d", h.History)
+	}
+	return nil
+}
+
+func (h *Header) checkParts() error {
+	left := h.State
+	for _, part := range h.StateParts() {
+		if part.Name == "" || part.Size < 1 || part.Size > left {
+			return fmt.Errorf("the part %.40q, of size %d, does not fit a state of %d", part.Name, part.Size, h.State)
+		}
+		left -= part.Size
+	}
+	if left > 0 {
+		return fmt.Errorf("the parts cover %d of the state's %d coordinates", h.State-left, h.State)
 	}
 	return nil
 }
@@ -143,7 +163,10 @@ func (h *Header) signatures(batch int) map[string]signature {
 		"embed":    {shapes(observations(1)), shapes([]int{1, h.Code})},
 		"encode":   {shapes(observations(h.MinHistory), []int{h.MinHistory, inputs}), shapes(state)},
 		"decode":   {shapes(state), shapes(observations(1))},
-		"distance": {shapes(state), shapes([]int{1})},
+		"distance": {shapes(state, []int{1, inputs}), shapes([]int{1})},
+	}
+	if h.FeedThrough {
+		all["direct"] = signature{shapes(state, []int{1, inputs}), shapes([]int{1, h.Code})}
 	}
 	if h.Keypoints > 0 {
 		all["keypoints"] = signature{shapes(state), shapes([]int{1, 2 * h.Keypoints})}

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// Version is the version of the format that this package reads and writes.
-	Version = 1
+	// Version is the version of the format that this package writes. It reads the earlier one too.
+	Version = 2
 	// MaxFileSize limits the bytes of a model's tensors.
 	MaxFileSize = 1 << 30
 
@@ -48,6 +48,8 @@ var (
 type container struct {
 	metadata map[string]string
 	tensors  map[string]tensor
+	// version is that of a file that was read.
+	version int
 }
 
 // tensor implements [safetensors.View].
@@ -96,7 +98,7 @@ func (c *container) checksum() string {
 	return fmt.Sprintf("%08x", sum.Sum32())
 }
 
-// readContainer reads a container of this format and version, without testing its checksum.
+// readContainer reads a container of this format, in a version that it knows, without testing its checksum.
 // It reads no more of a foreign file than it needs to refuse it.
 func readContainer(r io.Reader) (*container, error) {
 	index, err := readIndex(r)
@@ -173,8 +175,9 @@ func (c *container) checkVersion() error {
 		return fmt.Errorf("%w: its version is %.20q", ErrDamaged, c.metadata[versionKey])
 	}
 	if version > Version {
-		return fmt.Errorf("%w: its format is version %d, and this program reads version %d", ErrNewer, version, Version)
+		return fmt.Errorf("%w: its format is version %d, and this program reads up to version %d", ErrNewer, version, Version)
 	}
+	c.version = version
 	return nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/nlpodyssey/safetensors"
+
+	"github.com/doppel/doppel/learned/internal/tape"
 )
 
 // The names of a file's tensors.
@@ -91,7 +93,19 @@ func (c *container) model() (*Model, error) {
 			}
 		}
 	}
+	if c.version == 1 {
+		m.migrate()
+	}
 	return m, m.Check()
+}
+
+// migrate turns a model of format 1, which has yet to be checked, into one of format 2. The only
+// change is that its Distance tape takes the input too, and ignores it.
+func (m *Model) migrate() {
+	if t := m.Tapes.Distance; t != nil && len(m.Inputs) > 0 {
+		t.Inputs = append(t.Inputs, len(t.Ops))
+		t.Ops = append(t.Ops, tape.Op{Kind: tape.Input, Shape: []int{1, len(m.Inputs)}})
+	}
 }
 
 func constantName(i int) string { return constantPrefix + strconv.Itoa(i) }

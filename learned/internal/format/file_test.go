@@ -22,10 +22,11 @@ import (
 var (
 	table  = testmodel.Oscillator{Sight: testmodel.Positions, Driven: true}
 	frames = testmodel.Oscillator{Sight: testmodel.Frames}
+	full   = testmodel.Oscillator{Sight: testmodel.Positions, Driven: true, FeedThrough: true, Clocked: true}
 )
 
 func TestRoundTrip(t *testing.T) {
-	for _, o := range []testmodel.Oscillator{table, frames, {Still: true}, {Discrete: true}} {
+	for _, o := range []testmodel.Oscillator{table, frames, full, {Still: true}, {Discrete: true}} {
 		want := o.Model()
 		want.Notes = map[string][]byte{"scénario": {0, 255}, "empty": {}}
 		file := testmodel.File(want).Bytes()
@@ -99,7 +100,7 @@ func TestRefusalsSayWhy(t *testing.T) {
 	}{
 		{[]byte("t,theta,omega\n0,1,2\n"), format.ErrForeign, "not a doppel model"},
 		{with("format", "pt"), format.ErrForeign, "another program's safetensors file"},
-		{with("version", "2"), format.ErrNewer, "version 2, and this program reads version 1"},
+		{with("version", "3"), format.ErrNewer, "version 3, and this program reads up to version 2"},
 		{with("ops", "Input Fourier"), format.ErrNewer, `unknown op "Fourier"`},
 		{with("version", "one"), format.ErrDamaged, `its version is "one"`},
 		{with("header", "{"), format.ErrDamaged, "the header"},
@@ -139,6 +140,12 @@ func TestHeaderAndTapesMustAgree(t *testing.T) {
 		{table, func(m *format.Model) { m.Outputs[0].Wraps = true }, "a period of 0"},
 		{table, func(m *format.Model) { m.Filter.Spread = nil }, "spread has 0 numbers, not 2"},
 		{table, func(m *format.Model) { m.Filter.Start[1] = math.NaN() }, "start is NaN"},
+		{table, func(m *format.Model) { m.FeedThrough = true }, "the direct tape is missing"},
+		{table, func(m *format.Model) { m.Inputs[0].Low = 5 }, `"u" has the range 5 to 4`},
+		{full, func(m *format.Model) { m.FeedThrough = false }, "there is a direct tape"},
+		{full, func(m *format.Model) { m.Parts = m.Parts[:2] }, "the parts cover 2 of the state's 3"},
+		{full, func(m *format.Model) { m.Parts[2].Size = 2 }, `the part "clock", of size 2`},
+		{frames, func(m *format.Model) { m.FeedThrough = true }, "feed-through needs inputs"},
 		{frames, func(m *format.Model) { m.Keypoints = 2 }, "the keypoints tape maps"},
 		{frames, func(m *format.Model) { m.Framing.Picture.X = 40 }, "the embed tape maps"},
 		{frames, func(m *format.Model) { m.Framing.Crop.Max.X = 999 }, "not inside a frame"},

@@ -23,7 +23,7 @@ func FuzzRead(f *testing.F) {
 		name string // of a tensor or a metadata key; empty for the whole file
 	}
 	var parts []part
-	for _, o := range []testmodel.Oscillator{table, frames, {Still: true}, {Discrete: true}} {
+	for _, o := range []testmodel.Oscillator{table, frames, full, {Still: true}, {Discrete: true}} {
 		file := testmodel.File(o.Model()).Bytes()
 		add := func(name string, contents []byte) {
 			if len(contents) < 1<<13 {
@@ -34,6 +34,7 @@ func FuzzRead(f *testing.F) {
 		add("", file)
 		format.Reseal(file, func(metadata map[string]string, tensors map[string][]byte) {
 			add("header", []byte(metadata["header"]))
+			add("version", []byte("1"))
 			add("ops", []byte(metadata["ops"]))
 			for _, name := range slices.Sorted(maps.Keys(tensors)) {
 				if strings.HasPrefix(name, "tapes/") || o == table {
@@ -90,7 +91,9 @@ func run(model *learned.Model) {
 	twin.SetState(half(n))
 	twin.Step(2*info.MaxStep, half(u))
 	twin.Step(1e-4*info.MaxStep, half(u))
+	twin.SetInput(half(u))
 	twin.Observe(half(info.OutputLen))
+	twin.Observe(half(info.OutputLen + u))
 	twin.Output(half(info.OutputLen))
 	twin.Keypoints(half(2 * info.Keypoints))
 	twin.Distance()
@@ -103,5 +106,8 @@ func run(model *learned.Model) {
 		twin.Linearize(half(n*n), half(n*u), info.MaxStep, half(u))
 		batch.Fill(twin)
 		batch.Step(info.MaxStep, half(5*u))
+		batch.SetInput(4, half(u))
+		batch.Output(4, half(info.OutputLen))
+		batch.Distance(4)
 	}
 }

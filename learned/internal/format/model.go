@@ -4,6 +4,7 @@ package format
 
 import (
 	"math"
+	"slices"
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/frame"
@@ -15,7 +16,8 @@ import (
 // An observation is one row of scaled outputs, or one picture with values from 0 to 1. Its
 // code is what the encoder makes of that observation alone: a latent point, or the
 // scaled row itself. A state is a code followed by what one observation cannot show, such as
-// velocities and hidden quantities.
+// velocities and hidden quantities. With feed-through, the code that is seen is the state's code
+// plus what [Tapes.Direct] makes of the present input.
 type Model struct {
 	Header
 	Tapes Tapes
@@ -39,6 +41,11 @@ type Header struct {
 	MaxStep float64 `json:"max_step"`
 	// Discrete says that Step ignores its dt and always advances by MaxStep.
 	Discrete bool `json:"discrete,omitempty"`
+	// Clocked says that Step keeps a clock and shift registers inside the state. It takes any dt
+	// up to 1.1·MaxStep, but is not smooth in dt, so a short step is never interpolated.
+	Clocked bool `json:"clocked,omitempty"`
+	// FeedThrough says that there is a Direct tape.
+	FeedThrough bool `json:"feed_through,omitempty"`
 
 	// Outputs is empty for a model of frames, and Framing is nil for any other.
 	Outputs []Channel      `json:"outputs,omitempty"`
@@ -51,6 +58,8 @@ type Header struct {
 	// Code and State are the lengths of a code and of a state.
 	Code  int `json:"code"`
 	State int `json:"state"`
+	// Parts names the state's coordinates, in order. It may be empty: see [Header.StateParts].
+	Parts []Part `json:"parts,omitempty"`
 	// MinHistory is how many rows Encode takes. History is how many make the best start.
 	MinHistory int `json:"min_history"`
 	History    int `json:"history"`
@@ -60,6 +69,24 @@ type Header struct {
 
 // HasDynamics reports whether the model can step.
 func (h *Header) HasDynamics() bool { return h.Interval != 0 }
+
+// Part is a named run of a state's coordinates, such as "code", "rates", "delays" or "clock".
+type Part struct {
+	Name string `json:"name"`
+	Size int    `json:"size"`
+}
+
+// StateParts is a copy of Parts, or if there are none, "code" and then any "hidden".
+func (h *Header) StateParts() []Part {
+	if len(h.Parts) > 0 {
+		return slices.Clone(h.Parts)
+	}
+	parts := []Part{{"code", h.Code}}
+	if h.State > h.Code {
+		parts = append(parts, Part{"hidden", h.State - h.Code})
+	}
+	return parts
+}
 
 // ObservationShape is the shape of one observation: [outputs], or [height, width, 3].
 func (h *Header) ObservationShape() []int {
@@ -74,7 +101,18 @@ type Channel struct {
 	dataset.Column
 	Offset float64 `json:"offset"`
 	Scale  float64 `json:"scale"`
+	// Low and High are the least and greatest values in training, in the recording's units. If
+	// they are equal, the column was Constant, or else its range is not known.
+	Low      float64 `json:"low,omitempty"`
+	High     float64 `json:"high,omitempty"`
+	Constant bool    `json:"constant,omitempty"`
 }
+
+// SetRange notes the least and greatest values in training.
+func (c *Channel) SetRange(low, high float64) { c.Low, c.High, c.Constant = low, high, low == high }
+
+// HasRange reports whether Low and High are known.
+func (c *Channel) HasRange() bool { return c.Low < c.High || c.Constant }
 
 // ToTape converts a value in the recording's units to what a tape sees.
 func (c *Channel) ToTape(value float64) float32 { return float32((value - c.Offset) / c.Scale) }
@@ -98,7 +136,8 @@ type Filter struct {
 	// Start is the error of each coordinate of a state that Encode gives.
 	Start []float64 `json:"start"`
 	// Spread is that of each coordinate of the state over the training states: the error of a
-	// state about which nothing is known.
+	// state about which nothing is known. A coordinate with a Spread of 0, such as a clock, counts
+	// as known exactly, whatever its Process and Start.
 	Spread []float64 `json:"spread"`
 	// Periods is one full turn for each coordinate of a code that is an angle, and 0 for others.
 	Periods []float64 `json:"periods,omitempty"`
@@ -112,7 +151,7 @@ type Tapes struct {
 	// Embed maps an observation [1, O] to its code [1, Code].
 	Embed *tape.Tape
 	// Encode maps observations [H, O], oldest first, and their inputs [H, U], to the state
-	// [1, State] at the last of them.
+	// [1, State] at the last of them. It takes any feed-through off the codes itself.
 	Encode *tape.Tape
 	// Step maps a state [1, State], dt [1] and an input [1, U] to the next state.
 	Step *tape.Tape
@@ -122,8 +161,12 @@ type Tapes struct {
 	Jacobian *tape.Tape
 	// Decode maps a state [1, State] to its observation [1, O]. It reads only the code.
 	Decode *tape.Tape
-	// Distance maps a state [1, State] to how far it is from the training states [1], scaled
-	// so that more than 1 is outside what the model was trained on.
+	// Direct maps a state [1, State] and the present input [1, U] to the feed-through [1, Code],
+	// which is added to the state's code before Decode or Keypoints reads it. The filter takes
+	// its value at the predicted state, and leaves out its derivative by the state.
+	Direct *tape.Tape
+	// Distance maps a state [1, State] and the present input [1, U] to how far they are from
+	// those of training [1], scaled so that more than 1 is outside what the model knows.
 	Distance *tape.Tape
 	// Keypoints maps a state [1, State] to its keypoints [1, 2·Keypoints], if the model has any.
 	Keypoints *tape.Tape
@@ -138,6 +181,7 @@ type slot struct {
 func (t *Tapes) slots() []slot {
 	return []slot{
 		{"embed", &t.Embed}, {"encode", &t.Encode}, {"step", &t.Step}, {"batch", &t.Batch},
-		{"jacobian", &t.Jacobian}, {"decode", &t.Decode}, {"distance", &t.Distance}, {"keypoints", &t.Keypoints},
+		{"jacobian", &t.Jacobian}, {"decode", &t.Decode}, {"direct", &t.Direct}, {"distance", &t.Distance},
+		{"keypoints", &t.Keypoints},
 	}
 }

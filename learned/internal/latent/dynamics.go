@@ -27,14 +27,15 @@ var ErrDiverged = errors.New("the step diverges: its result would be NaN or infi
 // Dynamics is a model's compiled step and Jacobian. It is immutable and safe to share.
 type Dynamics struct {
 	step, jacobian *tape.Program
+	direct         *tape.Program // nil without feed-through
 	// size and inputs are the lengths of a state and of an input.
 	size, inputs      int
 	interval, maxStep float64
-	discrete          bool
+	discrete, clocked bool
 }
 
-// Compile compiles a model that has dynamics. It uses only the header and the Step and Jacobian
-// tapes, whose shapes must agree.
+// Compile compiles a model that has dynamics. It uses only the header and the Step, Jacobian
+// and Direct tapes, whose shapes must agree.
 func Compile(m *format.Model) (*Dynamics, error) {
 	step, err := tape.Compile(m.Tapes.Step)
 	if err != nil {
@@ -44,7 +45,13 @@ func Compile(m *format.Model) (*Dynamics, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the jacobian tape: %w", err)
 	}
-	return &Dynamics{step, jacobian, m.State, len(m.Inputs), m.Interval, m.MaxStep, m.Discrete}, nil
+	var direct *tape.Program
+	if m.FeedThrough {
+		if direct, err = tape.Compile(m.Tapes.Direct); err != nil {
+			return nil, fmt.Errorf("the direct tape: %w", err)
+		}
+	}
+	return &Dynamics{step, jacobian, direct, m.State, len(m.Inputs), m.Interval, m.MaxStep, m.Discrete, m.Clocked}, nil
 }
 
 // Split is a time divided into Count steps of Length seconds.

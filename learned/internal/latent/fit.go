@@ -8,8 +8,10 @@ import (
 
 // Sample is a measured code and the step that led to it.
 type Sample struct {
-	// Dt is the seconds since the sample before, over which Input was held. It is 0 for the first.
-	Dt    float64
+	// Dt is the seconds since the sample before, over which Held was the input. It is 0 for the first.
+	Dt   float64
+	Held []float32
+	// Input is the input at the sample itself, which feeds through to its code.
 	Input []float32
 	// Code has NaN where nothing was measured.
 	Code []float32
@@ -32,10 +34,10 @@ const (
 // Filter steps to each sample in turn and observes it.
 func (t *Tracker) Filter(samples []Sample) error {
 	for _, sample := range samples {
-		if err := t.Step(sample.Dt, sample.Input); err != nil {
+		if err := t.Step(sample.Dt, sample.Held); err != nil {
 			return err
 		}
-		t.Observe(sample.Code)
+		t.Observe(sample.Code, sample.Input)
 	}
 	return nil
 }
@@ -50,13 +52,13 @@ func (t *Tracker) Fit(samples []Sample, count int) error {
 		return err
 	}
 	for _, sample := range samples[count:] {
-		if err := t.Step(sample.Dt, sample.Input); err != nil {
+		if err := t.Step(sample.Dt, sample.Held); err != nil {
 			return err
 		}
-		if t.contradicted(sample.Code) {
+		if t.contradicted(t.withoutDirect(sample.Code, t.state, sample.Input)) {
 			return ErrUnfixed
 		}
-		t.Observe(sample.Code)
+		t.Observe(sample.Code, sample.Input)
 	}
 	return nil
 }
@@ -92,7 +94,7 @@ func (t *Tracker) fit(samples []Sample) error {
 		}
 		moved := 0.0
 		for i := range first {
-			moved = max(moved, math.Abs(t.state[i]-first[i])/math.Sqrt(t.tuning.spread[i]))
+			moved = max(moved, t.inSpreads(i, t.state[i]-first[i]))
 		}
 		if moved <= settled {
 			if travel > longestTravel {
@@ -122,7 +124,7 @@ func (t *Tracker) shoot(first []float64, samples []Sample) (travel float64, err 
 			}
 			travel, elapsed = max(travel, far), elapsed+sample.Dt
 		}
-		for i, measured := range sample.Code {
+		for i, measured := range t.withoutDirect(sample.Code, t.path.at, sample.Input) {
 			h := t.path.byState[i*n:][:n]
 			innovation := Wrap(float64(measured)-t.path.at[i], t.tuning.periods[i]) - dot(h, t.state) + dot(h, first)
 			if Finite(innovation) {
@@ -144,14 +146,22 @@ func (t *Tracker) travel(sample Sample) (float64, error) {
 	lengths, before := make([]float64, len(sample.Code)), make([]float64, len(sample.Code))
 	for range split.Count {
 		copy(before, t.path.at)
-		if !t.path.extend(Split{1, split.Length}, sample.Input) {
+		if !t.path.extend(Split{1, split.Length}, sample.Held) {
 			return 0, ErrUnfixed
 		}
 		for i := range lengths {
-			lengths[i] += math.Abs(Wrap(t.path.at[i]-before[i], t.tuning.periods[i])) / math.Sqrt(t.tuning.spread[i])
+			lengths[i] += t.inSpreads(i, Wrap(t.path.at[i]-before[i], t.tuning.periods[i]))
 		}
 	}
 	return slices.Max(lengths), nil
+}
+
+// inSpreads is the size of a change in coordinate i, or 0 if that is known exactly.
+func (t *Tracker) inSpreads(i int, change float64) float64 {
+	if t.tuning.spread[i] == 0 {
+		return 0
+	}
+	return math.Abs(change) / math.Sqrt(t.tuning.spread[i])
 }
 
 // arrive carries the estimate of the first state to the end of the path, span seconds later.
@@ -162,7 +172,7 @@ func (t *Tracker) arrive(first []float64, span float64) error {
 	copy(t.anchor, t.state)
 	t.path.transform(t.covariance, t.path.byState)
 	for i, spread := range t.tuning.spread {
-		if !Finite(t.state[i]) || !(t.covariance[i*t.size+i] <= max(fixedShare*spread, fixedMultiple*t.tuning.start[i])) {
+		if !Finite(t.state[i]) || spread > 0 && !(t.covariance[i*t.size+i] <= max(fixedShare*spread, fixedMultiple*t.tuning.start[i])) {
 			return ErrUnfixed
 		}
 	}

@@ -16,16 +16,18 @@ const (
 	ceiling = 4 * 4
 )
 
-// Observe corrects the state by a code measured now. A coordinate that is not finite was not
-// measured. This is the update of an extended Kalman filter with H = [I 0]:
+// Observe corrects the state by a code measured now, under the present scaled input u. A
+// coordinate that is not finite was not measured. This is the update of an extended Kalman filter
+// with H = [I 0]:
 //
-//	K = P Hᵀ (H P Hᵀ + R)⁻¹,  x ← x + K (code − H x),  P ← P − K H P
+//	K = P Hᵀ (H P Hᵀ + R)⁻¹,  x ← x + K (code − direct(x, u) − H x),  P ← P − K H P
 //
 // R is diagonal, so the coordinates are taken one at a time and nothing is inverted.
 //
 // A lone surprise in a good track is dropped as a glitch. Any other widens P until the
 // measurement is plausible, which picks a lost rig up again.
-func (t *Tracker) Observe(code []float32) {
+func (t *Tracker) Observe(code, input []float32) {
+	code = t.withoutDirect(code, t.state, input)
 	t.catchUp()
 	surprise, excess := t.surprise(code)
 	switch {
@@ -81,7 +83,9 @@ func (t *Tracker) adapt(code []float32) {
 func update(x, p, ph []float64, innovation, variance float64) {
 	addScaled(x, innovation/variance, ph)
 	for i, v := range ph {
-		addScaled(p[i*len(x):][:len(x)], -v/variance, ph)
+		if v != 0 {
+			addScaled(p[i*len(x):][:len(x)], -v/variance, ph)
+		}
 	}
 }
 

@@ -68,26 +68,40 @@ func (l *linearizer) extend(split Split, input []float32) bool {
 	return allFinite(l.byState) && allFinite(l.byInput)
 }
 
-// transform replaces a covariance P by F·P·Fᵀ.
+// transform replaces a covariance P by F·P·Fᵀ. Its work is in proportion to the nonzeros of F.
 func (l *linearizer) transform(p, f []float64) {
 	n := len(l.at)
 	fp := multiply(l.product, f, p, n)
 	for i := range n {
-		for j := range i + 1 {
-			v := dot(fp[i*n:][:n], f[j*n:][:n])
-			p[i*n+j], p[j*n+i] = v, v
+		for j := range i {
+			fp[i*n+j], fp[j*n+i] = fp[j*n+i], fp[i*n+j]
+		}
+	}
+	for i := range n {
+		upper := p[i*n+i : (i+1)*n]
+		clear(upper)
+		for k, weight := range f[i*n:][:n] {
+			if weight != 0 {
+				addScaled(upper, weight, fp[k*n+i:])
+			}
+		}
+		for j, v := range upper {
+			p[(i+j)*n+i] = v
 		}
 	}
 }
 
-// multiply returns a·b in the start of dst, for a square a of side n and a b of n rows.
+// multiply returns a·b in the start of dst, for a square a of side n and a b of n rows. It
+// skips the zeros of a.
 func multiply(dst, a, b []float64, n int) []float64 {
 	dst = dst[:len(b)]
 	clear(dst)
 	columns := len(b) / n
 	for i := range n {
 		for k, weight := range a[i*n:][:n] {
-			addScaled(dst[i*columns:][:columns], weight, b[k*columns:])
+			if weight != 0 {
+				addScaled(dst[i*columns:][:columns], weight, b[k*columns:])
+			}
 		}
 	}
 	return dst

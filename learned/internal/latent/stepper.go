@@ -4,6 +4,7 @@ import "github.com/doppel/doppel/learned/internal/tape"
 
 // A step shorter than MaxStep/FineBelow changes a state too little for a float32 to hold the
 // change well, so it is interpolated from two steps of MaxStep/FineProbe and twice that.
+// A clocked model is the exception: a probe could make its clock tick.
 const FineBelow, FineProbe = 512, 64
 
 // Stepper runs a Step or Batch tape.
@@ -14,6 +15,7 @@ type Stepper struct {
 	machine         *tape.Machine
 	state, dt, next []float32
 	maxStep         float64
+	smooth          bool      // in dt, so that a short step may be interpolated
 	periods         []float64 // of each coordinate of one state
 }
 
@@ -21,7 +23,7 @@ type Stepper struct {
 // those of a code, if any.
 func (d *Dynamics) NewStepper(program *tape.Program, periods []float64) *Stepper {
 	m := program.NewMachine()
-	s := &Stepper{machine: m, state: m.Input(0), dt: m.Input(1), next: m.Output(0), maxStep: d.maxStep}
+	s := &Stepper{machine: m, state: m.Input(0), dt: m.Input(1), next: m.Output(0), maxStep: d.maxStep, smooth: !d.clocked}
 	if d.inputs > 0 {
 		s.Input = m.Input(2)
 	}
@@ -37,7 +39,7 @@ func (s *Stepper) Len() int { return len(s.state) / len(s.periods) }
 // they all stayed finite.
 func (s *Stepper) Advance(dst, src []float64, split Split) bool {
 	Narrow(s.state, src)
-	if split.Length*FineBelow < s.maxStep {
+	if split.Length*FineBelow < s.maxStep && s.smooth {
 		return s.interpolate(dst, src, split.Length)
 	}
 	s.dt[0] = float32(split.Length)

@@ -1,9 +1,8 @@
 package latent
 
 import (
-	"math"
-
 	"github.com/doppel/doppel/learned/internal/format"
+	"github.com/doppel/doppel/learned/internal/tape"
 )
 
 // Tracker is a state that can be stepped, and corrected by measured codes with an extended
@@ -18,6 +17,9 @@ type Tracker struct {
 	saved belief
 	// next and gain are scratch vectors as long as a state.
 	next, gain []float64
+	// direct is nil without feed-through, and bare is scratch as long as a code.
+	direct *tape.Machine
+	bare   []float32
 }
 
 // belief is all that a tracker remembers.
@@ -38,7 +40,7 @@ type belief struct {
 // tuning is a [format.Filter] as variances.
 type tuning struct {
 	measurement, process, start []float64
-	// spread is never less than start, nor zero.
+	// spread is never less than start. Where it is zero, so are start and process.
 	spread  []float64
 	periods []float64
 }
@@ -60,7 +62,13 @@ func (d *Dynamics) NewTracker(filter format.Filter) *Tracker {
 		next: make([]float64, n), gain: make([]float64, n),
 	}
 	for i, spread := range t.tuning.spread {
-		t.tuning.spread[i] = max(spread, t.tuning.start[i], math.SmallestNonzeroFloat32)
+		if spread == 0 {
+			t.tuning.start[i], t.tuning.process[i] = 0, 0
+		}
+		t.tuning.spread[i] = max(spread, t.tuning.start[i])
+	}
+	if d.direct != nil {
+		t.direct, t.bare = d.direct.NewMachine(), make([]float32, codes)
 	}
 	return t
 }
@@ -86,6 +94,30 @@ func (t *Tracker) Start(state []float64) {
 
 // State is the current state. It is valid until the next call, and must not be changed.
 func (t *Tracker) State() []float64 { return t.state }
+
+// Direct is the feed-through of any state under a scaled input, or nil if the model has none. It
+// is valid until the next call.
+func (t *Tracker) Direct(state []float64, input []float32) []float32 {
+	if t.direct == nil {
+		return nil
+	}
+	Narrow(t.direct.Input(0), state)
+	copy(t.direct.Input(1), input)
+	t.direct.Run()
+	return t.direct.Output(0)
+}
+
+// withoutDirect is a measured code less the feed-through, which leaves what a state's code should
+// equal. It is valid until the next call.
+func (t *Tracker) withoutDirect(code []float32, state []float64, input []float32) []float32 {
+	if t.direct == nil {
+		return code
+	}
+	for i, v := range t.Direct(state, input) {
+		t.bare[i] = code[i] - v
+	}
+	return t.bare
+}
 
 // Stepper is the tracker's own, for stepping other states between its calls.
 func (t *Tracker) Stepper() *Stepper { return t.stepper }

@@ -14,14 +14,17 @@ import (
 )
 
 // The oscillator is ẍ = −Omega²·(x − Rest) + Gain·u. Its state is (x − Rest)/Amplitude and
-// ẋ/(Omega·Amplitude), which turn on a circle, and it counts as trained within the unit circle.
+// ẋ/(Omega·Amplitude), which turn on a circle, and it counts as trained within the unit circle
+// and for inputs within ±InputRange.
 const (
 	Omega, Rest, Gain, Amplitude = 3.0, 10.0, 1.5, 2.0
 	Interval, MaxStep            = 0.02, 0.04
 	// BatchLen is how many states the Batch tape steps.
 	BatchLen = 8
 
-	inputScale = 4.0
+	InputRange = 4.0
+
+	inputScale = InputRange
 	// pull is how far a scaled input of 1 moves the centre of the circle.
 	pull = Gain * inputScale / (Omega * Omega * Amplitude)
 )
@@ -54,18 +57,28 @@ type Oscillator struct {
 	Discrete bool
 	// Still leaves its dynamics out. It needs the sight of States.
 	Still bool
+	// FeedThrough makes what is seen of x be x + Leak·u. It needs Driven, and columns.
+	FeedThrough bool
+	// Clocked ends the state with a clock: the share of an Interval since its last tick.
+	Clocked bool
 }
 
 // Model builds the model.
 func (o Oscillator) Model() *format.Model {
 	m := &format.Model{Header: o.header()}
-	m.Tapes = format.Tapes{Embed: o.embed(m), Encode: o.encode(m), Decode: o.decode(), Distance: distance()}
+	m.Tapes = format.Tapes{Embed: o.embed(m), Encode: o.encode(m), Decode: o.decode(), Distance: o.distance()}
 	if o.Sight == Frames {
 		var b assemble.Builder
 		m.Tapes.Keypoints = b.Tape(b.Times(b.Input(1, 2), reach, 0, 0, 0))
 	}
 	if !o.Still {
 		m.Tapes.Step, m.Tapes.Batch, m.Tapes.Jacobian = o.step(1), o.step(BatchLen), o.jacobian()
+	}
+	if o.FeedThrough {
+		addFeedThrough(m)
+	}
+	if o.Clocked {
+		addClock(m)
 	}
 	return m
 }
@@ -80,8 +93,9 @@ func File(m *format.Model) *bytes.Buffer {
 }
 
 func (o Oscillator) header() format.Header {
-	x := format.Channel{Column: dataset.Column{Name: "x"}, Offset: Rest, Scale: Amplitude}
+	x := format.Channel{Column: dataset.Column{Name: "x"}, Offset: Rest, Scale: Amplitude, Low: Rest - Amplitude, High: Rest + Amplitude}
 	v := format.Channel{Column: dataset.Column{Name: "v", RateOf: "x", RateGain: 1}, Scale: Omega * Amplitude}
+	v.SetRange(-v.Scale, v.Scale)
 	h := format.Header{
 		Encoder: "none", Dynamics: "linear", TimeName: "t", Interval: Interval, MaxStep: MaxStep,
 		Outputs: []format.Channel{x}, Code: 1, State: 2, MinHistory: 2, History: 8,
@@ -100,7 +114,7 @@ func (o Oscillator) header() format.Header {
 		h.Framing.Background = make([]uint8, h.Framing.FrameLen())
 	}
 	if o.Driven {
-		h.Inputs = []format.Channel{{Column: dataset.Column{Name: "u"}, Scale: inputScale}}
+		h.Inputs = []format.Channel{{Column: dataset.Column{Name: "u"}, Scale: inputScale, Low: -InputRange, High: InputRange}}
 	}
 	if o.Discrete {
 		h.Discrete, h.MaxStep = true, Interval
@@ -156,10 +170,14 @@ func (o Oscillator) decode() *tape.Tape {
 	return b.Tape(state)
 }
 
-func distance() *tape.Tape {
+func (o Oscillator) distance() *tape.Tape {
 	var b assemble.Builder
 	state := b.Input(1, 2)
-	return b.Tape(b.Reshape(b.Map(tape.Sqrt, b.Sum(1, b.Map(tape.Mul, state, state))), 1))
+	distance := b.Map(tape.Sqrt, b.Sum(1, b.Map(tape.Mul, state, state)))
+	if o.Driven {
+		distance = b.Map(tape.Max, distance, b.Map(tape.Abs, b.Input(1, 1)))
+	}
+	return b.Tape(b.Reshape(distance, 1))
 }
 
 // turn adds the arguments of a step. It returns them, and a function that turns rows by the step's angle.

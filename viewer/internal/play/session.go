@@ -177,7 +177,7 @@ func (s *Session) Look() *image.RGBA {
 				t.reconstruct(&t.Shown, s.Run, s.Cursor)
 				continue
 			}
-			if t.predict(&t.Shown, s.Cursor); math.IsNaN(t.Errors[s.Cursor]) {
+			if t.predict(&t.Shown, s.Run, s.Cursor); math.IsNaN(t.Errors[s.Cursor]) {
 				s.judge(t, &t.Shown, s.Cursor)
 			}
 		}

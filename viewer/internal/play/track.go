@@ -108,7 +108,7 @@ func (t *Track) start(run *Run, i int) {
 	case run.Alone:
 		clear(t.scratch.State)
 		copy(t.scratch.State, t.Start)
-		t.live.Input, t.Fault = slices.Clone(run.Input(i)), t.live.SetState(t.scratch.State)
+		t.live.Input, t.Fault = slices.Clone(run.Input(i)), place(t.live.Twin, t.scratch.State, run, i)
 	case t.Info.HasDynamics():
 		from := min(run.At(run.Time(i)-t.lookBack(run)), max(0, i+1-t.Info.MinHistory))
 		t.Fault = t.live.Start(run.seen(from, i+1))
@@ -131,7 +131,7 @@ func (t *Track) step(run *Run, i int, observe bool) {
 		return
 	case t.Fault == nil:
 		// The keys may have changed the last row's input since it was reached, so it is taken again.
-		t.Fault = cmp.Or(t.live.Advance(0, run.Input(i-1)), t.live.Advance(run.Time(i)-run.Time(i-1), nil))
+		t.Fault = cmp.Or(t.live.Advance(0, run.Input(i-1)), t.live.Advance(run.Time(i)-run.Time(i-1), run.Input(i)))
 		if t.Fault == nil && observe {
 			t.Fault = t.observe(run, i)
 		}
@@ -191,7 +191,14 @@ func (t *Track) rewind(run *Run, i int) {
 		return
 	}
 	t.forget(i + 1)
-	t.Fault = t.live.SetState(t.States.Row(i))
+	t.Fault = place(t.live.Twin, t.States.Row(i), run, i)
+}
+
+// place puts a twin in a state, under the input of row i. A gap there takes the value before it.
+func place(twin *learned.Twin, state []float64, run *Run, i int) error {
+	for ; i >= 0 && twin.SetInput(run.Input(i)) != nil; i-- {
+	}
+	return twin.SetState(state)
 }
 
 // FarOut is the trust score beyond which a state is not worth making room for in a plot.
@@ -202,7 +209,7 @@ const FarOut = 3
 func (t *Track) Outlook(run *Run, i int) iter.Seq[[]float64] {
 	return func(yield func([]float64) bool) {
 		state := t.scratch.State
-		for err := t.probe.SetState(t.States.Row(i)); err == nil && t.probe.State(state) == nil && yield(state); i++ {
+		for err := place(t.probe, t.States.Row(i), run, i); err == nil && t.probe.State(state) == nil && yield(state); i++ {
 			if i+1 == run.Len() || t.probe.Distance() > FarOut {
 				return
 			}
@@ -212,18 +219,27 @@ func (t *Track) Outlook(run *Run, i int) iter.Seq[[]float64] {
 }
 
 // predict fills sight with the twin's own account of row i.
-func (t *Track) predict(sight *Sight, i int) {
+func (t *Track) predict(sight *Sight, run *Run, i int) {
 	copy(sight.State, t.States.Row(i))
-	sight.Blank = !t.Has(i) || t.decode(sight) != nil
+	sight.Blank = !t.Has(i) || t.decode(sight, run, i) != nil
 }
 
 // reconstruct fills sight with the truth's row i, encoded and decoded with no dynamics between.
 func (t *Track) reconstruct(sight *Sight, run *Run, i int) {
-	sight.Blank = t.encode(sight.State, run, i) != nil || t.decode(sight) != nil
+	sight.Blank = t.encode(sight.State, run, i) != nil || t.decode(sight, run, i) != nil
+	if sight.Blank || !t.Info.FeedThrough {
+		return
+	}
+	// The code of a row has the feed-through in it already.
+	if code := sight.State[:t.Info.Code]; sight.Frame == nil {
+		sight.Blank = t.probe.Decode(sight.Row, code) != nil
+	} else {
+		sight.Blank = t.probe.DecodeFrame(sight.Frame, code) != nil
+	}
 }
 
-func (t *Track) decode(sight *Sight) error {
-	if err := t.probe.SetState(sight.State); err != nil {
+func (t *Track) decode(sight *Sight, run *Run, i int) error {
+	if err := place(t.probe, sight.State, run, i); err != nil {
 		return err
 	}
 	if sight.Frame == nil {

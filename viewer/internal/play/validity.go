@@ -78,7 +78,7 @@ func (s *Session) catchUp() bool {
 		s.scored++
 		for _, t := range s.Tracks {
 			if t.Has(i) && math.IsNaN(t.Errors[i]) && s.Run.atHand(i) {
-				t.predict(&t.scratch, i)
+				t.predict(&t.scratch, s.Run, i)
 				s.judge(t, &t.scratch, i)
 				worked = true
 			}

@@ -184,7 +184,7 @@ func (c calibration) forecastLoss(tracker *latent.Tracker, p *sequence.Paths, fr
 		if !advance(row, 1) {
 			return 1
 		}
-		tracker.Observe(p.Rows.Row(row + 1))
+		tracker.Observe(p.Rows.Row(row+1), p.Inputs.Row(row+1))
 	}
 	steps := max(1, horizon/c.stride)
 	kept := 0.0

@@ -134,7 +134,7 @@ func (d *Model) Record() (*format.Model, error) {
 	h.State = state[1]
 	record(&tapes.Embed, "embed", fit.Unary(d.Embed), d.ObservationShape(1))
 	record(&tapes.Decode, "decode", d.OfCode(d.Decode), state)
-	record(&tapes.Distance, "distance", fit.Unary(d.Region.distance), state)
+	record(&tapes.Distance, "distance", fit.Unary(d.Region.distance), d.withInputs(1, state)...)
 	if d.Keypoints != nil {
 		record(&tapes.Keypoints, "keypoints", d.OfCode(d.Keypoints), state)
 	}

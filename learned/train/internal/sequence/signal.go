@@ -95,6 +95,7 @@ func (g *Signal) saturates(tracks []Track, j int, limit float64) bool {
 // from its mean direction, with whole turns left out.
 func (g *Signal) Channel(period float64) format.Channel {
 	c := format.Channel{Column: g.Column, Offset: g.mean, Scale: g.Spread}
+	c.SetRange(g.Low, g.High)
 	if period == 0 || g.High-g.Low < period/2 {
 		return c
 	}
