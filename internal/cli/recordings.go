@@ -41,6 +41,9 @@ func expectedBy(model *learned.Model) recording.Expected {
 func (f dataFlags) optionsFor(model *learned.Model, path string) recording.Options {
 	options, told := f.Data, trainedWith(model)
 	options.Dates = cmp.Or(options.Dates, told.Dates)
+	if options.Codes == nil {
+		options.Codes = told.Codes
+	}
 	if options.Rate != 0 || options.Time != "" || len(told.Files) == 0 {
 		return options
 	}

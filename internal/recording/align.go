@@ -25,7 +25,16 @@ func (r *reader) readTables(sources []source) (set dataset.Set, report Report, e
 	if first.time >= 0 && !r.Unordered {
 		set.TimeName = first.index.names[first.time]
 	}
+	interval := first.interval()
 	for _, t := range tables {
+		if r.model != nil {
+			err = t.checkTimeUnit("the model", r.model.Interval)
+		} else if t != first {
+			err = cmp.Or(t.checkTimeUnit(first.Path, interval), first.checkTimeUnit(t.Path, t.interval()))
+		}
+		if err != nil {
+			return set, report, err
+		}
 		runs, err := r.runsOf(t)
 		if err != nil {
 			return set, report, err
@@ -48,7 +57,9 @@ func (r *reader) readTable(path string) (*table, error) {
 		return nil, err
 	}
 	if r.model != nil {
-		t.outputs, err = t.findExpected(r.model.Outputs, r.Outputs, "outputs")
+		if t.outputs, err = t.findExpected(r.model.Outputs, r.Outputs, "outputs"); err == nil {
+			err = t.checkUnits(t.outputs, r.model.Outputs, "the model")
+		}
 	} else {
 		t.outputs, err = t.findTyped(r.Outputs)
 	}
@@ -68,7 +79,14 @@ func (r *reader) readTable(path string) (*table, error) {
 		return nil, t.nothingToLearn()
 	}
 	t.anyOrder = !r.needsTimes()
-	return t, r.load(t, r.From, r.To)
+	if err := r.load(t, r.From, r.To); err != nil {
+		return nil, err
+	}
+	if t.time < 0 && !r.Unordered && r.untimedRate() > 0 {
+		r.countTimes(t, r.untimedRate())
+	}
+	t.markConstants()
+	return t, nil
 }
 
 func (t *table) nothingToLearn() error {
@@ -109,9 +127,9 @@ func (r *reader) alignColumns(tables []*table) (set dataset.Set, err error) {
 			if t.profiles[j].numbers == 0 && !t.guessed {
 				return set, fmt.Errorf("%s: the output %q has no values", t.Path, set.Outputs[k].Name)
 			}
-			if a, b := t.Columns[j].Unit, first.Columns[outputs[k]].Unit; a != "" && b != "" && fold(a) != fold(b) {
-				return set, fmt.Errorf("%s has %q in %s, but %s has it in %s", t.Path, set.Outputs[k].Name, a, first.Path, b)
-			}
+		}
+		if err := cmp.Or(r.shareUnits(t, t.outputs, set.Outputs), r.shareUnits(t, t.inputs, set.Inputs)); err != nil {
+			return set, err
 		}
 	}
 	return set, nil
@@ -143,14 +161,12 @@ func (t *table) arrange(columns *[]int, values *dataset.Table, wanted []dataset.
 	return nil
 }
 
-// runsOf gives a loaded table its times, and cuts it where it was paused.
+// runsOf cuts a loaded table into unbroken runs.
 func (r *reader) runsOf(t *table) ([]dataset.Run, error) {
 	run := t.run
 	switch {
 	case r.Unordered:
 		run.Times = nil
-	case t.time < 0 && r.untimedRate() > 0:
-		run.Times = evenTimes(r.From, r.From+run.Len(), r.untimedRate())
 	case t.time >= 0 && r.Rate > 0:
 		r.note(t.Path, "has its own times, so the rate is not used (--time none would use it)")
 	}
@@ -163,17 +179,20 @@ func (r *reader) runsOf(t *table) ([]dataset.Run, error) {
 				run.Times = nil
 			}
 		}
+		r.dropCodes(t)
 		return []dataset.Run{run}, nil
 	}
-	r.dropGlitches(t)
+	if t.time >= 0 {
+		r.breakAtSummerTime(t)
+	}
 	first, err := r.holdInputs(t)
 	if err != nil {
 		return nil, err
 	}
-	if first > 0 {
-		r.note(t.Path, "left out %s before the inputs begin", plural(first, "row"))
+	runs := r.withoutLoneRows(r.cutAtPauses(t.Path, r.drivenRuns(t, first)))
+	if len(runs) == 0 {
+		return nil, fmt.Errorf("%s has no row at which all its inputs are known", t.Path)
 	}
-	runs := r.splitAtPauses(run.Slice(first, run.Len()))
 	for i := range runs {
 		runs[i] = r.trimRest(runs[i])
 	}

@@ -31,17 +31,7 @@ func parseAngle(entry string) (name string, period float64, err error) {
 
 // describe marks a set's angles and rates, as the options declare or else as the data show.
 func (r *reader) describe(set dataset.Set, first *table) (dataset.Set, error) {
-	// Inference reads units from names, so it is shown those in a row of units too.
-	names := namesOf(set.Outputs)
-	for k, j := range first.outputs {
-		if unit := first.Columns[j].Unit; unit != "" {
-			set.Outputs[k].Name += " (" + unit + ")"
-		}
-	}
-	inferred := dataset.InferAngles(set).Outputs
-	for k, name := range names {
-		set.Outputs[k].Name, inferred[k].Name = name, name
-	}
+	names, inferred := namesOf(set.Outputs), dataset.InferAngles(set).Outputs
 	if r.Angles == nil {
 		set.Outputs = inferred
 	}

@@ -30,6 +30,7 @@ func (r *reader) load(t *table, from, to int) error {
 	for _, j := range slices.Concat(t.inputs, t.outputs) {
 		used[j] = true
 	}
+	r.watchColumns(t, used)
 	for row, err := range t.Rows() {
 		if err != nil {
 			return err
@@ -40,7 +41,10 @@ func (r *reader) load(t *table, from, to int) error {
 		if err := t.parse(values, row, used); err != nil {
 			return err
 		}
-		if t.time >= 0 && sheet.IsGap(row.Cell(t.time)) && !t.complete {
+		for _, clock := range t.ownClocks {
+			clock.add(t, values, row)
+		}
+		if t.time >= 0 && sheet.IsGap(row.Cell(t.time)) && !t.complete && !t.stampsBlocks() {
 			untimed++
 		} else if err := t.add(values, row, lastLine); err != nil {
 			return err
@@ -71,7 +75,31 @@ func (r *reader) load(t *table, from, to int) error {
 		}
 		return fmt.Errorf("%s has no rows with a time", t.Path)
 	}
-	return nil
+	if t.anyOrder {
+		return nil
+	}
+	return r.mendClock(t)
+}
+
+// watchColumns finds the columns that say, beside the time column, where each row belongs.
+func (r *reader) watchColumns(t *table, used []bool) {
+	t.numbering = -1
+	switch {
+	case t.anyOrder:
+		return
+	case t.time >= 0:
+		t.ownClocks = r.findOwnClocks(t, used)
+	default:
+		t.numbering = t.findNamed(indexName, used)
+	}
+	if j := t.findNamed(labelName, used); j >= 0 && len(t.outputs) > 0 {
+		t.labels = labels{column: j, seen: map[string]bool{}}
+	}
+}
+
+// stampsBlocks reports whether a row with no time shares that of the row above, as it does where most have none.
+func (t *table) stampsBlocks() bool {
+	return !t.Columns[t.time].Dense && len(t.run.Times) > 0 && t.ownClocks == nil && !t.anyOrder
 }
 
 // prepare opens the clock, refuses a file that is plainly past the limits, and makes room.
@@ -93,7 +121,7 @@ func (r *reader) prepare(t *table, from, to int) (err error) {
 	t.profiles = make([]profile, len(t.Columns))
 	if t.time >= 0 {
 		t.run.Times = make([]float64, 0, rows)
-		if t.clock, err = r.openClock(t); err == nil {
+		if t.clock, t.unitGuessed, err = r.openClock(t, t.time); err == nil {
 			err = r.openCalendar(t)
 		}
 	}
@@ -143,23 +171,20 @@ func (t *table) parse(values []float64, row sheet.Row, used []bool) error {
 
 // add appends a parsed row. lastLine is that of the row before.
 func (t *table) add(values []float64, row sheet.Row, lastLine int) error {
+	t.labels.add(row, t.rows())
+	if t.numbering >= 0 {
+		t.rowNumbers = append(t.rowNumbers, values[t.numbering])
+	}
 	if t.time >= 0 {
-		seconds, ok := t.clock.Seconds(row.Cell(t.time))
-		if t.calendar != nil {
-			midnight, ok := t.calendar.Seconds(row.Cell(t.date))
-			if !ok {
-				return t.CellError(row, t.date, "cannot be read as a date")
-			}
-			seconds = midnight + math.Mod(seconds, sheet.Day)
-		}
+		seconds, err := t.seconds(row)
 		switch n := len(t.run.Times); {
-		case !ok:
-			return t.CellError(row, t.time, "cannot be read as a time")
+		case err != nil:
+			return err
 		case n == 0 || t.anyOrder:
-		case seconds == t.run.Times[n-1]:
-			return t.CellError(row, t.time, fmt.Sprintf("repeats the time on line %d: remove one row, or space all evenly with --time none --rate HZ", lastLine))
-		case seconds < t.run.Times[n-1]:
-			return t.CellError(row, t.time, fmt.Sprintf("is before the time on line %d: sort the rows, and give each run its own file", lastLine))
+		case seconds == t.run.Times[n-1] && t.repeat == nil:
+			t.repeat = t.CellError(row, t.time, fmt.Sprintf("repeats the time on line %d, and too few stamps differ to show the rate: space the rows evenly with --time none --rate HZ", lastLine))
+		case seconds < t.run.Times[n-1] && t.setback == nil:
+			t.setback = t.CellError(row, t.time, fmt.Sprintf("is before the time on line %d: give each run its own file, or name the true time column with --time", lastLine))
 		}
 		t.run.Times = append(t.run.Times, seconds)
 	}
@@ -172,40 +197,21 @@ func (t *table) add(values []float64, row sheet.Row, lastLine int) error {
 	return nil
 }
 
-// pick keeps some of a table's columns, in a new order and in the same memory.
-func pick(t dataset.Table, columns []int) dataset.Table {
-	picked := dataset.Table{Columns: len(columns), Values: t.Values[:t.Len()*len(columns)]}
-	old := make([]float64, t.Columns)
-	for i := range t.Len() {
-		copy(old, t.Row(i))
-		for k, j := range columns {
-			picked.Values[i*len(columns)+k] = old[j]
-		}
+// seconds reads a row's time.
+func (t *table) seconds(row sheet.Row) (float64, error) {
+	if sheet.IsGap(row.Cell(t.time)) && t.stampsBlocks() {
+		return t.run.Times[len(t.run.Times)-1], nil
 	}
-	return picked
-}
-
-// holdInputs fills each gap with the value before it, since an input is held until the next is
-// given. It returns the first row that is then whole.
-func (r *reader) holdInputs(t *table) (int, error) {
-	inputs, first := t.run.Inputs, 0
-	for k, j := range t.inputs {
-		held, gaps := math.NaN(), 0
-		for i := range inputs.Len() {
-			if v := &inputs.Row(i)[k]; !math.IsNaN(*v) {
-				held = *v
-			} else if *v = held; math.IsNaN(held) {
-				first = max(first, i+1)
-			} else {
-				gaps++
-			}
-		}
-		if math.IsNaN(held) {
-			return 0, fmt.Errorf("%s: the input %q has no values", t.Path, t.Columns[j].Name)
-		}
-		if gaps > 0 {
-			r.note(t.Path, "%s in the input %s, which keeps its last value", plural(gaps, "gap"), t.Columns[j].Name)
-		}
+	seconds, ok := t.clock.Seconds(row.Cell(t.time))
+	if !ok {
+		return 0, t.CellError(row, t.time, "cannot be read as a time")
 	}
-	return first, nil
+	if t.calendar == nil {
+		return seconds, nil
+	}
+	midnight, ok := t.calendar.Seconds(row.Cell(t.date))
+	if !ok {
+		return 0, t.CellError(row, t.date, "cannot be read as a date")
+	}
+	return midnight + math.Mod(seconds, sheet.Day), nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/doppel/doppel/internal/recording/sheet"
@@ -21,18 +22,19 @@ type Options struct {
 	Outputs   []string          `toml:"outputs,omitempty" placeholder:"COLUMN" help:"Columns to learn (default: every other measured column)."`
 	Rename    map[string]string `toml:"rename,omitempty" mapsep:"," placeholder:"OLD=NEW" help:"Read the file's column OLD as NEW."`
 	Time      string            `toml:"time,omitempty" placeholder:"COLUMN" help:"The time column, or none (default: found by name)."`
-	TimeUnit  string            `toml:"time_unit,omitempty" placeholder:"UNIT" help:"Unit of the time column: ns, us, ms, s, min, h or d."`
+	TimeUnit  string            `toml:"time_unit,omitempty" placeholder:"UNIT" help:"Unit of the time column: ns, us, ms, s, min, h or d; or its form, such as hhmmss."`
 	Rate      float64           `toml:"rate,omitzero" placeholder:"HZ" help:"Rows a second, for a table with no time; or the true frames a second."`
 	Unordered bool              `toml:"unordered,omitempty" help:"The rows or pictures are samples in no order, with no time."`
 	From      int               `toml:"from,omitzero" placeholder:"N" help:"First row or frame to read, counted from 0."`
 	To        int               `toml:"to,omitzero" placeholder:"N" help:"Stop before this row or frame: --to 1000 reads 0 to 999."`
 	Angles    []string          `toml:"angles,omitempty" placeholder:"COLUMN[=UNIT]" help:"The angles, in rad, deg, turn or a number of counts a turn; or none (default: found from the data)."`
 	Rates     []string          `toml:"rates,omitempty" placeholder:"RATE=POSITION" help:"Which column is the rate of which; or none (default: found from the data)."`
+	Codes     []string          `toml:"codes,omitempty" placeholder:"NUMBER" help:"The values that mean a failed sensor, as in --codes=-9999; or none (default: found from the data)."`
 	Decimal   string            `toml:"decimal,omitempty" placeholder:"point|comma" help:"The decimal mark, where a file leaves it in doubt."`
-	Dates     string            `toml:"dates,omitempty" placeholder:"dmy|mdy" help:"The order of day and month, where a file leaves it in doubt."`
+	Dates     string            `toml:"dates,omitempty" placeholder:"dmy|mdy|ymd" help:"The order of day, month and year, where a file leaves it in doubt."`
 }
 
-// none, as the time column or the only angle or rate, turns its detection off.
+// none, as the time column or the only angle, rate or code, turns its detection off.
 const none = "none"
 
 // Check reports the first setting that cannot be used.
@@ -48,11 +50,14 @@ func (o Options) Check() error {
 		return fmt.Errorf("unordered samples have no rate and no inputs")
 	case !slices.Contains([]string{"", "point", "comma"}, strings.ToLower(o.Decimal)):
 		return fmt.Errorf("decimal is %q: give point or comma", o.Decimal)
-	case !slices.Contains([]string{"", "dmy", "mdy"}, strings.ToLower(o.Dates)):
-		return fmt.Errorf("dates is %q: give dmy or mdy", o.Dates)
+	case !slices.Contains([]string{"", "dmy", "mdy", "ymd"}, strings.ToLower(o.Dates)):
+		return fmt.Errorf("dates is %q: give dmy, mdy or ymd", o.Dates)
 	}
-	if _, ok := sheet.ParseUnit(o.TimeUnit); !ok && o.TimeUnit != "" {
-		return fmt.Errorf("time unit is %q: give ns, us, ms, s, min, h or d", o.TimeUnit)
+	if _, ok := sheet.ParseUnit(o.TimeUnit); !ok && o.TimeUnit != "" && !sheet.IsCompactForm(o.TimeUnit) {
+		return fmt.Errorf("time unit is %q: give ns, us, ms, s, min, h or d, or a form such as hhmmss", o.TimeUnit)
+	}
+	if _, err := parseCodes(o.Codes); err != nil {
+		return err
 	}
 	for _, name := range o.Inputs {
 		if slices.Contains(o.Outputs, name) {
@@ -72,12 +77,24 @@ func (o Options) Check() error {
 	return nil
 }
 
-// declared is a list of angles or rates, without the word that stands for an empty one.
+// declared is a list of angles, rates or codes, without the word that stands for an empty one.
 func declared(list []string) []string {
 	if len(list) == 1 && strings.EqualFold(list[0], none) {
 		return nil
 	}
 	return list
+}
+
+func parseCodes(list []string) ([]float64, error) {
+	var codes []float64
+	for _, entry := range declared(list) {
+		code, err := strconv.ParseFloat(strings.TrimSpace(entry), 64)
+		if err != nil {
+			return nil, fmt.Errorf("codes has %q: give numbers, or none", entry)
+		}
+		codes = append(codes, code)
+	}
+	return codes, nil
 }
 
 func decimalMark(name string) byte {

@@ -76,7 +76,7 @@ func ReadNumbers(path string) (Numbers, error) {
 	var columns, places []int
 	for k, j := range t.outputs {
 		reason := t.skipReason(j)
-		if slices.Contains([]string{isText, isEmpty}, reason) || reason == isIndex && t.HasHeader && (t.Columns[j].Unnamed || indexName.MatchString(fold(t.Columns[j].Name))) {
+		if slices.Contains([]string{isText, isEmpty}, reason) || reason == isIndex && t.HasHeader && (t.Columns[j].Unnamed || namesRowNumbers(fold(t.Columns[j].Name))) {
 			continue
 		}
 		if t.profiles[j].numbers < t.rows() {

@@ -14,15 +14,22 @@ import (
 
 // Expected is what a model needs of recordings.
 type Expected struct {
-	TimeName string
+	// TimeForm is the compact form, such as hhmmss, in which the column TimeName was written, if any.
+	TimeName, TimeForm string
 	// Outputs is empty for a model of frames.
 	Outputs, Inputs []dataset.Column
+	// OutputRanges and InputRanges are the columns' ranges in training, if known. They tell a sensor's
+	// codes from its values in a recording that is too short to.
+	OutputRanges, InputRanges []Range
 	// Interval spaces rows and frames that have no times. 0 is a model with no dynamics, for which none are needed.
 	Interval float64
 	// Decimal and TimeUnit are the options that training was given. They hold for a file that
 	// does not itself say otherwise.
 	Decimal, TimeUnit string
 }
+
+// Range is the least and greatest value of a column. They are infinite where they are not known.
+type Range = struct{ Low, High float64 }
 
 // MissingInputsError is the error for a recording that lacks the inputs of a model.
 type MissingInputsError struct{ error }
@@ -48,7 +55,9 @@ type reader struct {
 
 	renamed map[string]bool // the keys of Rename that some file had
 	values  int             // cells read so far, against maxValues
-	notes   []note
+	// unitSources names, for each column, the first file that gave its unit.
+	unitSources map[string]string
+	notes       []note
 }
 
 func (r *reader) read(paths []string) (set dataset.Set, report Report, err error) {

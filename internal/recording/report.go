@@ -163,10 +163,10 @@ func describeOutput(c dataset.Column) string {
 	case 360:
 		role += ", angle in degrees"
 	default:
-		role += fmt.Sprintf(", angle with %g to a turn", c.Period)
+		role += ", angle with " + formatNumber(c.Period) + " to a turn"
 	}
 	if c.Wraps {
-		role += fmt.Sprintf(", wraps at %.4g", c.WrapLow+c.Period)
+		role += ", wraps at " + formatNumber(math.Round(1000*(c.WrapLow+c.Period))/1000)
 	}
 	if c.RateOf != "" {
 		role += ", rate of " + c.RateOf

@@ -8,11 +8,13 @@ import (
 
 // Rest is judged in blocks of restBlock rows. A column rests while its RMS distance from its level at
 // the end of the run is within twice its noise there, or within restFloor of its range. It is not at
-// rest at all if that noise is over restNoise of its range.
+// rest at all if that noise is over restNoise of its range, or is no noise but a small motion: its
+// second differences are then under restBend of it.
 const (
 	restBlock = 32
 	restFloor = 0.002
 	restNoise = 0.05
+	restBend  = 0.5
 )
 
 // trimRest shortens the rest at either end of a table, where that lasts longer than the motion.
@@ -22,18 +24,20 @@ func (r *reader) trimRest(run dataset.Run) dataset.Run {
 	if n < 8*restBlock || !r.trims() {
 		return run
 	}
-	before, after := restingRows(run, func(i int) int { return i }), restingRows(run, func(i int) int { return n - 1 - i })
+	before, after := restingRows(run, true), restingRows(run, false)
 	motion := n - before - after
 	if motion <= 0 {
 		return run
 	}
-	surplus := func(rest int) int {
-		if rest <= max(motion, 4*restBlock) {
+	// A logger may slow down as the motion does, so the rest must be the longer in time as well as in rows.
+	start, stop := run.Times[min(before, n-1)], run.Times[n-after-1]
+	surplus := func(rest int, lasts float64) int {
+		if rest <= max(motion, 4*restBlock) || lasts <= stop-start {
 			return 0
 		}
 		return rest - max(motion/2, restBlock)
 	}
-	return r.withoutRest(run, surplus(before), n-surplus(after), "row")
+	return r.withoutRest(run, surplus(before, start-run.Times[0]), n-surplus(after, run.Times[n-1]-stop), "row")
 }
 
 // trims reports whether these are recordings to train on, of which the user has not chosen a part.
@@ -48,19 +52,22 @@ func (r *reader) withoutRest(run dataset.Run, from, to int, noun string) dataset
 	return run.Slice(from, to)
 }
 
-// restingRows is how long all outputs and inputs rest, counting from the end of run at which row(0) is.
-func restingRows(run dataset.Run, row func(i int) int) int {
-	rows := run.Len()
+// restingRows is how long all outputs and inputs rest, at the start of run or else at its end.
+func restingRows(run dataset.Run, atStart bool) int {
+	rows, first, step := run.Len(), 0, 1
+	if !atStart {
+		first, step = rows-1, -1
+	}
 	for _, table := range []dataset.Table{run.Outputs, run.Inputs} {
 		for j := 0; j < table.Columns && rows > 0; j++ {
-			rows = min(rows, restOf(table.Len(), func(i int) float64 { return table.Row(row(i))[j] }))
+			rows = min(rows, restOf(table.Len(), atStart, func(i int) float64 { return table.Row(first + step*i)[j] }))
 		}
 	}
 	return rows
 }
 
 // restOf is how many of a column's n values, of which NaNs are gaps, are at rest from the first on.
-func restOf(n int, value func(i int) float64) int {
+func restOf(n int, atStart bool, value func(i int) float64) int {
 	mean := func(from, to int, of func(v float64) float64) float64 {
 		sum, count := 0.0, 0.0
 		for i := from; i < to; i++ {
@@ -83,6 +90,15 @@ func restOf(n int, value func(i int) float64) int {
 	}
 	noise := distance(0, 2*restBlock)
 	if low != high && !(noise <= restNoise*(high-low)) {
+		return 0
+	}
+	var bend meanSize
+	for i := 1; i+1 < 2*restBlock; i++ {
+		d := value(i+1) - 2*value(i) + value(i-1)
+		bend.add(d * d)
+	}
+	// At the start even the least motion counts, since the rest may grow from it, as an epidemic does.
+	if low != high && math.Sqrt(bend.value()) < restBend*noise && noise > 1e-12*math.Abs(level) && (atStart || noise > restFloor*(high-low)) {
 		return 0
 	}
 	for from := 0; from < n; from += restBlock {

@@ -16,6 +16,8 @@ const (
 	// A frame is at rest if it differs from the clip's end by at most restContrast of what the frames
 	// in motion do. For an object that is a shift of about a quarter of a cell.
 	restContrast = 0.25
+	// creepContrast takes its place where the picture changes steadily in one direction.
+	creepContrast = 0.02
 	// Frames are compared in square cells, of which a side has at most mostCells.
 	mostCells, leastCellSide = 64, 4
 )
@@ -41,9 +43,9 @@ func (r *reader) trimStill(run dataset.Run) (dataset.Run, error) {
 		}
 		samples = append(samples, cellMeans(frame))
 	}
-	before := min(indices[stillSamples(samples)-1], restingRows(run, func(i int) int { return i }))
+	before := min(indices[stillSamples(samples)-1], restingRows(run, true))
 	slices.Reverse(samples)
-	after := min(n-1-indices[restSamples-stillSamples(samples)], restingRows(run, func(i int) int { return n - 1 - i }))
+	after := min(n-1-indices[restSamples-stillSamples(samples)], restingRows(run, false))
 	if 4*before <= n {
 		before = 0
 	}
@@ -64,7 +66,22 @@ func stillSamples(samples [][]float64) int {
 	}
 	// The largest few may be a hand that starts the motion.
 	moving := slices.Sorted(slices.Values(differences))[len(samples)*9/10]
-	return max(1, slices.IndexFunc(differences, func(d float64) bool { return d > restContrast*moving }))
+	still := max(1, slices.IndexFunc(differences, func(d float64) bool { return d > restContrast*moving }))
+	// A picture that creeps one way, as a plate that cools does, is at rest only once it has all but stopped.
+	if !creeps(samples[:still]) {
+		return still
+	}
+	return max(1, slices.IndexFunc(differences, func(d float64) bool { return d > creepContrast*moving }))
+}
+
+// creeps reports whether the path through samples is nearly straight, where that of a swing or of noise doubles back.
+func creeps(samples [][]float64) bool {
+	const legs = 8
+	last, path := len(samples)-1, 0.0
+	for leg := range legs {
+		path += floats.Distance(samples[leg*last/legs], samples[(leg+1)*last/legs], 2)
+	}
+	return last >= legs && floats.Distance(samples[0], samples[last], 2) > 0.8*path
 }
 
 // cellMeans is the mean of each colour in each cell of frame, but for the cells that its edges cut.

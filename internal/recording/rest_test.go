@@ -25,6 +25,7 @@ func TestLongRestIsNotTrainedOn(t *testing.T) {
 		{"steady swing", func(t float64) float64 { return math.Sin(9 * t) }, still, [2]float64{0, 0}, [2]float64{59.9, 60}},
 		{"glitch", func(t float64) float64 { return math.Sin(9*t) - 9999*max(0, 1-100*math.Abs(t-30)) }, still, [2]float64{0, 0}, [2]float64{59.9, 60}},
 		{"stuck under a drive", ring, math.Sin, [2]float64{0, 0}, [2]float64{59.9, 60}},
+		{"small lasting swing", func(t float64) float64 { return 5*ring(t) + 0.2*math.Sin(5*t) }, still, [2]float64{0, 0}, [2]float64{59.9, 60}},
 		{"noise alone", still, still, [2]float64{0, 0}, [2]float64{59.9, 60}},
 	} {
 		text := []byte("t,x,u\n")
@@ -50,6 +51,20 @@ func TestLongRestIsNotTrainedOn(t *testing.T) {
 	}
 }
 
+func TestSlowStartAndSlowClockAreNoRest(t *testing.T) {
+	for name, row := range map[string]func(i float64) []float64{
+		"an epidemic": func(i float64) []float64 { return []float64{i, 1 / (1 + math.Exp((850-i)/30))} },
+		"dense at first": func(i float64) []float64 {
+			time := max(i/100, i-891)
+			return []float64{time, math.Round(max(0, time-9))}
+		},
+	} {
+		if set, _ := readRows(t, "t,x", 1000, Options{}, row); set.Len() != 1000 {
+			t.Errorf("%s: kept %d rows", name, set.Len())
+		}
+	}
+}
+
 func TestStillEndOfAClipIsNotTrainedOn(t *testing.T) {
 	for name, c := range map[string]struct {
 		swing       func(i float64) float64 // in pixels
@@ -59,6 +74,7 @@ func TestStillEndOfAClipIsNotTrainedOn(t *testing.T) {
 		"dies away":      {func(i float64) float64 { return 12 * math.Exp(-i/25) * math.Cos(i/2) }, Options{}, 45, 90},
 		"chosen by --to": {func(i float64) float64 { return 12 * math.Exp(-i/25) * math.Cos(i/2) }, Options{To: 189}, 189, 189},
 		"held at first":  {func(i float64) float64 { return 12 * math.Cos(max(0, i-100)/2) }, Options{}, 89, 95},
+		"creeps to rest": {func(i float64) float64 { return 1 - math.Exp(-i/60) }, Options{}, 170, 189},
 		"strobed":        {func(i float64) float64 { return 12 * math.Cos(i*math.Pi/2) }, Options{}, 189, 189},
 	} {
 		dir := filepath.Join(t.TempDir(), "clip")

@@ -3,6 +3,7 @@ package recording
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/doppel/doppel/internal/recording/sheet"
@@ -10,28 +11,66 @@ import (
 
 // profile sums up a column, to tell measurements from bookkeeping.
 type profile struct {
-	numbers, words int
-	fault          error // at the first word
-	last           float64
-	// These say what the steps between values have done.
-	rose, fell, uneven bool
+	numbers, words  int
+	fault           error // at the first word
+	last, low, high float64
+	// These count the steps between values: up, down, of exactly 1, and those up that equal the one before.
+	rises, falls, ones, steady int
+	step                       float64
+	fractions                  bool
 }
 
 func (p *profile) add(v float64) {
 	if math.IsNaN(v) {
 		return
 	}
-	if p.numbers > 0 {
-		p.rose, p.fell, p.uneven = p.rose || v > p.last, p.fell || v < p.last, p.uneven || v != p.last+1
+	if p.numbers++; p.numbers == 1 {
+		p.last, p.low, p.high = v, v, v
 	}
-	p.numbers++
-	p.last = v
+	step := v - p.last
+	if step < 0 {
+		p.falls, p.low = p.falls+1, min(p.low, v)
+	} else if step > 0 {
+		p.rises, p.high = p.rises+1, max(p.high, v)
+		if step == 1 {
+			p.ones++
+		}
+		if step == p.step || p.numbers == 2 {
+			p.steady++
+		}
+	}
+	p.last, p.step, p.fractions = v, step, p.fractions || v != math.Trunc(v)
 }
 
-func (p profile) constant() bool { return p.numbers > 0 && !p.rose && !p.fell }
-func (p profile) counts() bool   { return p.numbers > 1 && !p.uneven }
+func (p profile) constant() bool { return p.numbers > 0 && p.rises+p.falls == 0 }
+func (p profile) counts() bool   { return p.numbers > 1 && p.ones == p.numbers-1 }
 
-var indexName = regexp.MustCompile(`^(|#|i|n|no|nr|id|idx|index|row|line|step|seq|sequence|count|counter|scan|(sample|frame|packet|record)s?([ _]?(no|nr|id|num|number|index|#))?|unnamed: \d+)\.?$`)
+// climbs reports whether the values rise, but for a few falls where a counter wraps or starts again.
+func (p profile) climbs() bool { return p.rises > 0 && 5*p.falls <= p.rises }
+
+// Row numbers have a name of indexName's, or one of countName's, which a current or a population may have too.
+var (
+	indexName = regexp.MustCompile(`^(|#|no|nr|id|idx|index|row|line|seq|sequence|scan|(sample|frame|packet|record)s?([ _]?(no|nr|id|num|number|index|#))?|unnamed: \d+)\.?$`)
+	countName = regexp.MustCompile(`^(i|n|step|count|counter)\.?$`)
+)
+
+func namesRowNumbers(name string) bool {
+	return indexName.MatchString(name) || countName.MatchString(name)
+}
+
+// numbersRows reports whether a column of that name holds row numbers, perhaps with some missing.
+func (p profile) numbersRows(quantity string, unnamed bool) bool {
+	steps := p.numbers - 1
+	switch {
+	case p.counts() && unnamed, p.numbers >= 20 && 10*p.ones >= 9*steps && !p.fractions:
+		return true
+	case p.fractions || !p.climbs():
+		return false
+	case indexName.MatchString(quantity):
+		return p.falls == 0 || 2*p.steady >= steps
+	}
+	return countName.MatchString(quantity) && 5*p.steady >= 4*steps
+}
 
 // Reasons to skip a column.
 const (
@@ -46,7 +85,6 @@ const (
 func (t *table) skipReason(j int) string {
 	column, p := t.Columns[j], t.profiles[j]
 	quantity, _ := splitTimeName(column.Name)
-	onlyRises := p.rose && !p.fell
 	switch {
 	case column.Kind == sheet.Date || column.Kind == sheet.TimeOfDay:
 		return isClock
@@ -54,11 +92,11 @@ func (t *table) skipReason(j int) string {
 		return isText
 	case p.numbers == 0:
 		return isEmpty
-	case p.constant() && (t.run.Len() > 1 || indexName.MatchString(quantity)):
+	case p.constant() && (t.run.Len() > 1 || namesRowNumbers(quantity)):
 		return isConstant
-	case p.counts() && (column.Unnamed || p.numbers >= 20), onlyRises && indexName.MatchString(quantity):
+	case p.numbersRows(quantity, column.Unnamed):
 		return isIndex
-	case onlyRises && (timeName.MatchString(quantity) || len(quantity) > 1 && timeHint.MatchString(quantity) || column.Name == "t"):
+	case p.climbs() && (namesAClock(quantity) || calendarName.MatchString(quantity)), p.rises > 0 && p.falls == 0 && column.Name == "t", slices.Contains(t.furtherClocks, j):
 		return isClock
 	}
 	return ""

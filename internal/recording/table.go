@@ -24,8 +24,25 @@ type table struct {
 	// calendar reads column date, where the days are apart from the times of day. It is nil otherwise.
 	calendar sheet.Clock
 	date     int
+	// unitGuessed says that the times are plain numbers, and that nothing states their unit.
+	unitGuessed bool
+	// ownClocks may time some columns in place of the time column. furtherClocks are their columns.
+	furtherClocks []int
+	ownClocks     []*ownClock
+	// setback and repeat name the first row whose time is before, or equal to, that of the row above.
+	setback, repeat error
+	wrapped         bool // the clock has been carried on past a wrap
 
-	run      dataset.Run
+	labels labels
+	// rowNumbers are the values of column numbering, in a table that has no times.
+	rowNumbers []float64
+	numbering  int
+
+	run dataset.Run
+	// breaks are the rows of run at which a new run begins.
+	breaks []int
+	// measures are the places among outputs of those that are no bookkeeping, while the clock is mended.
+	measures []int
 	profiles []profile // of every column
 }
 
@@ -47,6 +64,8 @@ func (r *reader) open(path string) (*table, error) {
 		t.inputs, err = t.findTyped(r.Inputs)
 	} else if t.inputs, err = t.findExpected(r.model.Inputs, r.Inputs, "inputs"); err != nil {
 		err = MissingInputsError{err}
+	} else {
+		err = t.checkUnits(t.inputs, r.model.Inputs, "the model")
 	}
 	return t, err
 }
@@ -114,5 +133,3 @@ func (t *table) names(columns []int) []string {
 	}
 	return names
 }
-
-func (t *table) rows() int { return max(len(t.run.Times), t.run.Inputs.Len(), t.run.Outputs.Len()) }

@@ -149,7 +149,11 @@ func TestRefusals(t *testing.T) {
 		{text: "x,t\n1,0\n#DIV/0!,1\n3,2\n", want: "line 3, column 1"},
 		{text: plainTable + "Total,5,6\n", want: "line 5, column 1"},
 		{text: "t,x\n0,1\n\n0,2\n1,3\n", want: `line 4, column 1 ("t"): "0" repeats the time on line 2`},
-		{text: "t,x\n0,1\n2,2\n1,3\n", want: "is before the time on line 3"},
+		{text: "t,x\n20.5,1\n22,2\n21.1,3\n21.9,1\n20.4,4\n", want: "is before the time on line 3"},
+		{text: "time,x\n1058,1\n1059,2\n1100,3\n1101,1\n1102,4\n", want: "--time-unit hhmmss or --time-unit hhmm"},
+		{text: "time,x\n24-01-30,1\n24-01-31,2\n", want: "--dates dmy or --dates ymd"},
+		{text: "T,x\n20,1\n21.5,5\n22,2\n22.2,7\n", want: "has no time column"},
+		{text: plainTable, want: "give numbers, or none", o: Options{Codes: []string{"x"}}},
 		{text: plainTable + "2,1\n3,1,1\n", want: "line 5 has 2 cells"},
 		{text: plainTable + "2,1,5,1\n", want: "line 5 has 4 cells"},
 		{text: "t,x,\n0,1,\n1,2,5,\n2,3,\n3,1,\n", want: "line 3 has 4 cells"},
@@ -220,6 +224,22 @@ func TestTimeIsReadAndContinued(t *testing.T) {
 		{name: "date", first: "30 Jan 2024", second: "31 Jan 2024", third: "01 Feb 2024", step: 86400},
 		{name: "date", first: "01/02/2024", second: "02/02/2024", third: "03/02/2024", step: 86400, o: Options{Dates: "dmy"}},
 		{name: "clock", first: "23:59:59.5", second: "00:00:00", third: "00:00:00.5", step: 0.5},
+		{name: "timestamp", first: "202401312358", second: "202401312359", third: "202402010000", step: 60},
+		{name: "timestamp", first: "202401311000", second: "202401311100", third: "202401311200", step: 3600},
+		{name: "time", first: "20240131105959", second: "20240131110000", third: "20240131110001", step: 1},
+		{name: "time", first: "20240131105959.50", second: "20240131105959.75", third: "20240131110000.00", step: 0.25},
+		{name: "time", first: "20240131105959500", second: "20240131105959750", third: "20240131110000000", step: 0.25},
+		{name: "time", first: "2024013122", second: "2024013123", third: "2024020100", step: 3600},
+		{name: "date", first: "20240228", second: "20240229", third: "20240301", step: 86400},
+		{name: "when", first: "20240131T105958Z", second: "20240131T105959Z", third: "20240131T110000Z", step: 1},
+		{name: "when", first: "20240131_1058", second: "20240131_1059", third: "20240131_1100", step: 60},
+		{name: "when", first: "20240131 105958", second: "20240131 105959", third: "20240131 110000", step: 1},
+		{name: "utc", first: "095958.0", second: "095959.0", third: "100000.0", step: 1},
+		{name: "Time (hhmmss)", first: "235800", second: "235900", third: "000000", step: 60},
+		{name: "time", first: "1058", second: "1059", third: "1100", step: 60, o: Options{TimeUnit: "hhmm"}},
+		{name: "time", first: "20240131", second: "20240132", third: "20240133", step: 1},
+		{name: "time", first: "20240130", second: "20240131", third: "20240132", step: 1, o: Options{TimeUnit: "s"}},
+		{name: "date", first: "24-01-30", second: "24-01-31", third: "24-02-01", step: 86400, o: Options{Dates: "ymd"}},
 		{name: "day", first: "45293", second: "45293.25", third: "45293.5", step: 21600, o: Options{TimeUnit: "d"}},
 	} {
 		set, report, err := readText(t, fmt.Sprintf("x,%s\n1,%s\n5,%s\n", c.name, c.first, c.second), c.o)
@@ -333,7 +353,7 @@ func TestDeclaredAnglesAndRates(t *testing.T) {
 	const text = "t,yaw,y\ns,deg,m\n" + plainRows
 	found, _, _ := readText(t, text, Options{})
 	denied, _, _ := readText(t, text, Options{Angles: []string{"none"}})
-	if found.Outputs[0] != (dataset.Column{Name: "yaw", Period: 360}) || denied.Outputs[0].Period != 0 {
+	if found.Outputs[0] != (dataset.Column{Name: "yaw", Unit: "deg", Period: 360}) || denied.Outputs[0].Period != 0 {
 		t.Errorf("found %v, and with none %v", found.Outputs, denied.Outputs)
 	}
 }
@@ -344,8 +364,11 @@ func FuzzTable(f *testing.F) {
 	}
 	f.Add("date,time,x\n1/13/2024,11:59:59 PM,1\n1/14/2024,12:00:00 AM,2\n", uint8(0))
 	f.Add("when,x,y\n2024-01-31T23:59:59.5+01:00,1,2\n2024-02-01T00:00:00+01:00,2,\n", uint8(1))
+	f.Add("millis,x,y\n65500,1,2\n65520,2,3\n4,3,4\n4,4,5\n24,5,\n0,1,1\n", uint8(1))
+	f.Add("t1,x,t2,y,run\n0,1,0,2,1\n1,2,2,3,1\n2,-9999,4,1,2\n3,1,,,2\n", uint8(1))
+	f.Add("date,time,x\n20240131,235959,1\n20240201,0,2\n", uint8(0))
 	f.Add("stamp,x\n1700000000.5,1\n1700000001,2\n", uint8(2))
-	options := []Options{{}, {Inputs: []string{"y"}}, {Rate: 10, From: 1}, {Unordered: true}, {Decimal: "comma", Dates: "mdy", TimeUnit: "min"}}
+	options := []Options{{}, {Inputs: []string{"y"}}, {Rate: 10, From: 1}, {Unordered: true}, {Decimal: "comma", Dates: "mdy", TimeUnit: "min"}, {Time: "t1", Inputs: []string{"y"}}}
 	path := filepath.Join(f.TempDir(), "log.csv")
 	f.Fuzz(func(t *testing.T, text string, choice uint8) {
 		ReadNumbers(save(t, path, text))

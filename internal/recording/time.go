@@ -9,17 +9,19 @@ import (
 	"strings"
 
 	"github.com/doppel/doppel/internal/recording/sheet"
-	"github.com/doppel/doppel/learned/dataset"
 )
 
 var (
 	// timeName matches names that can only be the time, once any unit is cut off.
-	timeName = regexp.MustCompile(`^(time|times|time[ _]?stamps?|date[ _]?time|zeit|temps|tiempo|tempo|tijd|czas|время|时间|時間)$`)
+	timeName = regexp.MustCompile(`^(time|times|time[ _]?stamps?|date[ _]?time|zeit|temps|tiempo|tempo|tijd|czas|(yy)*(mmdd)?hhmm(ss)?|время|时间|時間)$`)
 	// timeHint matches names that are the time if their values rise.
 	timeHint = regexp.MustCompile(`^(t|ts|date|datum|s|secs?|seconds?|ms|millis|milliseconds?|us|micros|microseconds?|ns|nanoseconds?|minutes?|hours?|days?)$|` +
 		`(^|[^a-z])((up|run|sim|unix|sys)?time(stamp)?|stamp|elapsed|epoch|unix|utc)([^a-z]|$)`)
-	wordBreak  = regexp.MustCompile(`([a-z])([A-Z])`)
-	unitSuffix = regexp.MustCompile(`^(.+?)(?: in |[ _/.,-]+)([^ _/.,-]+)$`)
+	// calendarName matches the parts of a date that are too coarse to be the time.
+	calendarName = regexp.MustCompile(`^(year|month|week|weekday|doy|day[ _]?of[ _]?(year|week))$`)
+	dayName      = regexp.MustCompile(`^(date|datum|day|yyyymmdd)$`)
+	wordBreak    = regexp.MustCompile(`([a-z])([A-Z])`)
+	unitSuffix   = regexp.MustCompile(`^(.+?)(?: in |[ _/.,-]+)([^ _/.,-]+)$`)
 )
 
 // splitTimeName finds the unit in "time (ms)", "time_ms", "t/ms" and "timeMs".
@@ -36,8 +38,47 @@ func splitTimeName(name string) (quantity, unit string) {
 	return name, ""
 }
 
-// findTime picks the time column out of those that have no other use, or −1.
+// namesAClock reports whether a name without its unit is that of a clock. One letter says too little.
+func namesAClock(quantity string) bool {
+	return timeName.MatchString(quantity) || len(quantity) > 1 && timeHint.MatchString(quantity)
+}
+
+// findTime picks the time column, or −1, and recognises dates and times that are written as one number.
 func (r *reader) findTime(t *table) (int, error) {
+	j, err := r.pickTime(t)
+	if err != nil || j < 0 {
+		return j, err
+	}
+	// A column of days, as in 20240131, goes with one of times of day.
+	for d, column := range t.Columns {
+		if quantity, _ := splitTimeName(column.Name); d != j && column.Kind == sheet.Numeric && dayName.MatchString(quantity) && !slices.Contains(t.inputs, d) && !slices.Contains(t.outputs, d) {
+			if form, _ := t.FindCompact(d, "yyyymmdd"); form == "yyyymmdd" {
+				t.SetCompact(d, form)
+			}
+		}
+	}
+	if t.Columns[j].Kind != sheet.Numeric {
+		return j, nil
+	}
+	form, _ := r.statedUnit(t, j)
+	if notAUnit.MatchString(form) {
+		usual := ""
+		if t.daysColumn() >= 0 && len(t.Columns[j].Sample) > 0 && len(t.Columns[j].Sample[0]) > 4 {
+			usual = "hhmmss"
+		}
+		if r.model != nil {
+			usual = cmp.Or(r.model.TimeForm, usual)
+		}
+		form, err = t.FindCompact(j, usual)
+	}
+	if sheet.IsCompactForm(form) {
+		t.SetCompact(j, form)
+	}
+	return j, err
+}
+
+// pickTime picks the time column out of those that have no other use, or −1.
+func (r *reader) pickTime(t *table) (int, error) {
 	switch {
 	case strings.EqualFold(r.Time, none):
 		return -1, nil
@@ -78,25 +119,32 @@ func (r *reader) timeRank(t *table, j int) int {
 		if column.Kind == sheet.Text {
 			return 1
 		}
+		if column.Kind == sheet.Numeric && !rises && len(steps) > 0 {
+			return 2 // It may be a duration, or "temps" for temperatures.
+		}
 		return distinct + 6
-	case holdsDays(column) && (distinct == 0 || slices.ContainsFunc(t.Columns, func(c sheet.Column) bool { return c.Kind == sheet.TimeOfDay })):
+	case column.HoldsDays() && (distinct == 0 || slices.ContainsFunc(t.Columns, func(c sheet.Column) bool { return c.Kind == sheet.TimeOfDay })):
 		return 0 // The day on which each row was logged.
 	case column.Kind == sheet.Date || column.Kind == sheet.TimeOfDay:
 		return distinct + 4
-	case name == "t" && column.Kind == sheet.Numeric && (rises || r.Rate == 0):
+	case name == "t" && column.Kind == sheet.Numeric && (rises || len(steps) == 0 && r.Rate == 0):
 		return distinct + 5
+	case name == "t" && column.Kind == sheet.Numeric && r.Rate == 0:
+		return 2
 	case !rises:
 		return 0
 	case unitOfTime && (quantity == "t" || timeHint.MatchString(quantity)):
 		return distinct + 5
 	case quantity == "t" || quantity == "s":
 		// These could be a temperature and a distance.
-		if r.Rate == 0 && unit+column.Unit == "" && (quantity == "t" || steps[len(steps)-1] < 1.01*steps[0]) {
+		if r.Rate == 0 && unit+column.Unit == "" && (quantity == "t" && evenlySpaced(steps) || steps[len(steps)-1] < 1.01*steps[0]) {
 			return 2
 		}
 	case timeHint.MatchString(quantity):
 		return distinct + 3
-	case !t.HasHeader && j == 0 && r.Rate == 0 && r.needsTimes() && steps[0] > 0 && steps[len(steps)*9/10] < 1.5*steps[len(steps)/10]:
+	case name[0] == 't' && stem(name) == "t" && (unitOfTime || r.Rate == 0 && unit+column.Unit == "" && evenlySpaced(steps)):
+		return 2 // t1, t2 and so on
+	case !t.HasHeader && j == 0 && r.Rate == 0 && r.needsTimes() && steps[0] > 0 && evenlySpaced(steps):
 		return 1
 	}
 	return 0
@@ -104,47 +152,56 @@ func (r *reader) timeRank(t *table, j int) int {
 
 // firstSteps are the sorted steps between the first values of a numeric column.
 func (t *table) firstSteps(j int) []float64 {
-	var steps []float64
-	last := math.NaN()
+	var values []float64
 	for _, cell := range t.Columns[j].Sample {
-		if v, ok := t.Number(cell); ok {
-			if !math.IsNaN(last) {
-				steps = append(steps, v-last)
-			}
-			last = v
+		if v, ok := t.Number(cell); ok && !math.IsNaN(v) {
+			values = append(values, v)
 		}
 	}
-	slices.Sort(steps)
-	return steps
+	return sortedSteps(values)
 }
 
 // notAUnit matches what is written in brackets after a time and says nothing of its unit.
 var notAUnit = regexp.MustCompile(`^(|-|unix|epoch|utc|posix)$`)
 
-func (r *reader) openClock(t *table) (sheet.Clock, error) {
-	column := t.Columns[t.time]
+// statedUnit is the unit of the clock in column j, and whether an option gave it rather than the file.
+func (r *reader) statedUnit(t *table, j int) (unit string, given bool) {
+	column := t.Columns[j]
 	quantity, written := splitTimeName(column.Name)
-	written = cmp.Or(written, fold(column.Unit))
-	given := r.TimeUnit
-	if given == "" && r.model != nil && (written == "" && r.Time == "" || column.Name == r.model.TimeName) {
-		given = r.model.TimeUnit
+	if written = cmp.Or(written, fold(column.Unit)); sheet.IsCompactForm(quantity) {
+		written = quantity
 	}
-	written = cmp.Or(given, written)
+	option := r.TimeUnit
+	if option == "" && r.model != nil && (written == "" && r.Time == "" || column.Name == r.model.TimeName) {
+		option = r.model.TimeUnit
+	}
+	return cmp.Or(option, written), option != ""
+}
+
+// openClock makes the clock of column j. guessed says that it is a plain number whose unit nothing states.
+func (r *reader) openClock(t *table, j int) (clock sheet.Clock, guessed bool, err error) {
+	column := t.Columns[j]
+	written, given := r.statedUnit(t, j)
 	unit, ok := sheet.ParseUnit(written)
 	if !ok && column.Kind == sheet.Numeric && !notAUnit.MatchString(written) {
-		return nil, fmt.Errorf("%s, column %q: %q is no unit of time: give --time-unit, or name the time column with --time", t.Path, column.Name, written)
+		return nil, false, fmt.Errorf("%s, column %q: %q is no unit of time: give --time-unit, or name the time column with --time", t.Path, column.Name, written)
 	}
 	if !ok {
+		quantity, _ := splitTimeName(column.Name)
 		unit, _ = sheet.ParseUnit(quantity)
 	}
 	if !ok && column.Kind == sheet.TimeOfDay && t.daysColumn() >= 0 {
 		unit, _ = sheet.ParseUnit("min") // Beside a date, 11:30 is no stopwatch's time.
 	}
-	if unix, found := t.UnixUnit(t.time); ok && found && unix != unit && given == "" && !t.countsFromBoot(unit, unix) {
-		return nil, fmt.Errorf("%s, column %q: %s looks like Unix time in %s, not %s: give --time-unit", t.Path, column.Name, column.Sample[0], unix.Name, unit.Name)
+	if unix, found := t.UnixUnit(j); ok && found && unix != unit && !given && !t.countsFromBoot(j, unit, unix) {
+		return nil, false, fmt.Errorf("%s, column %q: %s looks like Unix time in %s, not %s: give --time-unit", t.Path, column.Name, column.Sample[0], unix.Name, unit.Name)
 	}
-	return t.Clock(t.time, unit, strings.ToLower(r.Dates))
+	clock, err = t.Clock(j, unit, strings.ToLower(r.Dates))
+	return clock, column.Kind == sheet.Numeric && unit == sheet.Unit{}, err
 }
+
+// origin is what has been subtracted from a table's times, in seconds.
+func (t *table) origin() float64 { return cmp.Or(t.calendar, t.clock).Origin() }
 
 // openCalendar finds the column of days that goes with a column of times of day, if there is one.
 func (r *reader) openCalendar(t *table) (err error) {
@@ -155,47 +212,12 @@ func (r *reader) openCalendar(t *table) (err error) {
 }
 
 func (t *table) daysColumn() int {
-	return slices.IndexFunc(t.Columns, func(c sheet.Column) bool { return c.Dense && holdsDays(c) })
-}
-
-func holdsDays(c sheet.Column) bool {
-	return c.Kind == sheet.Date && !strings.Contains(c.Sample[0], ":")
+	return slices.IndexFunc(t.Columns, func(c sheet.Column) bool { return c.Dense && c.HoldsDays() })
 }
 
 // countsFromBoot reports whether times that look like Unix time in unix can well be in the finer
 // unit of their header: a counter of microseconds gets there in 17 minutes, in whole steps.
-func (t *table) countsFromBoot(unit, unix sheet.Unit) bool {
-	steps := t.firstSteps(t.time)
+func (t *table) countsFromBoot(j int, unit, unix sheet.Unit) bool {
+	steps := t.firstSteps(j)
 	return unit.Count > unix.Count && (len(steps) == 0 || steps[len(steps)/2] >= 1)
-}
-
-// pauseFactor is how many times longer than nine in ten steps a step must be to end a run.
-const pauseFactor = 20
-
-// splitAtPauses cuts a run wherever the recording was paused.
-func (r *reader) splitAtPauses(run dataset.Run) []dataset.Run {
-	if len(run.Times) < 4 {
-		return []dataset.Run{run}
-	}
-	var steps []float64
-	for i, stride := 1, len(run.Times)/10_000|1; i < len(run.Times); i += stride {
-		steps = append(steps, run.Times[i]-run.Times[i-1])
-	}
-	slices.Sort(steps)
-	longest := pauseFactor * steps[(len(steps)-1)*9/10]
-	var runs []dataset.Run
-	from := 0
-	for i := 1; i <= len(run.Times); i++ {
-		if i == len(run.Times) || run.Times[i]-run.Times[i-1] > longest {
-			// A lone row holds no motion, but a forecast must still start from the last.
-			if i-from > 1 || i == len(run.Times) && r.model != nil {
-				runs = append(runs, run.Slice(from, i))
-			}
-			from = i
-		}
-	}
-	if len(runs) > 1 || runs[0].Len() < run.Len() {
-		r.note(run.Name, "split where time jumps by more than %.3g s", longest)
-	}
-	return runs
 }

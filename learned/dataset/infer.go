@@ -11,8 +11,8 @@ import (
 // rates of others. Columns that are described already stay as they are.
 func Infer(s Set) Set { return InferTurns(InferRates(InferAngles(s))) }
 
-// InferAngles is s with a Period for each output that is seen to wrap at 2π or 360, or whose
-// name leaves no doubt that it is an angle and of its unit.
+// InferAngles is s with a Period for each output that is seen to wrap at 1, 2π, 360 or a whole count, or whose
+// name and unit leave no doubt that it is an angle and of its unit.
 func InferAngles(s Set) Set {
 	s.Outputs = slices.Clone(s.Outputs)
 	for j, column := range s.Outputs {
@@ -20,14 +20,17 @@ func InferAngles(s Set) Set {
 			continue
 		}
 		low, high := s.extent(j)
-		if period := namedPeriod(column.Name, low, high); period != 0 {
-			s.Outputs[j] = s.AsAngle(j, period)
-			continue
-		}
-		for _, period := range []float64{2 * math.Pi, 360} {
-			if _, fits := wrapLow(low, high, period); fits && s.wraps(j, period) {
-				s.Outputs[j] = s.AsAngle(j, period)
+		period := namedPeriod(column, low, high)
+		for _, turn := range []float64{1, 2 * math.Pi, 360} {
+			if _, fits := wrapLow(low, high, turn); period == 0 && fits && s.wraps(j, turn) && (turn > 1 || s.jumps(j, turn).travel > turn/2) {
+				period = turn
 			}
+		}
+		if period == 0 {
+			period = s.wrapCount(j, low, high)
+		}
+		if period != 0 {
+			s.Outputs[j] = s.AsAngle(j, period)
 		}
 	}
 	return s
@@ -43,7 +46,8 @@ func (s Set) AsAngle(j int, period float64) Column {
 	if !fits {
 		start = low
 	}
-	if high-low <= period*(1+2*wrapSlack) && s.jumps(j, period).count > 0 {
+	// A leap of over half a turn is a wrap only if the way round is an ordinary step. A servo may leap the long way.
+	if stats := s.jumps(j, period); high-low <= period*(1+2*wrapSlack) && stats.count > 0 && stats.jumpStep <= max(2*stats.longestStep, period/8) {
 		column.Wraps, column.WrapLow = true, start
 	}
 	return column
@@ -78,8 +82,11 @@ func (s Set) extent(j int) (low, high float64) {
 // jumpStats compares a column's steps of over half a turn with its other steps. A bend is the
 // change from one step to the next, with whole turns taken out.
 type jumpStats struct {
-	count, steps       int
-	meanStep           float64
+	count, steps int
+	// jumpStep is the mean of the jumps with whole turns taken out, and longestStep the greatest of the others.
+	meanStep, jumpStep, longestStep float64
+	// travel is the farthest that any run gets from its first value, with whole turns taken out.
+	travel             float64
 	jumpBend, restBend float64 // means
 }
 
@@ -89,7 +96,7 @@ func (s Set) jumps(j int, period float64) jumpStats {
 		if run.Times == nil {
 			continue
 		}
-		last, lastStep := math.NaN(), math.NaN()
+		last, lastStep, moved := math.NaN(), math.NaN(), 0.0
 		for i := j; i < len(run.Outputs.Values); i += run.Outputs.Columns {
 			v := run.Outputs.Values[i]
 			if math.IsNaN(v) {
@@ -104,11 +111,15 @@ func (s Set) jumps(j int, period float64) jumpStats {
 				if step != raw {
 					stats.count++
 					stats.jumpBend += bend
+					stats.jumpStep += math.Abs(step)
 				} else {
 					stats.restBend += bend
+					stats.longestStep = max(stats.longestStep, math.Abs(step))
 				}
 				stats.meanStep += math.Abs(step)
 				stats.steps++
+				moved += step
+				stats.travel = max(stats.travel, math.Abs(moved))
 				lastStep = step
 			}
 			last = v
@@ -116,6 +127,7 @@ func (s Set) jumps(j int, period float64) jumpStats {
 	}
 	stats.meanStep /= float64(max(1, stats.steps))
 	stats.jumpBend /= float64(max(1, stats.count))
+	stats.jumpStep /= float64(max(1, stats.count))
 	stats.restBend /= float64(max(1, stats.steps-stats.count))
 	return stats
 }
@@ -124,29 +136,41 @@ func (s Set) jumps(j int, period float64) jumpStats {
 const minSmoothSteps = 16
 
 // wraps reports whether output j has jumps that vanish when whole turns are taken out. Those of
-// a switched signal leave a kink, and those of noise leave the rest as rough as before.
+// a switched signal leave a kink, those of noise leave the rest as rough as before, and those of
+// a relay between the two bounds leave nothing but noise.
 func (s Set) wraps(j int, period float64) bool {
 	stats := s.jumps(j, period)
-	return stats.count > 0 && stats.steps-stats.count >= minSmoothSteps && stats.meanStep > 0 && stats.restBend < period/12 &&
-		stats.jumpBend <= 5*stats.restBend+period/200
+	// Smooth motion may bend more where it wraps than elsewhere. Noise does not.
+	kink := 2.5
+	if stats.restBend < stats.meanStep {
+		kink = 5
+	}
+	return stats.count > 0 && stats.steps-stats.count >= minSmoothSteps && stats.restBend < period/12 &&
+		stats.jumpBend <= kink*stats.restBend+period/200 && stats.travel > 4*stats.restBend
 }
 
 var (
 	angleName = regexp.MustCompile(`theta|angle|winkel|θ|φ|ϕ|(^|[^a-z])(phi|yaw|pitch|roll|heading|azimuth|phase|joint|pos|position|q)([^a-z]|$)`)
 	bareAngle = regexp.MustCompile(`^(theta|phi|θ|φ|ϕ)_?\d*$`)
-	rateName  = regexp.MustCompile(`dot|rate|vel|speed|acc|per[_ ]s`)
+	notAngle  = regexp.MustCompile(`dot|rate|vel|speed|acc|per[_ ]s|temp`)
 	radians   = regexp.MustCompile(`(^|[^a-z])(rad|radians?)[)\]]?$`)
 	degrees   = regexp.MustCompile(`((^|[^a-z])(deg|degrees?)|°)[)\]]?$`)
 )
 
 // namedPeriod is one turn in the unit that a column's name gives, or 0. A bare θ or φ is taken
 // for radians only if it swings widely within one turn, where a period cannot confuse two values.
-func namedPeriod(name string, low, high float64) float64 {
-	name = strings.ToLower(name)
+//
+// Outside brackets, "rad" may as well be radiation or a radiator, so it counts only beside a word for
+// an angle or within a turn of 0.
+func namedPeriod(column Column, low, high float64) float64 {
+	name := strings.ToLower(column.Name)
+	if column.Unit != "" {
+		name += " (" + strings.ToLower(column.Unit) + ")"
+	}
 	switch {
-	case rateName.MatchString(name):
+	case notAngle.MatchString(name):
 		return 0
-	case radians.MatchString(name):
+	case radians.MatchString(name) && (!strings.HasSuffix(name, "rad") || angleName.MatchString(name) || max(-low, high) <= 2*math.Pi):
 		return 2 * math.Pi
 	case degrees.MatchString(name) && angleName.MatchString(name):
 		return 360

@@ -71,6 +71,19 @@ func (s Set) trace(j int) trace {
 	return t
 }
 
+// inputTraces has a trace for each of the first few inputs.
+func (s Set) inputTraces() []trace {
+	inputs := Set{Outputs: s.Inputs}
+	for _, run := range s.Runs {
+		inputs.Runs = append(inputs.Runs, Run{Times: run.Times, Outputs: run.Inputs})
+	}
+	var traces []trace
+	for j := range min(len(s.Inputs), fieldColumns) {
+		traces = append(traces, inputs.trace(j))
+	}
+	return traces
+}
+
 // Continuous is output j, which column describes, unwrapped and with straight lines across its inner gaps.
 func (r Run) Continuous(j int, column Column) []float64 {
 	values := make([]float64, r.Len())
@@ -107,7 +120,7 @@ type rateFit struct {
 	lag float64
 	// unitRatio says that gain was within noise of a ratio of units, and is now that ratio.
 	unitRatio bool
-	// leaks says that the misfit is mostly the position's pull on itself.
+	// leaks says that the misfit is mostly the position's pull on itself, or another column's on it.
 	leaks bool
 }
 
@@ -115,7 +128,8 @@ type rateFit struct {
 // position would pass for its rate.
 const maxLag = 0.4
 
-func fitRate(position, rate trace) rateFit {
+// fitRate tests whether rate is that of position. others are the columns that may also move the position.
+func fitRate(position, rate trace, others []trace) rateFit {
 	best := rateFit{residual: math.Inf(1)}
 	for w := range windowRows {
 		y, area, change := position.change[w], rate.integral[w], rate.change[w]
@@ -135,6 +149,10 @@ func fitRate(position, rate trace) rateFit {
 		if fit.residual < best.residual {
 			best = fit
 			best.leaks = fit.residual < maxUnitResidual && leaks(y, rate.duration[w], area, change, position.integral[w])
+			// Another column may act in bursts, so the windows that it spoils count too.
+			best.leaks = best.leaks || fit.residual < maxUnitResidual && slices.ContainsFunc(others, func(other trace) bool {
+				return leaks(position.change[w], rate.duration[w], area, change, other.integral[w], position.integral[w])
+			})
 		}
 	}
 	if best.residual < 1 {

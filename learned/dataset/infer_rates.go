@@ -52,7 +52,7 @@ func InferRates(s Set) Set {
 	}
 	for _, p := range pairs {
 		rate := &s.Outputs[p.rate]
-		*rate = Column{Name: rate.Name, RateOf: s.Outputs[p.position].Name, RateGain: p.gain}
+		*rate = Column{Name: rate.Name, Unit: rate.Unit, RateOf: s.Outputs[p.position].Name, RateGain: p.gain}
 	}
 	return s
 }
@@ -60,8 +60,8 @@ func InferRates(s Set) Set {
 // AsRate describes output rate as the rate of output position, with the gain that the data show,
 // or 1 where they show none.
 func (s Set) AsRate(rate, position int) Column {
-	column := Column{Name: s.Outputs[rate].Name, RateOf: s.Outputs[position].Name, RateGain: 1}
-	if fit := fitRate(s.trace(position), s.trace(rate)); fit.residual < 0.8 {
+	column := Column{Name: s.Outputs[rate].Name, Unit: s.Outputs[rate].Unit, RateOf: s.Outputs[position].Name, RateGain: 1}
+	if fit := fitRate(s.trace(position), s.trace(rate), nil); fit.residual < 0.8 {
 		column.RateGain = fit.gain
 	}
 	return column
@@ -72,10 +72,15 @@ func (s Set) plausiblePairs() []pair {
 	for j := range traces {
 		traces[j] = s.trace(j)
 	}
+	// In a field, some column would explain any misfit by chance.
+	var others []trace
+	if len(traces) < fieldColumns {
+		others = slices.Concat(traces, s.inputTraces())
+	}
 	var pairs []pair
 	for a := range traces {
 		for b := range a {
-			forward, backward := pair{a, b, fitRate(traces[a], traces[b])}, pair{b, a, fitRate(traces[b], traces[a])}
+			forward, backward := pair{a, b, fitRate(traces[a], traces[b], others)}, pair{b, a, fitRate(traces[b], traces[a], others)}
 			for range 2 {
 				if !s.Outputs[forward.rate].Wraps && forward.plausible(backward, len(traces) >= fieldColumns) {
 					pairs = append(pairs, forward)

@@ -70,6 +70,8 @@ func TestRatesAreFoundFromTheData(t *testing.T) {
 		{"late rate of two swings", []signal{rich, func(t float64) float64 { return slope(rich)(t - 0.04) }}, map[int]claim{1: {"c0", 1}}},
 		{"leaky integral", []signal{rich, sum(slope(rich), times(0.7, rich))}, nil},
 		{"leaky integral with noise", []signal{sum(rich, times(0.01, noise)), sum(slope(rich), times(0.7, rich))}, nil},
+		{"a second term", []signal{rich, sum(slope(rich), wave(0.5, 1.1, 0)), wave(1, 1.1, 0)}, nil},
+		{"two sensors of the rate", []signal{rich, sum(slope(rich), times(0.8, noise)), sum(times(0.37, slope(rich)), wave(0.3, 0.4, 0))}, map[int]claim{1: {"c0", 1}}},
 		{"circular motion", []signal{swing, wave(1, 3, math.Pi/2)}, nil},
 		{"nearly quadrature", []signal{swing, wave(0.7, 3, 1.3), wave(2, 3, 0.2)}, nil},
 		{"decays", []signal{func(t float64) float64 { return math.Exp(-t / 3) }, func(t float64) float64 { return 2.3 * math.Exp(-t/3) }}, nil},
@@ -114,6 +116,22 @@ func TestAngles(t *testing.T) {
 		{spin, Column{Name: "Joint 1 [deg]", Period: 360}},
 		{spin, Column{Name: "q_rad", Period: 2 * math.Pi}},
 		{math.Sin, Column{Name: "theta2", Period: 2 * math.Pi}},
+		{func(t float64) float64 { return math.Floor(math.Mod(652*spin(t), 4096)) }, Column{Name: "counts", Period: 4096, Wraps: true}},
+		{func(t float64) float64 { return math.Floor(math.Mod(50*spin(t), 333)) }, Column{Name: "odd count", Period: 333, Wraps: true}},
+		{func(t float64) float64 { return math.Floor(math.Mod(300*spin(t)+3*random.NormFloat64()+20, 2000)) }, Column{Name: "noisy count", Period: 2000, Wraps: true}},
+		{func(t float64) float64 { return float64(int16(int(600 * spin(t)))) }, Column{Name: "int16", Period: 65536, Wraps: true, WrapLow: -32768}},
+		{func(t float64) float64 { return math.Mod(1000+300*math.Sin(t), 1000) }, Column{Name: "rocks about 0", Period: 1000, Wraps: true}},
+		{func(t float64) float64 { return math.Mod(spin(t)/7, 1) }, Column{Name: "turns", Period: 1, Wraps: true}},
+		{func(t float64) float64 { return math.Round(4400 - 9810*math.Mod(t, 0.897)) }, Column{Name: "speed of a bouncing ball"}},
+		{func(t float64) float64 { return math.Round(math.Mod(t, 4) * (100 + 10*math.Floor(t/4))) }, Column{Name: "total of each day"}},
+		{func(t float64) float64 { return 1023 * math.Round(math.Mod(t, 1)) }, Column{Name: "switch"}},
+		{func(t float64) float64 { return math.Round(math.Mod(t, 1)) + 0.002*random.NormFloat64() }, Column{Name: "noisy switch"}},
+		{func(t float64) float64 { return math.Round(1023*math.Round(math.Mod(t, 1)) + 4*random.Float64()) }, Column{Name: "noisy switch in counts"}},
+		{func(t float64) float64 { return 10 + 200*math.Round(math.Mod(t, 1)) }, Column{Name: "servo angle", Unit: "deg", Period: 360}},
+		{func(t float64) float64 { return 400 + 400*math.Sin(t) }, Column{Name: "solar_rad"}},
+		{func(t float64) float64 { return 400 + 400*math.Sin(t) }, Column{Name: "joint temp (deg)"}},
+		{func(t float64) float64 { return 3.14*math.Copysign(1, math.Sin(t)) + 0.002*random.NormFloat64() }, Column{Name: "noisy relay at ±π"}},
+		{func(t float64) float64 { return math.Mod(math.Phi*math.Pow(math.Floor(12*t), 2), 1) }, Column{Name: "random levels"}},
 		{spin, Column{Name: "theta"}},
 		{spin, Column{Name: "omega (rad/s)"}},
 		{spin, Column{Name: "oven (deg)"}},
@@ -123,7 +141,7 @@ func TestAngles(t *testing.T) {
 		{func(float64) float64 { return 6.28 * random.Float64() }, Column{Name: "noise"}},
 	} {
 		set := sampled(c.signal)
-		set.Outputs[0].Name = c.want.Name
+		set.Outputs[0] = Column{Name: c.want.Name, Unit: c.want.Unit}
 		if got := Infer(set).Outputs[0]; got != c.want {
 			t.Errorf("got %v, want %v", got, c.want)
 		}

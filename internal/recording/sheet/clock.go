@@ -18,6 +18,8 @@ type Clock interface {
 	Stamp(seconds float64) (string, error)
 	// Origin is what has been subtracted from each stamp, in seconds.
 	Origin() float64
+	// Unit is the seconds in one count of a clock that is a plain number, and otherwise 1.
+	Unit() float64
 	// String describes the form for people.
 	String() string
 }
@@ -51,16 +53,22 @@ func ParseUnit(name string) (Unit, bool) {
 	return Unit{}, false
 }
 
-// Clock makes the clock of column j. unit may be zero, and dates is "dmy", "mdy" or empty.
+// Clock makes the clock of column j. unit may be zero, and dates is "dmy", "mdy", "ymd" or empty.
 func (s *Sheet) Clock(j int, unit Unit, dates string) (Clock, error) {
 	column := s.Columns[j]
+	if column.Compact != "" {
+		return newCompactClock(column.Compact, s.decimal), nil
+	}
 	switch column.Kind {
 	case Date:
-		if dates != "" {
-			return &dateClock{dayFirst: dates == "dmy"}, nil
+		if clock := newJointedClock(column.Sample[0]); clock != nil {
+			return clock, nil
 		}
-		dayFirst, settled, err := s.findDayFirst(j)
-		return &dateClock{dayFirst: dayFirst, guessed: !settled}, err
+		if dates != "" {
+			return &dateClock{order: dates}, nil
+		}
+		order, rival, err := s.findDateOrder(j)
+		return &dateClock{order: order, rival: rival}, err
 	case TimeOfDay:
 		m := timePattern.FindStringSubmatch(column.Sample[0])
 		twoFields := m != nil && m[1] == "" && m[4] == ""
@@ -152,6 +160,8 @@ func (c *numberClock) Stamp(seconds float64) (string, error) {
 	return strconv.FormatInt(c.origin+int64(whole), 10) + strconv.FormatFloat(fraction, 'f', -1, 64)[1:], nil
 }
 
+func (c *numberClock) Unit() float64 { return c.unit.Seconds / c.unit.Count }
+
 func (c *numberClock) Origin() float64 { return float64(c.origin) * c.unit.Seconds / c.unit.Count }
 
 func (c *numberClock) String() string {
@@ -163,8 +173,8 @@ func (c *numberClock) String() string {
 
 // dateClock reads dates. Those with no zone are taken as they stand, with no daylight saving.
 type dateClock struct {
-	dayFirst     bool
-	guessed      bool // nothing has shown whether the day is first, so no other day can be written
+	// rival is an order of day, month and year that nothing has ruled out. With one, no other day can be written.
+	order, rival string
 	layout, last string
 	origin       time.Time // the first stamp's whole second
 	zone         *time.Location
@@ -173,7 +183,7 @@ type dateClock struct {
 func (c *dateClock) Seconds(stamp string) (float64, bool) {
 	t, err := time.ParseInLocation(c.layout, stamp, time.UTC)
 	if err != nil {
-		c.layout = dateLayout(stamp, c.dayFirst)
+		c.layout = dateLayout(stamp, c.order)
 		if t, err = time.ParseInLocation(c.layout, stamp, time.UTC); err != nil {
 			return 0, false
 		}
@@ -185,11 +195,16 @@ func (c *dateClock) Seconds(stamp string) (float64, bool) {
 	return float64(t.Unix()-c.origin.Unix()) + float64(t.Nanosecond())/1e9, true
 }
 
-func (c *dateClock) Stamp(seconds float64) (string, error) {
+// momentAfter is seconds after origin's whole second, to the microsecond.
+func momentAfter(origin time.Time, seconds float64) time.Time {
 	whole := math.Floor(seconds)
-	t := time.Unix(c.origin.Unix()+int64(whole), int64(math.Round((seconds-whole)*1e6))*1e3).In(c.zone)
-	if c.guessed && t.YearDay() != c.origin.YearDay() {
-		return "", fmt.Errorf("%q could have the day or the month first, so the next day is in doubt: give --dates dmy or --dates mdy", c.last)
+	return time.Unix(origin.Unix()+int64(whole), int64(math.Round((seconds-whole)*1e6))*1e3)
+}
+
+func (c *dateClock) Stamp(seconds float64) (string, error) {
+	t := momentAfter(c.origin, seconds).In(c.zone)
+	if c.rival != "" && t.YearDay() != c.origin.YearDay() {
+		return "", fmt.Errorf("the day after %q is in doubt, since it %s", c.last, dateDoubt(c.order, c.rival))
 	}
 	fraction := ".999999"
 	if m := datePattern.FindStringSubmatch(c.last); m != nil && m[9] != "" {
@@ -208,13 +223,14 @@ func (c *dateClock) Stamp(seconds float64) (string, error) {
 	return t.Format(strings.Replace(layout, ":05", ":05"+fraction, 1)), nil
 }
 
+func (c *dateClock) Unit() float64   { return 1 }
 func (c *dateClock) Origin() float64 { return float64(c.origin.Unix()) }
 func (c *dateClock) String() string  { return "dates" }
 
 // dayClock reads times of day, which start again at midnight, and stopwatch times.
 type dayClock struct {
 	endsInMinutes bool
-	days, last    float64
+	midnights     midnights
 	stopwatch     bool // the stamps pass 24 hours, or have no hours
 }
 
@@ -239,11 +255,19 @@ func (c *dayClock) Seconds(stamp string) (float64, bool) {
 	}
 	t := 3600*hours + 60*minutes + seconds
 	c.stopwatch = t >= Day || m[1] == "" && !c.endsInMinutes
-	if c.last-t > Day/2 {
-		c.days++
+	return c.midnights.count(t), true
+}
+
+// midnights counts the days that times of day pass through.
+type midnights struct{ days, last float64 }
+
+// count is the next time of day in seconds from the first day's midnight.
+func (m *midnights) count(t float64) float64 {
+	if m.last-t > Day/2 {
+		m.days++
 	}
-	c.last = t
-	return t + Day*c.days, true
+	m.last = t
+	return t + Day*m.days
 }
 
 func (c *dayClock) Stamp(seconds float64) (string, error) {
@@ -254,5 +278,6 @@ func (c *dayClock) Stamp(seconds float64) (string, error) {
 	return fmt.Sprintf("%02d", t/time.Hour) + time.Time{}.Add(t).Format(":04:05.999999"), nil
 }
 
+func (c *dayClock) Unit() float64   { return 1 }
 func (c *dayClock) Origin() float64 { return 0 }
 func (c *dayClock) String() string  { return "clock times" }

@@ -32,6 +32,8 @@ type Column struct {
 	// Unit is from a row of units below the header.
 	Unit string
 	Kind Kind
+	// Compact is the form, such as hhmmss, of stamps that are written as one number.
+	Compact string
 	// Sample is the column's first cells that are not gaps.
 	Sample []string
 	// Dense says that most of the first rows have a value.

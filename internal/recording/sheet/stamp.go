@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -21,15 +22,24 @@ func stampKind(cell string) Kind {
 		return Text
 	case timePattern.MatchString(cell):
 		return TimeOfDay
-	case dateLayout(cell, true) != "":
+	case dateLayout(cell, "dmy") != "", jointedPattern.MatchString(cell):
 		return Date
 	}
 	return Text
 }
 
+// HoldsDays reports whether the column has dates with no time of day.
+func (c Column) HoldsDays() bool {
+	if c.Kind != Date || c.Compact != "" {
+		return c.Kind == Date && !strings.Contains(c.Compact, "h")
+	}
+	return !strings.Contains(c.Sample[0], ":") && !jointedPattern.MatchString(c.Sample[0])
+}
+
 // dateLayout is the layout, for package time, in which cell is written, or "" if it is no date.
-// The layout has no fraction of a second, which parsing accepts anyway.
-func dateLayout(cell string, dayFirst bool) string {
+// The layout has no fraction of a second, which parsing accepts anyway. order is "dmy", "mdy" or "ymd",
+// and settles what the cell does not.
+func dateLayout(cell, order string) string {
 	m := datePattern.FindStringSubmatch(cell)
 	if m == nil {
 		return ""
@@ -57,9 +67,11 @@ func dateLayout(cell string, dayFirst bool) string {
 	switch {
 	case len(a) == 4 && isDigit(a[0]) && len(c) <= 2:
 		a, b, c = "2006", month(b), day
+	case order == "ymd" && len(a) == 2 && len(c) <= 2:
+		a, b, c = "06", month(b), day
 	case len(c) != 2 && len(c) != 4, len(a) > 2 && isDigit(a[0]):
 		return ""
-	case !isDigit(a[0]), isDigit(b[0]) && !dayFirst:
+	case !isDigit(a[0]), isDigit(b[0]) && order == "mdy":
 		a, b, c = month(a), day, year
 	default:
 		a, b, c = day, month(b), year
@@ -98,30 +110,52 @@ func clockLayout(seconds bool, half, zone string) string {
 	return layout + "-0700"[:len(zone)]
 }
 
-// findDayFirst settles whether 01/02/2024 in column j is in February, by the first date that can
-// be read in only one way. A recording within one day reads the same in both, and is not settled.
-func (s *Sheet) findDayFirst(j int) (dayFirst, settled bool, doubt error) {
-	firstDay := ""
+// findDateOrder settles whether 01/02/24 in column j is in February or of 2001, by the first dates that can be
+// read in only one way. A recording within one day reads the same in all orders, and may leave a rival.
+func (s *Sheet) findDateOrder(j int) (order, rival string, doubt error) {
+	var first []string
 	for row, err := range s.Rows() {
 		if err != nil {
 			break // The pass that reads the values reports it, if it gets this far.
 		}
 		text := row.Cell(j)
-		if firstDay != "" && strings.HasPrefix(text, firstDay) {
+		if first != nil && strings.HasPrefix(text, strings.Join(first[1:6], "")) {
 			continue
 		}
 		m := datePattern.FindStringSubmatch(text)
+		if m == nil {
+			continue
+		}
+		shortYears := len(m[1]) == 2 && len(m[3]) <= 2 && len(m[5]) <= 2
+		if first != nil && shortYears && doubt == nil && m[1] == first[1] && m[5] != first[5] {
+			// Either the second day is the last field, or the recording leaps a year.
+			return "", "", s.CellError(row, j, dateDoubt("dmy", "ymd"))
+		}
 		switch {
-		case m == nil:
 		case len(m[1]) > 2 || len(m[3]) > 2 || m[2] == "." || len(m[1]) == 2 && m[1] > "12":
-			return true, true, nil
+			order = "dmy"
 		case len(m[3]) == 2 && m[3] > "12":
-			return false, true, nil
-		case firstDay == "":
-			firstDay = strings.Join(m[1:6], "")
-		case doubt == nil:
-			doubt = s.CellError(row, j, "could have the day or the month first: give --dates dmy or --dates mdy")
+			return "mdy", "", nil
+		case first != nil && doubt == nil:
+			doubt = s.CellError(row, j, dateDoubt("dmy", "mdy"))
+		}
+		if order != "" && (first != nil || !shortYears) {
+			return order, "", nil
+		}
+		if first == nil {
+			first = m
 		}
 	}
-	return true, false, doubt
+	switch {
+	case order == "":
+		return "dmy", "mdy", doubt
+	case first[2] == "-":
+		return order, "ymd", nil
+	}
+	return order, "", nil
+}
+
+func dateDoubt(order, rival string) string {
+	fields := map[byte]string{'d': "day", 'm': "month", 'y': "year"}
+	return fmt.Sprintf("could have the %s or the %s first: give --dates %s or --dates %s", fields[order[0]], fields[rival[0]], order, rival)
 }
