@@ -8,6 +8,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -54,6 +55,7 @@ func Main(version string, args []string) int {
 		kong.Description("Learn a runnable twin of a physical system from its recordings."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Vars{"version": "doppel " + cmp.Or(version, moduleVersion()), "experiments": strings.Join(experiments.Names(), ", ")},
+		kong.KindMapper(reflect.String, kong.MapperFunc(verbatim)),
 		kong.ExplicitGroups([]kong.Group{{Key: "data", Title: "Reading recordings:"}}),
 	)
 	if len(args) == 0 {
@@ -80,6 +82,14 @@ func Main(version string, args []string) int {
 		c.say("doppel: %s", strings.ReplaceAll(err.Error(), "\n", "; "))
 		return exitFailure
 	}
+}
+
+// verbatim takes an argument byte for byte. Kong's own way goes through JSON, which mangles the
+// name of a file that is not in UTF-8.
+func verbatim(ctx *kong.DecodeContext, target reflect.Value) error {
+	token, err := ctx.Scan.PopValue("string")
+	target.SetString(token.String())
+	return err
 }
 
 var errInterrupted = errors.New("interrupted")

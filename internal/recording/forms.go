@@ -1,14 +1,16 @@
 package recording
 
-import "github.com/doppel/doppel/internal/recording/sheet"
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/doppel/doppel/internal/recording/sheet"
+)
 
 // openSheet opens a table in any form, and reports what that took.
 func (r *reader) openSheet(path string) (*sheet.Sheet, error) {
-	hints := sheet.Hints{Decimal: decimalMark(r.Decimal)}
-	if r.model != nil {
-		hints.UsualDecimal = decimalMark(r.model.Decimal)
-	}
-	s, err := sheet.Open(path, hints)
+	s, err := sheet.Open(path, r.hints())
 	if err != nil {
 		return nil, err
 	}
@@ -16,4 +18,32 @@ func (r *reader) openSheet(path string) (*sheet.Sheet, error) {
 		r.note(path, "%s", note)
 	}
 	return s, nil
+}
+
+// hints are what the options and the model say about a table's form.
+func (r *reader) hints() sheet.Hints {
+	hints := sheet.Hints{Decimal: decimalMark(r.Decimal), Dates: strings.ToLower(r.Dates)}
+	wanted := slices.Concat(r.Inputs, r.Outputs, slices.Collect(maps.Keys(r.Rename)), []string{r.Time})
+	if r.model != nil {
+		hints.UsualDecimal = decimalMark(r.model.Decimal)
+		if len(r.Inputs) == 0 {
+			wanted = append(wanted, namesOf(r.model.Inputs)...)
+		}
+		if len(r.Outputs) == 0 {
+			wanted = append(wanted, namesOf(r.model.Outputs)...)
+		}
+	}
+	index := indexNames(wanted)
+	hints.IsWanted = func(name string) bool {
+		quantity, _ := cutUnit(name)
+		return index.matches(name, false) != nil || index.matches(quantity, false) != nil
+	}
+	hints.IsTime = func(name string) bool {
+		if r.Time != "" {
+			return fold(name) == fold(r.Time)
+		}
+		quantity, _ := splitTimeName(name)
+		return timeName.MatchString(quantity) || timeHint.MatchString(quantity)
+	}
+	return hints
 }

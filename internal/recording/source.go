@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doppel/doppel/internal/recording/sheet"
 	"github.com/doppel/doppel/internal/recording/video"
 )
 
@@ -41,7 +42,7 @@ func (r *reader) findSources(paths []string) ([]source, error) {
 		return nil, errors.New("no recording is named")
 	}
 	seen := map[string]bool{}
-	excepted, err := unseenSources(r.Except, seen)
+	excepted, err := new(reader).unseenSources(r.Except, seen)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func (r *reader) findSources(paths []string) ([]source, error) {
 			seen[canonical(s.sidecar)] = true
 		}
 	}
-	found, err := unseenSources(paths, seen)
+	found, err := r.unseenSources(paths, seen)
 	if err != nil {
 		return nil, err
 	}
@@ -86,10 +87,10 @@ func (r *reader) findSources(paths []string) ([]source, error) {
 
 // unseenSources lists the recordings at paths that are not in seen, and adds them to it. One that
 // was read twice could be both trained on and held out.
-func unseenSources(paths []string, seen map[string]bool) ([]source, error) {
+func (r *reader) unseenSources(paths []string, seen map[string]bool) ([]source, error) {
 	var unseen []source
 	for _, path := range paths {
-		found, err := sourcesAt(path)
+		found, err := r.sourcesAt(path)
 		if err != nil {
 			return nil, err
 		}
@@ -116,7 +117,7 @@ func canonical(path string) string {
 	return path
 }
 
-func sourcesAt(path string) ([]source, error) {
+func (r *reader) sourcesAt(path string) ([]source, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
@@ -129,24 +130,67 @@ func sourcesAt(path string) ([]source, error) {
 	}
 	found, err := sourcesIn(filepath.Clean(path), 0)
 	if err == nil && len(found) == 0 {
-		err = fmt.Errorf("%s holds no CSV files, videos or images", path)
+		err = fmt.Errorf("%s holds no tables, videos or images", path)
 	}
-	return found, err
+	return r.inOneForm(found), err
+}
+
+// inOneForm keeps a folder's text and pictures, or failing those its commonest other form. The rest
+// are usually copies, which could be both trained on and held out, or calibrations and summaries.
+func (r *reader) inOneForm(found []source) []source {
+	form := func(s source) string {
+		if sheet.IsBinary(s.path) {
+			return strings.ToLower(filepath.Ext(s.path))
+		}
+		return ""
+	}
+	counts, paths, main := map[string]int{}, map[string]bool{}, ""
+	for _, s := range found {
+		if counts[form(s)]++; counts[form(s)] > counts[main] {
+			main = form(s)
+		}
+		paths[s.path] = true
+	}
+	if counts[""] > 0 {
+		main = ""
+	}
+	return slices.DeleteFunc(found, func(s source) bool {
+		other := form(s) != main || unpacked(s.path) != s.path && paths[unpacked(s.path)]
+		if other {
+			r.note(s.path, "left out, since its folder has recordings in another form: name it to read it")
+		}
+		return other
+	})
 }
 
 func hasExtension(name string, extensions ...string) bool {
 	return slices.Contains(extensions, strings.ToLower(filepath.Ext(name)))
 }
 
+// unpacked is the name of the file in a .gz file, or else name itself.
+func unpacked(name string) string {
+	if hasExtension(name, ".gz") {
+		return name[:len(name)-len(".gz")]
+	}
+	return name
+}
+
+func isTable(name string) bool {
+	return hasExtension(unpacked(name), ".csv", ".tsv") || sheet.IsBinary(name)
+}
+
+// isPlainText reports whether a file may be a table, but could as well be notes.
+func isPlainText(name string) bool { return hasExtension(unpacked(name), ".txt", ".dat", ".lvm") }
+
 func kindOfFile(path string, info fs.FileInfo) (sourceKind, error) {
 	switch {
-	case hasExtension(path, ".csv", ".tsv", ".txt", ".dat") || !info.Mode().IsRegular():
+	case isTable(path) || isPlainText(path) || hasExtension(path, ".gz") || !info.Mode().IsRegular():
 		return tableSource, nil
 	case video.IsVideo(path):
 		return videoSource, nil
 	case video.IsImage(path):
 		return 0, fmt.Errorf("%s is one picture: name the folder that holds the frames", path)
-	case hasExtension(path, ".xlsx", ".xls", ".ods", ".mat", ".npy", ".npz", ".h5", ".parquet", ".json", ".gz", ".zip"):
+	case hasExtension(path, ".xls", ".ods", ".h5", ".hdf5", ".feather", ".pkl", ".tdms", ".json", ".zip"):
 		return 0, fmt.Errorf("%s: %s files are not read: save the table as CSV", path, filepath.Ext(path))
 	}
 	file, err := os.Open(path)
@@ -174,7 +218,7 @@ func sourcesIn(dir string, depth int) ([]source, error) {
 	for _, entry := range entries {
 		name, path := entry.Name(), filepath.Join(dir, entry.Name())
 		switch {
-		case strings.HasPrefix(name, ".") || name == "__MACOSX":
+		case strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || name == "__MACOSX": // ~$ marks an open workbook's lock.
 		case video.IsImage(name):
 			images = append(images, name)
 		case isFolder(entry, path) && depth < maxDepth:
@@ -183,9 +227,9 @@ func sourcesIn(dir string, depth int) ([]source, error) {
 				return nil, err
 			}
 			found = append(found, inner...)
-		case hasExtension(name, ".csv", ".tsv"):
+		case isTable(name):
 			found = append(found, source{kind: tableSource, path: path})
-		case hasExtension(name, ".txt", ".dat"):
+		case isPlainText(name):
 			texts = append(texts, source{kind: tableSource, path: path})
 		case video.IsVideo(name):
 			found = append(found, source{kind: videoSource, path: path})

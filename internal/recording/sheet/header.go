@@ -11,12 +11,7 @@ import (
 
 // findSeparator takes the separator that leaves the most digits in cells that are values.
 func findSeparator(head []string, decimal byte) byte {
-	var sample []string
-	for _, line := range slices.Backward(head) {
-		if _, skip := comment(line); !skip && hasDigit(line) && len(sample) < 30 {
-			sample = append(sample, line)
-		}
-	}
+	sample := lastData(head)
 	best, most := byte('\t'), 0
 	for _, separator := range []byte("\t;,| ") {
 		if separator == ',' && decimal == ',' && !strings.Contains(strings.Join(sample, ""), `"`) {
@@ -56,11 +51,11 @@ type headRow struct {
 }
 
 // headRows splits the head into rows and comments.
-func (s *Sheet) headRows(head []string) (rows []headRow, comments []Row) {
+func (s *textTable) headRows(head []string) (rows []headRow, comments []Row) {
 	for i := 0; i < len(head); i++ {
 		if text, ok := comment(head[i]); ok {
 			cells, _ := split(nil, text, s.separator)
-			comments = append(comments, Row{i + 1, cells})
+			comments = append(comments, Row{Line: i + 1, cells: cells})
 			continue
 		}
 		first := i
@@ -72,15 +67,22 @@ func (s *Sheet) headRows(head []string) (rows []headRow, comments []Row) {
 			}
 		}
 		if !allBlank(cells) {
-			rows = append(rows, headRow{Row: Row{first + 1, cells}})
+			rows = append(rows, headRow{Row: Row{Line: first + 1, cells: cells}})
 		}
 	}
 	return rows, comments
 }
 
 // findColumns finds where the data begin, and what the columns are called and hold.
-func (s *Sheet) findColumns(head []string) error {
+func (s *textTable) findColumns(head []string, hints Hints) error {
 	rows, comments := s.headRows(head)
+	if s.margin = findMargin(rows); s.margin > 0 {
+		s.note("left out columns 1 to %d, which hold notes beside the table", s.margin)
+		for i := range rows {
+			rows[i].cells = s.inside(rows[i].cells)
+		}
+		rows = slices.DeleteFunc(rows, func(r headRow) bool { return allBlank(r.cells) })
+	}
 	var body []headRow
 	for _, row := range rows {
 		if len(row.cells) > MaxColumns+1 {
@@ -112,6 +114,9 @@ func (s *Sheet) findColumns(head []string) error {
 	}
 	first, header := findHeader(rows, width, countFunc(holdsValues, func(b bool) bool { return b }))
 	s.firstLine = rows[first].Line
+	if len(header) == 1 && first > 1 && areUnitsOf(header[0].cells, rows[first-2].cells, hints) {
+		header = rows[first-2 : first]
+	}
 	names, units := nameColumns(header)
 	if s.separator == ' ' && len(names) > width {
 		if names = attachUnits(names); len(names) > width {
@@ -132,7 +137,7 @@ func (s *Sheet) findColumns(head []string) error {
 		c := describe(rows[first:], j)
 		c.Name, c.Unit = strings.Join(strings.Fields(cell(names, j)), " "), cell(units, j)
 		if c.Name == "" {
-			c.Name, c.Unnamed = "column"+strconv.Itoa(j+1), true
+			c.Name, c.Unnamed = numberedName(s.margin+j), true
 		}
 		if c.Dense && c.Kind != Text {
 			s.minCells = j + 1
@@ -143,6 +148,45 @@ func (s *Sheet) findColumns(head []string) error {
 		return s.widthUnderHeader(len(names))
 	}
 	return nil
+}
+
+func numberedName(j int) string { return "column" + strconv.Itoa(j+1) }
+
+// findMargin counts the columns at the left that only hold notes, such as an instrument's
+// settings: words beside the first rows of data, and an empty column between them and the data.
+func findMargin(rows []headRow) int {
+	if len(rows) == 0 {
+		return 0
+	}
+	margin := slices.IndexFunc(rows[len(rows)-1].cells, func(c string) bool { return c != "" })
+	if margin < 2 {
+		return 0
+	}
+	notes := 0
+	for _, row := range rows {
+		beside := slices.ContainsFunc(row.cells[min(margin, len(row.cells)):], isValue)
+		switch label := cell(row.cells, 0); {
+		case cell(row.cells, margin-1) != "", beside && isValue(label):
+			return 0
+		case beside && label != "":
+			notes++
+		case !beside && label != "" && filled(row.cells) > margin:
+			return 0 // The header names it.
+		}
+	}
+	if notes < 2 {
+		return 0
+	}
+	return margin
+}
+
+// areUnitsOf reports whether a row that was taken for the names holds the units of a row above
+// that does not look like names: a lone word, or channel numbers beside the name of a time axis.
+func areUnitsOf(row, above []string, hints Hints) bool {
+	row = row[:filled(row)]
+	_, time := ParseUnit(strings.Trim(row[0], "()[] "))
+	return filled(above) == len(row) && !isValue(above[0]) && countFunc(row, unitCell.MatchString) == len(row) &&
+		(time && len(row) > 1 || len(row) == 1 && !hints.IsWanted(row[0]) && (hints.IsWanted(above[0]) || !strings.Contains(above[0], " ")))
 }
 
 // attachUnits rejoins "time (s)" where spaces separate the cells.
@@ -160,7 +204,7 @@ func attachUnits(words []string) []string {
 
 // widthUnderHeader refuses rows wider than their header, which is what decimal commas between
 // commas look like.
-func (s *Sheet) widthUnderHeader(names int) error {
+func (s *textTable) widthUnderHeader(names int) error {
 	return fmt.Errorf("%s line %d has %d cells under %d names: name every column, and quote numbers that hold a comma", s.Path, s.firstLine, s.minCells, names)
 }
 
@@ -268,7 +312,7 @@ func countsFromZero(cells []string) bool {
 	return true
 }
 
-var unitCell = regexp.MustCompile(`(?i)^([(\[].*[)\]]|-|%|°[cfk]?|[numµμck]?(s|m|g|v|a|n|w|pa|hz|l|rad)|secs?|seconds?|min|h|deg|degrees?|radians?|rpm|bar|psi|k|px|counts?|units?|n[ .*·]?m|\S+/\S+)$`)
+var unitCell = regexp.MustCompile(`(?i)^([(\[].*[)\]]|-|%|°[cfk]?|[numµμck]?(s|m|g|v|a|n|w|pa|hz|l|rad)|secs?|seconds?|min|h|deg|degrees?|radians?|rpm|bar|psi|k|px|counts?|units?|volts?|amps?|amperes?|watts?|newtons?|n[ .*·]?m|\S+/\S+)$`)
 
 // nameColumns picks the names out of a header of up to three rows: groups, names and units.
 func nameColumns(header []headRow) (names, units []string) {

@@ -5,53 +5,86 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"os"
 	"strings"
+	"unicode/utf8"
 
+	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
 const maxLineBytes = 4 << 20
 
-// lines yields a file's lines, whichever of LF, CRLF and CR ends them.
-func lines(path string) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
+// line is a line of text, in UTF-8.
+type line struct {
+	text string
+	// unended says that the file stops with no mark for the end of this line.
+	unended bool
+}
+
+// fileLines yields the lines of a file of size bytes, whichever of LF, CRLF and CR ends them. It
+// unpacks a .gz file.
+func fileLines(path string, size int64) iter.Seq2[line, error] {
+	return func(yield func(line, error) bool) {
 		file, err := os.Open(path)
 		if err != nil {
-			yield("", err)
+			yield(line{}, err)
 			return
 		}
 		defer file.Close()
-		scanner := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+		var stream io.Reader = file
+		if extension(path) == ".gz" {
+			stream = &unpacker{path: path, file: file, size: size}
+		}
+		var next line
+		scanner := bufio.NewScanner(transform.NewReader(stream, unicode.BOMOverride(transform.Nop)))
 		scanner.Buffer(make([]byte, 64<<10), maxLineBytes)
-		scanner.Split(scanLine)
+		scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+			advance, text := scanLine(data, atEOF)
+			next.unended = advance == len(text)
+			return advance, text, nil
+		})
 		number := 1
-		for ; scanner.Scan(); number++ {
-			if !yield(scanner.Text(), nil) {
+		for ; scanner.Scan() && scanner.Err() == nil; number++ {
+			if next.text = decode(scanner.Bytes()); !yield(next, nil) {
 				return
 			}
 		}
 		if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
-			yield("", fmt.Errorf("%s line %d is longer than the limit of %d MB", path, number, maxLineBytes>>20))
+			yield(line{}, fmt.Errorf("%s line %d is longer than the limit of %d MB", path, number, maxLineBytes>>20))
 		} else if err != nil {
-			yield("", err)
+			yield(line{}, err)
 		}
 	}
 }
 
-func scanLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
+// decode reads a line in UTF-8 or Windows-1252. Package charset tells which from the first
+// kilobyte that it is shown, so it is shown the part that is not ASCII.
+func decode(text []byte) string {
+	for i, c := range text {
+		if c >= utf8.RuneSelf {
+			encoding, _, _ := charset.DetermineEncoding(append(text[i:len(text):len(text)], '\n'), "")
+			decoded, _ := encoding.NewDecoder().Bytes(text)
+			return string(decoded)
+		}
+	}
+	return string(text)
+}
+
+func scanLine(data []byte, atEOF bool) (advance int, text []byte) {
 	end := bytes.IndexAny(data, "\r\n")
 	switch {
 	case end < 0 && atEOF && len(data) > 0:
-		return len(data), data, nil
+		return len(data), data
 	case end < 0, data[end] == '\r' && end+1 == len(data) && !atEOF:
-		return 0, nil, nil
+		return 0, nil
 	case bytes.HasPrefix(data[end:], []byte("\r\n")):
-		return end + 2, data[:end], nil
+		return end + 2, data[:end]
 	}
-	return end + 1, data[:end], nil
+	return end + 1, data[:end]
 }
 
 // split appends a line's cells to cells, unquoted and trimmed. A space as the separator stands

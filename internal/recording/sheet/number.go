@@ -86,10 +86,14 @@ func isNumber(cell string) bool {
 // isValue reports whether a cell is a number, a date or a time of day.
 func isValue(cell string) bool { return isNumber(cell) || stampKind(cell) != Text }
 
-// findDecimal settles the decimal mark by the first number that can be read in only one way.
+// findDecimal settles the decimal mark by the hints, or the first number that can be read in only one way.
 // Failing that it takes the usual mark, if there is one, except that a table with commas between
 // its cells and none in its numbers has points.
-func (s *Sheet) findDecimal(usual byte) error {
+func (s *Sheet) findDecimal(hints Hints, separator byte) error {
+	if s.decimal = hints.Decimal; s.decimal != 0 {
+		return nil
+	}
+	s.decimal = '.'
 	var doubt error
 	for row, err := range s.Rows() {
 		if err != nil {
@@ -107,13 +111,13 @@ func (s *Sheet) findDecimal(usual byte) error {
 				return nil
 			case point && !comma:
 				return nil
-			case point && doubt == nil && (s.separator == ';' || strings.Contains(cell, ",")):
+			case point && doubt == nil && (separator == ';' || strings.Contains(cell, ",")):
 				doubt = s.CellError(row, j, "could have a decimal mark or a thousands mark: give --decimal point or --decimal comma")
 			}
 		}
 	}
-	if usual != 0 && (doubt != nil || s.separator != ',') {
-		s.decimal, doubt = usual, nil
+	if hints.UsualDecimal != 0 && (doubt != nil || separator != ',') {
+		s.decimal, doubt = hints.UsualDecimal, nil
 	}
 	return doubt
 }

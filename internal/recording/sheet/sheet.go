@@ -1,12 +1,17 @@
-// Package sheet reads tables as spreadsheets, loggers and scripts save them. It finds the
-// separator, header, decimal mark and form of time stamps, and knows nothing of what columns mean.
+// Package sheet reads tables as spreadsheets, loggers and scripts save them: as text, in a
+// workbook or as arrays. It finds the separator, header, decimal mark and form of time stamps, and
+// knows nothing of what columns mean.
 package sheet
 
 import (
 	"fmt"
 	"iter"
+	"math"
 	"os"
+	"path/filepath"
 	"strings"
+
+	"github.com/doppel/doppel/internal/recording/array"
 )
 
 // MaxColumns is the widest table that is read.
@@ -38,9 +43,11 @@ type Column struct {
 	Sample []string
 	// Dense says that most of the first rows have a value.
 	Dense bool
+	// Field is the array of which the column is one element, or nil.
+	Field *Field
 }
 
-// Sheet is a table in a text file. It holds nothing open.
+// Sheet is a table in a file. It holds nothing open.
 type Sheet struct {
 	Path    string
 	Columns []Column
@@ -53,33 +60,76 @@ type Sheet struct {
 	// Notes tell the user how the file was turned into a table.
 	Notes []string
 
-	separator, decimal byte
-	firstLine          int // of data
-	minCells           int
+	rows    iter.Seq2[Row, error]
+	decimal byte
+	// lineWord is what Row.Line counts, for messages.
+	lineWord string
+	// margin is how many columns at the file's left are not part of the table.
+	margin int
 }
 
 // Row is a row of data with a cell for each column. It is valid until the next row.
 type Row struct {
-	Line  int
-	cells []string
+	// Line counts from 1. In a file of arrays it counts rows.
+	Line int
+
+	// A row of text has cells. Any other is number index of stored.
+	cells  []string
+	stored []storedColumn
+	index  int
 }
 
 // Cell is the text in column j.
-func (r Row) Cell(j int) string { return r.cells[j] }
+func (r Row) Cell(j int) string {
+	if r.stored == nil {
+		return r.cells[j]
+	}
+	c := &r.stored[j]
+	return c.text(c.first + r.index*c.stride)
+}
 
-// Value is the Number in a row's column j.
-func (s *Sheet) Value(row Row, j int) (v float64, ok bool) { return s.Number(row.cells[j]) }
+// Value is the Number in a row's column j. One that is stored as a number is never made text.
+func (s *Sheet) Value(row Row, j int) (v float64, ok bool) {
+	if row.stored == nil || row.stored[j].number == nil {
+		return s.Number(row.Cell(j))
+	}
+	c := &row.stored[j]
+	v = c.number(c.first + row.index*c.stride)
+	return v, !math.IsInf(v, 0)
+}
 
 // Hints settle what a file leaves in doubt.
 type Hints struct {
 	// Decimal is '.', ',' or 0 to find it from the numbers. UsualDecimal is the mark to take if
 	// they could have either, or 0.
 	Decimal, UsualDecimal byte
+	// Dates is as for Clock.
+	Dates string
+	// IsTime and IsWanted, if they are set, say whether a name is that of a time column, and of
+	// a column that was asked for. They choose among the tables of a file that has several.
+	IsTime, IsWanted func(name string) bool
 }
+
+// An opener reads the form of a file of size bytes.
+type opener func(path string, size int64, hints Hints) (*Sheet, error)
+
+// binaryForms are the openers for each extension. Any other file is text.
+var binaryForms = map[string]opener{
+	".mat":     matlabForm.open,
+	".npy":     arrayForm{read: array.ReadNPY}.open,
+	".npz":     arrayForm{read: array.ReadNPZ}.open,
+	".parquet": arrayForm{read: array.ReadParquet}.open,
+	".xlsx":    openWorkbook,
+	".xlsm":    openWorkbook,
+}
+
+func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+// IsBinary reports whether path names a workbook or a file of arrays.
+func IsBinary(path string) bool { return binaryForms[extension(path)] != nil }
 
 // Open works out a table's form.
 func Open(path string, hints Hints) (*Sheet, error) {
-	decimal, usual := hints.Decimal, hints.UsualDecimal
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -87,137 +137,65 @@ func Open(path string, hints Hints) (*Sheet, error) {
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file: save the table first", path)
 	}
-	head, err := readHead(path)
+	if info.Size() == 0 {
+		return nil, fmt.Errorf("%s is empty", path)
+	}
+	for _, hint := range []*func(string) bool{&hints.IsTime, &hints.IsWanted} {
+		if *hint == nil {
+			*hint = func(string) bool { return false }
+		}
+	}
+	open := binaryForms[extension(path)]
+	if open == nil {
+		open = openTextFile
+	}
+	s, err := open(path, info.Size(), hints)
 	if err != nil {
 		return nil, err
 	}
-	s := &Sheet{Path: path, separator: findSeparator(head, decimal), decimal: decimal}
-	if err := s.findColumns(head); err != nil {
-		if decimal == 0 && usual == ',' && s.separator == ',' {
-			// The commas that split a lone column in two are its decimal marks.
-			if single, again := Open(path, Hints{Decimal: usual}); again == nil {
-				return single, nil
-			}
-		}
-		return nil, err
-	}
-	tail, size := head[len(head)/2:], 0
-	for _, line := range tail {
-		size += len(line) + 1
-	}
-	s.RowEstimate = int(info.Size() * int64(len(tail)) / int64(size))
-	if decimal == 0 {
-		s.decimal = '.'
-		if err := s.findDecimal(usual); err != nil {
-			return nil, err
-		}
-	}
-	return s, nil
+	return s.widen(hints)
 }
-
-// The head of a file, from which its form is judged, ends after headRows lines that have digits
-// and are not comments, or after headBytes.
-const (
-	headRows  = 400
-	headBytes = 1 << 20
-)
-
-func readHead(path string) ([]string, error) {
-	var head []string
-	rows, size := 0, 0
-	for line, err := range lines(path) {
-		if err != nil {
-			return nil, err
-		}
-		if len(head) == 0 && strings.Count(line, "\x00") > 1 {
-			return nil, fmt.Errorf("%s is not a text table: save it as CSV in UTF-8", path)
-		}
-		head = append(head, line)
-		if _, skip := comment(line); !skip && hasDigit(line) {
-			rows++
-		}
-		if size += len(line) + 1; rows == headRows || size > headBytes && len(head) > 8 {
-			break
-		}
-	}
-	if strings.TrimSpace(strings.Join(head, "")) == "" {
-		return nil, fmt.Errorf("%s is empty", path)
-	}
-	return head, nil
-}
-
-// maxCellLines is how many lines one quoted cell may span.
-const maxCellLines = 100
 
 // Rows reads the data from the top, without comments and wholly empty rows.
-func (s *Sheet) Rows() iter.Seq2[Row, error] {
-	return func(yield func(Row, error) bool) {
-		var (
-			row     Row
-			number  int
-			pending string // lines so far of a row with an open quote
-			short   error  // a short row is forgiven only as the last
-		)
-		for line, err := range lines(s.Path) {
-			if err != nil {
-				yield(Row{}, err)
-				return
-			}
-			if number++; number < s.firstLine {
-				continue
-			}
-			if pending != "" {
-				line = pending + "\n" + line
-			} else if _, skip := comment(line); skip {
-				continue
-			} else {
-				row.Line = number
-			}
-			var open bool
-			if row.cells, open = split(row.cells[:0], line, s.separator); open {
-				if pending = line; number-row.Line > maxCellLines {
-					break
-				}
-				continue
-			}
-			pending = ""
-			switch n := filled(row.cells); {
-			case n == 0:
-				continue
-			case short != nil:
-				yield(Row{}, short)
-				return
-			case n > len(s.Columns), n == len(s.Columns) && len(row.cells) > n && len(s.Columns[n-1].Sample) < 2 && s.Columns[n-1].Unnamed:
-				// The second is a cell too many where every line ends in a separator.
-				yield(Row{}, s.widthError(row.Line, len(row.cells)))
-				return
-			case len(row.cells) < s.minCells:
-				short, s.CutLine = s.widthError(row.Line, len(row.cells)), row.Line
-				if number > s.firstLine {
-					continue
-				}
-				yield(Row{}, short)
-				return
-			}
-			for len(row.cells) < len(s.Columns) {
-				row.cells = append(row.cells, "")
-			}
-			row.cells = row.cells[:len(s.Columns)]
-			if !yield(row, nil) {
-				return
-			}
+func (s *Sheet) Rows() iter.Seq2[Row, error] { return s.rows }
+
+// describeColumns judges each column by the first rows.
+func (s *Sheet) describeColumns() {
+	var head []headRow
+	// A very wide table is judged by fewer.
+	limit := min(headRows, max(8, headCells/len(s.Columns)))
+	for row, err := range s.rows {
+		if err != nil || len(head) == limit {
+			break // The pass that reads the values reports it.
 		}
-		if pending != "" {
-			yield(Row{}, fmt.Errorf("%s line %d opens a quote that is never closed", s.Path, row.Line))
+		cells := make([]string, len(s.Columns))
+		for j := range cells {
+			cells[j] = strings.TrimSpace(row.Cell(j))
 		}
+		head = append(head, headRow{Row: Row{Line: row.Line, cells: cells}})
+	}
+	for j := range s.Columns {
+		c, found := &s.Columns[j], describe(head, j)
+		c.Kind, c.Sample, c.Dense = found.Kind, found.Sample, found.Dense
 	}
 }
 
-func (s *Sheet) widthError(line, cells int) error {
-	return fmt.Errorf("%s line %d has %d cells, but the table has %d columns", s.Path, line, cells, len(s.Columns))
+func (s *Sheet) note(format string, args ...any) {
+	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }
+
+// some lists the first few of items, for a message.
+func some(items []string) string {
+	const few = 6
+	if len(items) > few+1 {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
+	}
+	return strings.Join(items, ", ")
+}
+
+func quote(name string) string { return fmt.Sprintf("%.40q", name) }
 
 // CellError names a cell by file, line and column, and says what is wrong with it.
 func (s *Sheet) CellError(row Row, column int, problem string) error {
-	return fmt.Errorf("%s line %d, column %d (%.40q): %.40q %s", s.Path, row.Line, column+1, s.Columns[column].Name, row.cells[column], problem)
+	return fmt.Errorf("%s %s %d, column %d (%.40q): %.40q %s", s.Path, s.lineWord, row.Line, s.margin+column+1, s.Columns[column].Name, row.Cell(column), problem)
 }
