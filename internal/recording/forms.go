@@ -2,6 +2,7 @@ package recording
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,4 +47,26 @@ func (r *reader) hints() sheet.Hints {
 		return timeName.MatchString(quantity) || timeHint.MatchString(quantity)
 	}
 	return hints
+}
+
+// axisName matches what instruments call the horizontal axis of their traces.
+var axisName = regexp.MustCompile(`^x[ _-]?(axis|values?)$`)
+
+// withFields puts a field's columns in place of its name.
+func (t *table) withFields(names []string) []string {
+	var all []string
+	for _, name := range names {
+		before := len(all)
+		if t.index.matches(name, true) == nil {
+			for j, column := range t.Columns {
+				if column.Field != nil && strings.EqualFold(column.Field.Name, name) {
+					all = append(all, t.index.names[j])
+				}
+			}
+		}
+		if len(all) == before {
+			all = append(all, name)
+		}
+	}
+	return all
 }

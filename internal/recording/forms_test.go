@@ -85,7 +85,7 @@ func TestFieldsAreInRowMajorOrder(t *testing.T) {
 		want[i] = math.Sin(float64(i))
 	}
 	for name, shape := range map[string][]int{"field.npz": {2, 3}, "field-fortran.npz": {2, 3}, "field.mat": {2, 3}, "field.parquet": {6}} {
-		set, _ := mustRead(t, fixture(name), Options{})
+		set, _ := mustRead(t, fixture(name), Options{Outputs: []string{"u"}})
 		if !near(set.Runs[0].Outputs.Values, want) || set.Outputs[5].Name != "u00005" {
 			t.Errorf("%s: read %v as %v", name, set.Outputs, set.Runs[0].Outputs)
 		}

@@ -72,7 +72,7 @@ func (r *reader) open(path string) (*table, error) {
 
 // findTyped finds the columns that the user named, in the file's order.
 func (t *table) findTyped(names []string) ([]int, error) {
-	columns, err := t.findEach(names, true)
+	columns, err := t.findEach(t.withFields(names), true)
 	slices.Sort(columns)
 	return slices.Compact(columns), err
 }
@@ -95,7 +95,7 @@ func (t *table) findExpected(expected []dataset.Column, typed []string, role str
 	if len(typed) == 0 {
 		return t.findEach(namesOf(expected), false)
 	}
-	if len(typed) != len(expected) {
+	if typed = t.withFields(typed); len(typed) != len(expected) {
 		return nil, fmt.Errorf("--%s names %d columns, but the model has %d", role, len(typed), len(expected))
 	}
 	own := indexNames(namesOf(expected))

@@ -135,6 +135,8 @@ func (r *reader) timeRank(t *table, j int) int {
 		return 0
 	case unitOfTime && (quantity == "t" || timeHint.MatchString(quantity)):
 		return distinct + 5
+	case j == 0 && r.Rate == 0 && r.needsTimes() && (unitOfTime || axisName.MatchString(quantity)) && steps[0] > 0:
+		return 2
 	case quantity == "t" || quantity == "s":
 		// These could be a temperature and a distance.
 		if r.Rate == 0 && unit+column.Unit == "" && (quantity == "t" && evenlySpaced(steps) || steps[len(steps)-1] < 1.01*steps[0]) {
