@@ -142,8 +142,7 @@ func (l *flatLoss) loss(s *nets.Scope, foregrounds, due *graph.Node) *graph.Node
 func (m *flatModel) learnAutoencoder(j *recipe.Job) error {
 	const batch, heldOutBatches = 16, 8
 	if m.options.Journal != nil {
-		j.Trainer.Journal = m.options.Journal
-		defer func() { j.Trainer.Journal = nil }()
+		j = j.WithJournal(m.options.Journal)
 	}
 	l := m.newLoss(j)
 	heldOut, err := fit.MeanLoss(l.weights(), l.objective(m.footage.Validation, batch), heldOutBatches)

@@ -41,10 +41,7 @@ func spend(j *recipe.Job, b budget, task fit.Task) (float64, error) {
 	task = stretched(task, min(b.work/trials/work, float64(b.mostSteps)/float64(steps)))
 	task.Cost /= trials
 
-	start := make([][]float32, len(task.Weights))
-	for i, w := range task.Weights {
-		start[i] = slices.Clone(w.Values)
-	}
+	start := fit.Snapshot(task.Weights)
 	least := math.Inf(1)
 	task.Rate = b.rates[0]
 	for _, rate := range b.rates {
@@ -57,8 +54,8 @@ func spend(j *recipe.Job, b budget, task fit.Task) (float64, error) {
 		if score < least {
 			least, task.Rate = score, rate
 		}
-		for i, w := range task.Weights {
-			copy(w.Values, start[i])
+		if err := fit.Restore(task.Weights, start); err != nil {
+			return 0, err
 		}
 	}
 	score, err := j.Fit(task)

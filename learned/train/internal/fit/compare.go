@@ -50,12 +50,12 @@ func (d *Device) Compare(task Task) (Comparison, error) {
 	}
 	defer onDevice.close()
 
-	original, c := snapshot(task.Weights), Comparison{Stage: task.Stage}
+	original, c := Snapshot(task.Weights), Comparison{Stage: task.Stage}
 	for batch := range uint64(comparedBatches) {
 		shake(task.Weights, rand.New(rand.NewPCG(batch, 1)))
 		cpu.loss(rand.New(rand.NewPCG(batch, 0)), progress)
 		onDevice.draw(rand.New(rand.NewPCG(batch, 0)), progress)
-		if err := errors.Join(c.add(cpu, onDevice, task.Weights), restore(task.Weights, original)); err != nil {
+		if err := errors.Join(c.add(cpu, onDevice, task.Weights), Restore(task.Weights, original)); err != nil {
 			return Comparison{}, err
 		}
 	}

@@ -48,11 +48,11 @@ func TestBackendThatCannotComputeIsRefusedAndFreed(t *testing.T) {
 
 func TestCompareSeesADifferenceAndChangesNoWeight(t *testing.T) {
 	task, device := sineTask(t, 2), goDevice(t)
-	before := snapshot(task.Weights)
+	before := Snapshot(task.Weights)
 	if c, err := device.Compare(task); err != nil || !(max(c.Loss, c.Gradient) < 1e-4) || !slices.Contains(c.Ops, "Gather") {
 		t.Errorf("got %+v, %v", c, err)
 	}
-	if !slices.EqualFunc(before, snapshot(task.Weights), slices.Equal) {
+	if !slices.EqualFunc(before, Snapshot(task.Weights), slices.Equal) {
 		t.Error("the weights changed")
 	}
 
@@ -66,5 +66,21 @@ func TestCompareSeesADifferenceAndChangesNoWeight(t *testing.T) {
 	task.Phases[0].Objective = func(int) Objective { return skewed }
 	if c, err := device.Compare(task); err != nil || !(min(c.Loss, c.Gradient) > 0.99) {
 		t.Errorf("got %+v, %v; want differences of 1", c, err)
+	}
+}
+
+func TestLossThatTurnsNaNFailsOnADeviceAlone(t *testing.T) {
+	for device, fails := range map[*Device]bool{nil: false, goDevice(t): true} {
+		task := sineTask(t, 8)
+		sound := task.Phases[1].Objective
+		task.Phases[1].Objective = func(samples int) Objective {
+			o := sound(samples)
+			loss := o.Loss
+			o.Loss = func(s *nets.Scope, feeds []*graph.Node) *graph.Node { return graph.Log(graph.Neg(loss(s, feeds))) }
+			return o
+		}
+		if _, err := (&Trainer{Device: device}).Fit(t.Context(), "sine", task); (err != nil) != fails {
+			t.Errorf("on a device: %v, and the error is %v", fails, err)
+		}
 	}
 }

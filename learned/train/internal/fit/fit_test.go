@@ -48,7 +48,7 @@ func sineTask(t *testing.T, steps int) Task {
 
 func mustFit(ctx context.Context, t *testing.T, trainer *Trainer, task Task) float64 {
 	t.Helper()
-	score, err := trainer.Fit(ctx, task)
+	score, err := trainer.Fit(ctx, "sine", task)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +56,7 @@ func mustFit(ctx context.Context, t *testing.T, trainer *Trainer, task Task) flo
 }
 
 func sameWeights(a, b Task) bool {
-	return slices.EqualFunc(snapshot(a.Weights), snapshot(b.Weights), slices.Equal)
+	return slices.EqualFunc(Snapshot(a.Weights), Snapshot(b.Weights), slices.Equal)
 }
 
 func TestFitLearnsASineOnEachEngine(t *testing.T) {
@@ -96,8 +96,10 @@ func TestResumedTrainingEndsLikeAnUnbrokenOne(t *testing.T) {
 			}
 			return heldOut()
 		}
-		for range 3 {
-			mustFit(ctx, t, trainer, task)
+		for _, key := range []string{"a", "b", "c"} {
+			if _, err := trainer.Fit(ctx, key, task); err != nil {
+				t.Fatal(err)
+			}
 		}
 		return task
 	}
@@ -123,11 +125,11 @@ func TestFitKeepsTheBestCheckpoint(t *testing.T) {
 	calls := 0.0
 	task.HeldOut = func() float64 {
 		if calls++; calls == 5 {
-			best = snapshot(task.Weights)
+			best = Snapshot(task.Weights)
 		}
 		return math.Abs(calls - 5)
 	}
-	if score := mustFit(t.Context(), t, &Trainer{}, task); score != 0 || !slices.EqualFunc(best, snapshot(task.Weights), slices.Equal) {
+	if score := mustFit(t.Context(), t, &Trainer{}, task); score != 0 || !slices.EqualFunc(best, Snapshot(task.Weights), slices.Equal) {
 		t.Errorf("score %v, and the weights are not those of the fifth checkpoint", score)
 	}
 }
@@ -135,7 +137,7 @@ func TestFitKeepsTheBestCheckpoint(t *testing.T) {
 func TestLossThatIsNeverFiniteIsAnError(t *testing.T) {
 	task := sineTask(t, 40)
 	task.Weights[0].Values[0] = float32(math.NaN())
-	if _, err := (&Trainer{}).Fit(t.Context(), task); err == nil || !strings.Contains(err.Error(), "NaN") {
+	if _, err := (&Trainer{}).Fit(t.Context(), "sine", task); err == nil || !strings.Contains(err.Error(), "NaN") {
 		t.Errorf("got %v, want an error that names NaN", err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/doppel/doppel/internal/atomicfile"
@@ -16,9 +17,12 @@ import (
 // journalInterval is the least time between writes while a task runs.
 const journalInterval = 5 * time.Second
 
-// Journal keeps the last checkpoint of every task in a file. A nil Journal keeps nothing.
+// Journal keeps the last checkpoint of every task in a file, by its key. Tasks may use it side by
+// side. A nil Journal keeps nothing.
 type Journal struct {
-	path    string
+	path string
+
+	mutex   sync.Mutex
 	content journalContent
 	written time.Time
 }
@@ -26,7 +30,7 @@ type Journal struct {
 type journalContent struct {
 	// Fingerprint stands for the data and the settings.
 	Fingerprint string
-	Places      []place
+	Places      map[string]place
 }
 
 // place is a checkpoint of a task.
@@ -40,7 +44,7 @@ type place struct {
 
 // NewJournal starts an empty journal, which will replace any file at path.
 func NewJournal(path, fingerprint string) *Journal {
-	return &Journal{path: path, content: journalContent{Fingerprint: fingerprint}, written: time.Now()}
+	return &Journal{path: path, content: journalContent{fingerprint, map[string]place{}}, written: time.Now()}
 }
 
 // OpenJournal reads the journal at path, which must be of the same training.
@@ -52,7 +56,7 @@ func OpenJournal(path, fingerprint string) (*Journal, error) {
 	defer file.Close()
 	j := NewJournal(path, "")
 	if err := gob.NewDecoder(file).Decode(&j.content); err != nil {
-		return nil, fmt.Errorf("cannot resume: %s is not a training journal (%w)", path, err)
+		return nil, fmt.Errorf("cannot resume: %s is not a training journal of this version of doppel (%w)", path, err)
 	}
 	if j.content.Fingerprint != fingerprint {
 		return nil, fmt.Errorf("cannot resume: %s was written for other recordings, settings or seed", path)
@@ -60,28 +64,39 @@ func OpenJournal(path, fingerprint string) (*Journal, error) {
 	return j, nil
 }
 
-func (j *Journal) place(task int) (place, bool) {
-	if j == nil || task >= len(j.content.Places) {
+func (j *Journal) place(key string) (place, bool) {
+	if j == nil {
 		return place{}, false
 	}
-	return j.content.Places[task], true
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	p, ok := j.content.Places[key]
+	return p, ok
 }
 
-func (j *Journal) keep(task int, p place) error {
+func (j *Journal) keep(key string, p place) error {
 	if j == nil {
 		return nil
 	}
-	j.content.Places = append(j.content.Places[:task], p)
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	j.content.Places[key] = p
 	if time.Since(j.written) < journalInterval {
 		return nil
 	}
-	return j.flush()
+	return j.write()
 }
 
 func (j *Journal) flush() error {
 	if j == nil {
 		return nil
 	}
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	return j.write()
+}
+
+func (j *Journal) write() error {
 	j.written = time.Now()
 	return atomicfile.Write(j.path, func(w io.Writer) error { return gob.NewEncoder(w).Encode(j.content) })
 }
@@ -94,7 +109,8 @@ func arraysOf(optimizer []*soap) []*nets.Weight {
 	return arrays
 }
 
-func snapshot(arrays []*nets.Weight) [][]float32 {
+// Snapshot copies the values of arrays.
+func Snapshot(arrays []*nets.Weight) [][]float32 {
 	values := make([][]float32, len(arrays))
 	for i, a := range arrays {
 		values[i] = slices.Clone(a.Values)
@@ -102,7 +118,8 @@ func snapshot(arrays []*nets.Weight) [][]float32 {
 	return values
 }
 
-func restore(arrays []*nets.Weight, values [][]float32) error {
+// Restore puts a snapshot back.
+func Restore(arrays []*nets.Weight, values [][]float32) error {
 	if !slices.EqualFunc(arrays, values, func(a *nets.Weight, v []float32) bool { return len(a.Values) == len(v) }) {
 		return errors.New("the journal is of another version of doppel: train again from the start")
 	}

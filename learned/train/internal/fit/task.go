@@ -29,6 +29,9 @@ type Task struct {
 	HeldOut func() float64
 	// Checkpoint, if set, is told the share of the task that is done each time the weights are scored.
 	Checkpoint func(done float64)
+	// Report, if set, is told that share and the latest held-out score a few times a second.
+	// The weights are up to date while it runs.
+	Report func(done, heldOut float64)
 }
 
 // Phase is a stretch of a task with one loss, such as rollouts of one length.

@@ -3,15 +3,15 @@ package fit
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"time"
 )
 
-// Trainer runs the tasks of one training, one after another. A recipe must ask for the same
-// tasks in the same order whenever it has the same data and seed: that is what lets a journal
-// stand in for the tasks that it has seen finished.
+// Trainer runs the tasks of one training. It holds no state of its own, so tasks may run side by side.
 type Trainer struct {
 	Seed uint64
 	// Effort multiplies the steps of every phase. 0 means 1.
@@ -20,15 +20,14 @@ type Trainer struct {
 	Device *Device
 	// Journal may be nil.
 	Journal *Journal
-	// Report, if set, is told the stage, the share of all training that is done, and the latest
-	// held-out score. The task's weights are up to date while it runs.
-	Report func(stage string, done, heldOut float64)
 	// Inspect, if set, sees each task before it starts.
 	Inspect func(Task) error
+}
 
-	tasks int
-	// spent is the cost of the finished tasks, and total that of all that are expected.
-	spent, total float64
+// Source gives the random numbers that the seed and a key decide.
+func (t *Trainer) Source(key string) *rand.PCG {
+	sum := sha256.Sum256(fmt.Append(nil, t.Seed, " ", key))
+	return rand.NewPCG(binary.BigEndian.Uint64(sum[:]), binary.BigEndian.Uint64(sum[8:]))
 }
 
 // engine takes steps on some device, for one phase.
@@ -50,31 +49,20 @@ const (
 	reportInterval = 200 * time.Millisecond
 )
 
-// Expect says what the tasks still to come will cost. A recipe may call it again as it learns more.
-func (t *Trainer) Expect(cost float64) { t.total = t.spent + cost }
-
-// Spend counts work that is not a task as done.
-func (t *Trainer) Spend(cost float64) { t.spent += cost }
-
-// Done is the share of all training that is done.
-func (t *Trainer) Done() float64 { return t.share(0) }
-
-func (t *Trainer) share(underWay float64) float64 {
-	return min(1, (t.spent+underWay)/max(t.total, math.SmallestNonzeroFloat64))
-}
-
 // Fit runs a task, leaves its weights at their best, and returns their held-out score.
+// The key decides its batches and names its place in the journal, so it must stand for the
+// same task whenever the data and the seed are the same.
+//
 // Once ctx is cancelled it returns the best so far, with no error, so that a recipe runs
 // quickly to its end and still makes a model. If the journal is still ahead then, nothing new has
 // been learned, and it returns the context's error.
-func (t *Trainer) Fit(ctx context.Context, task Task) (float64, error) {
+func (t *Trainer) Fit(ctx context.Context, key string, task Task) (float64, error) {
 	if t.Inspect != nil {
 		if err := t.Inspect(task); err != nil {
 			return 0, err
 		}
 	}
-	r := &run{Trainer: t, task: task, number: t.tasks, score: math.NaN()}
-	t.tasks++
+	r := &run{Trainer: t, task: task, key: key, seed: t.Source(key).Uint64(), score: math.NaN()}
 	for _, phase := range task.Phases {
 		r.steps += max(1, int(float64(phase.Steps)*cmp.Or(t.Effort, 1)))
 		r.ends = append(r.ends, r.steps)
@@ -85,15 +73,15 @@ func (t *Trainer) Fit(ctx context.Context, task Task) (float64, error) {
 	if err := r.complete(ctx); err != nil {
 		return 0, fmt.Errorf("%s: %w", task.Stage, err)
 	}
-	t.spent += task.Cost
-	return r.place.BestScore, restore(task.Weights, r.place.Best)
+	return r.place.BestScore, Restore(task.Weights, r.place.Best)
 }
 
 // run is a task under way.
 type run struct {
 	*Trainer
 	task      Task
-	number    int
+	key       string
+	seed      uint64
 	optimizer []*soap
 	// ends is the step at which each phase ends, and steps the last of them.
 	ends  []int
@@ -107,12 +95,12 @@ type run struct {
 func (r *run) complete(ctx context.Context) error {
 	var journalled bool
 	var err error
-	switch r.place, journalled = r.Journal.place(r.number); {
+	switch r.place, journalled = r.Journal.place(r.key); {
 	case journalled && ctx.Err() != nil:
 		// A stopped recipe skips tasks, so this place may be another task's.
 		return ctx.Err()
 	case journalled && r.place.Step < r.steps:
-		err = restore(arraysOf(r.optimizer), r.place.Arrays)
+		err = Restore(arraysOf(r.optimizer), r.place.Arrays)
 	case !journalled && ctx.Err() == nil:
 		err = r.checkpoint(0)
 	case !journalled:
@@ -151,7 +139,7 @@ func (r *run) phaseFrom(ctx context.Context, step int) (int, error) {
 	for step < r.ends[phase] && ctx.Err() == nil {
 		progress := float64(step) / float64(r.steps)
 		rate := r.task.Rate * schedule(step, r.steps) / float64(int(1)<<r.place.Setbacks)
-		seed := rand.NewPCG(r.Seed, uint64(r.number)<<32|uint64(step)).Uint64()
+		seed := rand.NewPCG(r.seed, uint64(step)).Uint64()
 		loss, err := e.step(seed, progress, settingsAt(step, rate, r.task.Decay))
 		if err != nil {
 			return 0, err
@@ -184,7 +172,7 @@ func schedule(step, steps int) float64 {
 func (r *run) afterStep(e engine, step int) error {
 	refresh := refreshDue(step)
 	checkpoint := (step+1)*checkpoints/r.steps > step*checkpoints/r.steps
-	report := r.Report != nil && time.Since(r.reported) > reportInterval
+	report := r.task.Report != nil && time.Since(r.reported) > reportInterval
 	if !refresh && !checkpoint && !report {
 		return nil
 	}
@@ -203,7 +191,7 @@ func (r *run) afterStep(e engine, step int) error {
 		}
 	}
 	if report {
-		r.Report(r.task.Stage, r.share(r.task.Cost*float64(step+1)/float64(r.steps)), r.score)
+		r.task.Report(float64(step+1)/float64(r.steps), r.score)
 		r.reported = time.Now()
 	}
 	return nil
@@ -216,7 +204,7 @@ func (r *run) judge() {
 		r.score = math.Inf(1)
 	}
 	if r.place.Best == nil || r.score < r.place.BestScore {
-		r.place.BestScore, r.place.Best = r.score, snapshot(r.task.Weights)
+		r.place.BestScore, r.place.Best = r.score, Snapshot(r.task.Weights)
 	}
 }
 
@@ -227,20 +215,21 @@ func (r *run) checkpoint(step int) error {
 	}
 	r.place.Step, r.place.Arrays = step, nil
 	if step < r.steps {
-		r.place.Arrays = snapshot(arraysOf(r.optimizer))
+		r.place.Arrays = Snapshot(arraysOf(r.optimizer))
 	}
-	return r.Journal.keep(r.number, r.place)
+	return r.Journal.keep(r.key, r.place)
 }
 
 // setBack returns to the last checkpoint, after a loss that was not finite.
 func (r *run) setBack(step int) (int, error) {
 	if r.place.Setbacks++; r.place.Setbacks <= setbackLimit {
-		return r.place.Step, restore(arraysOf(r.optimizer), r.place.Arrays)
+		return r.place.Step, Restore(arraysOf(r.optimizer), r.place.Arrays)
 	}
-	if math.IsInf(r.place.BestScore, 1) {
+	// A device that gives NaN may be at fault itself, so what it learned earlier is no result.
+	if math.IsInf(r.place.BestScore, 1) || r.Device != nil {
 		return 0, fmt.Errorf("the loss became NaN at step %d, at every learning rate tried", step)
 	}
 	// Nothing more can be learned, but an earlier checkpoint is sound.
 	r.place.Step, r.place.Arrays = r.steps, nil
-	return r.steps, r.Journal.keep(r.number, r.place)
+	return r.steps, r.Journal.keep(r.key, r.place)
 }

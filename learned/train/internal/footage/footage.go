@@ -6,7 +6,6 @@ import (
 	"image"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/frame"
@@ -63,7 +62,6 @@ func ReadingCost(size image.Point, frames int) float64 {
 // with its number among those of all the reels.
 func (f *Set) scan(stage string, all []reel, visit func(i int, picture []float32)) error {
 	const reportEvery = 100
-	var reporting sync.Mutex
 	resampler := f.Framing.NewResampler()
 	failures := make([]error, len(all))
 	fit.Parallel(len(all), func(r int) {
@@ -78,10 +76,8 @@ func (f *Set) scan(stage string, all []reel, visit func(i int, picture []float32
 			shrinker.Shrink(picture, img)
 			visit(i, picture)
 			if i++; i%reportEvery == 0 {
-				reporting.Lock()
 				f.job.Spend(ReadingCost(f.Framing.Size, reportEvery))
 				f.job.Announce(stage)
-				reporting.Unlock()
 			}
 		}
 	})

@@ -83,9 +83,8 @@ func variationalChart(j *recipe.Job, o vae.Options, principal chart, train, vali
 		return chart{}, err
 	}
 	// The VAE is no model of the frames by itself, so nobody is shown it.
-	inner := *j
-	o.Dynamics, inner.Watchers.Checkpoint = dynamics.None, nil
-	c, err := vae.Choose(&inner, t, o)
+	o.Dynamics = dynamics.None
+	c, err := vae.Choose(j.On(j.Data), t, o)
 	if err != nil {
 		return chart{}, err
 	}

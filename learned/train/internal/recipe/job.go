@@ -3,112 +3,135 @@
 package recipe
 
 import (
+	"math/rand/v2"
+	"sync/atomic"
+
 	"context"
 	"fmt"
-	"math"
-	"math/rand/v2"
-	"time"
 
-	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
-// Job is a piece of training. A recipe reads its data here, runs its tasks, and tells the user what it finds.
+// Job is a piece of training. A recipe reads its data here, runs its tasks, and tells the user what
+// it finds.
+//
+// Jobs form a tree. A job's random numbers, its tasks' batches and their places in the journal
+// come from the seed and from the path of keys that leads to it, and from nothing that another job
+// does. Each job belongs to one goroutine, and must run the same tasks in the same order whenever
+// it has the same data and seed: a training resumes by running again, with the journal answering
+// for the tasks that were finished.
 type Job struct {
 	Context context.Context
 	Data    dataset.Split
 	Trainer *fit.Trainer
-	// Rand is for the recipe's own goroutine: for starting weights, and whatever else is drawn
-	// outside a task.
-	Rand     *rand.Rand
-	Watchers Watchers
+	// Rand is for starting weights, and whatever else is drawn outside a task.
+	Rand *rand.Rand
 
-	current     func() *Model
-	nextPreview time.Time
+	// private says that the job's models are not of the user's recordings, so nobody is shown them.
+	private bool
+	*branch
 }
 
-// Watchers are the callbacks of the same names in train.Options. Each may be nil.
-type Watchers struct {
-	Progress   func(Progress)
-	Preview    func(*learned.Model)
-	Checkpoint func(done float64, current func() (*learned.Model, error))
-}
-
-// Progress has the fields of train.Progress.
-type Progress struct {
-	Stage         string
-	Done, HeldOut float64
-	Note          string
+// branch is a job's place in the tree.
+type branch struct {
+	parent *branch
+	path   string
+	stop   context.CancelFunc
+	// tasks counts those that the job has begun, and subs its sub-jobs of each key.
+	tasks   int
+	subs    map[string]int
+	notes   []string
+	current func() *Model
+	meter
+	*reporter
 }
 
 // NewJob is the whole of a training.
 func NewJob(ctx context.Context, data dataset.Split, trainer *fit.Trainer, watchers Watchers) *Job {
-	j := &Job{Context: ctx, Data: data, Trainer: trainer, Rand: rand.New(rand.NewPCG(trainer.Seed, 0)), Watchers: watchers}
-	trainer.Report = j.report
-	return j
+	root := &branch{subs: map[string]int{}, meter: meter{share: 1}}
+	root.reporter = &reporter{watchers: watchers, whole: &root.meter}
+	return &Job{Context: ctx, Data: data, Trainer: trainer, Rand: rand.New(trainer.Source("")), branch: root}
 }
 
-// Fit runs a task and returns its best held-out score.
-func (j *Job) Fit(task fit.Task) (float64, error) { return j.Trainer.Fit(j.Context, task) }
+// Sub is a part of the job, which may run on another goroutine. A key that is used again gives a
+// new part. Its notes are held back until [Job.PassNotes], and its work counts towards what the job
+// expects unless it has a [Job.Share].
+func (j *Job) Sub(key string) *Job {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	sub := *j
+	sub.branch = &branch{parent: j.branch, path: fmt.Sprintf("%s/%q%d", j.path, key, j.subs[key]), subs: map[string]int{}, reporter: j.reporter}
+	j.subs[key]++
+	sub.Context, sub.stop = context.WithCancel(j.Context)
+	sub.Rand = rand.New(j.Trainer.Source(sub.path))
+	return &sub
+}
 
-// Expect says what the job's remaining work will cost, in the units of [fit.Task.Cost].
-func (j *Job) Expect(cost float64) { j.Trainer.Expect(cost) }
+// On is the same job with other data, such as a table of codes. Its models are not previewed.
+func (j *Job) On(data dataset.Split) *Job {
+	other := *j
+	other.Data, other.private = data, true
+	return &other
+}
 
-// Spend counts work that is not a task as done.
-func (j *Job) Spend(cost float64) { j.Trainer.Spend(cost) }
+// WithJournal is the same job, keeping its place in another journal.
+func (j *Job) WithJournal(journal *fit.Journal) *Job {
+	other, trainer := *j, *j.Trainer
+	other.Trainer, trainer.Journal = &trainer, journal
+	return &other
+}
+
+// SideBySide calls work for each of some sub-jobs, in their order and as many at once as there are
+// cores, and waits for them all. An error stops the others, and is returned. If the training is
+// stopped, work is still called for all, so that each can hurry to a model.
+func (j *Job) SideBySide(subs []*Job, work func(i int, sub *Job) error) error {
+	var failure error
+	var failed atomic.Bool
+	run := func(i int) {
+		defer subs[i].Finish()
+		if failed.Load() {
+			return
+		}
+		if err := work(i, subs[i]); err != nil && !failed.Swap(true) {
+			failure = err
+			for _, sub := range subs {
+				sub.stop()
+			}
+		}
+	}
+	// One task fills a device, and an inspector expects to be called in turn.
+	if j.Trainer.Device == nil && j.Trainer.Inspect == nil {
+		fit.Parallel(len(subs), run)
+		return failure
+	}
+	for i := range subs {
+		run(i)
+	}
+	return failure
+}
+
+// Fit runs a task and returns its best held-out score. See [fit.Trainer.Fit] for what a stop does.
+func (j *Job) Fit(task fit.Task) (float64, error) {
+	defer j.begin()()
+	counted := 0.0
+	count := func(done float64) {
+		if done > counted {
+			j.Spend(task.Cost * (done - counted))
+			counted = done
+		}
+	}
+	defer count(1)
+	task.Report = func(done, heldOut float64) {
+		count(done)
+		j.report(task.Stage, heldOut)
+	}
+	j.tasks++
+	return j.Trainer.Fit(j.Context, fmt.Sprintf("%s#%d", j.path, j.tasks), task)
+}
 
 // Header starts a model's header with what the recordings say.
 func (j *Job) Header(encoder, dynamics string) format.Header {
 	return format.Header{Encoder: encoder, Dynamics: dynamics, TimeName: j.Data.Train.TimeName, Interval: j.Data.Train.Interval()}
-}
-
-// Note tells the user of a choice.
-func (j *Job) Note(text string) {
-	if j.Watchers.Progress != nil {
-		j.Watchers.Progress(Progress{Done: j.Trainer.Done(), HeldOut: math.NaN(), Note: text})
-	}
-}
-
-// NoteStride tells the user if a step spans more than a row.
-func (j *Job) NoteStride(stride int) {
-	unit := "rows"
-	if j.Data.Train.HasFrames() {
-		unit = "frames"
-	}
-	if stride > 1 {
-		j.Note(fmt.Sprintf("the motion is slow for its rate: one step of the dynamics spans %d %s", stride, unit))
-	}
-}
-
-// Announce reports a stage that is not a task.
-func (j *Job) Announce(stage string) { j.report(stage, j.Trainer.Done(), math.NaN()) }
-
-// Preview lets the user watch the model that the job's next tasks train. current gives it as it stands.
-func (j *Job) Preview(current func() *Model) { j.current = current }
-
-func (j *Job) report(stage string, done, heldOut float64) {
-	if j.Watchers.Progress != nil {
-		j.Watchers.Progress(Progress{Stage: stage, Done: done, HeldOut: heldOut})
-	}
-	if j.Watchers.Preview == nil || j.current == nil || time.Now().Before(j.nextPreview) {
-		return
-	}
-	began := time.Now()
-	// Weights that cannot be recorded just now are no reason to stop: the next may be sound.
-	if model, err := j.current().Build(); err == nil {
-		j.Watchers.Preview(model)
-	}
-	j.nextPreview = time.Now().Add(max(2*time.Second, 10*time.Since(began)))
-}
-
-// Checkpoints passes a task's checkpoints on to the job's caller. It is nil if the caller wants none.
-func (j *Job) Checkpoints(current func() *Model) func(done float64) {
-	if j.Watchers.Checkpoint == nil {
-		return nil
-	}
-	return func(done float64) {
-		j.Watchers.Checkpoint(done, func() (*learned.Model, error) { return current().Build() })
-	}
 }
