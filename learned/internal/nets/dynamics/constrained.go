@@ -6,7 +6,6 @@ import (
 
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/projection"
-	"github.com/doppel/doppel/learned/manifold"
 )
 
 // constrained is dynamics that move in a space's standard coordinates, and whose code is put back
@@ -21,7 +20,7 @@ type constrained struct {
 // Constrain keeps d's code on a manifold. It takes d over. Second-order dynamics also keep their
 // velocity along the manifold, and on circles and spheres are given the force that holds them there.
 func Constrain(d nets.Dynamics, space projection.Space) nets.Dynamics {
-	if manifold.IsFlat(space.Manifold) {
+	if space.IsFlat() {
 		return d
 	}
 	second, ok := d.(*SecondOrder)

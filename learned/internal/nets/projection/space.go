@@ -71,3 +71,6 @@ func (p Space) Unstandard(s *nets.Scope, w *graph.Node) *graph.Node {
 func (p Space) Standard(s *nets.Scope, code *graph.Node) *graph.Node {
 	return graph.Div(graph.Sub(code, s.Row(p.centre)), s.Row(p.size))
 }
+
+// IsFlat reports whether the space is all of Rⁿ.
+func (p Space) IsFlat() bool { return manifold.IsFlat(p.Manifold) }

@@ -75,6 +75,7 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 		return nil, err
 	}
 	d := m.model()
+	d.Codes = sequence.Codes(j.Data, train, validation)
 	if scheme, ok := m.motion.Dynamics.(*dynamics.Hybrid); ok {
 		return d, m.completeHybrid(j, d, scheme)
 	}

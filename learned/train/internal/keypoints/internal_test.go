@@ -45,6 +45,10 @@ func TestCpAELearnsAnOrbitFromPixels(t *testing.T) {
 		}
 	})
 
+	t.Run("its codes are those that it embeds", func(t *testing.T) {
+		recipetest.WantCodes(t, model, dataset.HoldOut(recipetest.Orbits()), d.Codes)
+	})
+
 	t.Run("its tapes match GoMLX", func(t *testing.T) {
 		match := func(fn fit.Graph, shapes ...[]int) {
 			t.Helper()

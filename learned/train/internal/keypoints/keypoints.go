@@ -110,6 +110,9 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 		return nil, err
 	}
 	d := m.model()
+	if m.chart.space == nil || m.chart.space.IsFlat() {
+		d.Codes = sequence.Codes(j.Data, train, validation)
+	}
 	return d, d.Calibrate(train, validation, m.motion.Stride)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/numeric"
@@ -32,6 +33,10 @@ type Model struct {
 	// its longest step unless the header gives a MaxStep.
 	Dynamics nets.Dynamics
 	Unit     float64
+	// Codes are the recordings with the code of each observation in its place, so that other dynamics
+	// can be tried on them. They are nil where the model has no encoder, its code must stay on a
+	// manifold, or nothing moves.
+	Codes *dataset.Split
 	// Region is where the training states lie.
 	Region region
 	// The last Unseen coordinates of a state are only guessed by a start. Followed, if there are

@@ -3,9 +3,12 @@ package recipetest
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
@@ -68,4 +71,39 @@ func FreeRun(t *testing.T, model *learned.Model, row []float64, steps int, input
 		t.Fatal("the free run failed: ", err)
 	}
 	return output, state
+}
+
+// WantCodes checks that codes are data with what the model embeds in place of each observation. A row
+// that has a gap must have no code.
+func WantCodes(t *testing.T, model *learned.Model, data dataset.Split, codes *dataset.Split) {
+	t.Helper()
+	if codes == nil {
+		t.Fatal("there are no codes")
+	}
+	twin, want := model.NewTwin(), make([]float64, model.Info().Code)
+	coded := slices.Concat(codes.Train.Runs, codes.Validation.Runs)
+	for r, run := range slices.Concat(data.Train.Runs, data.Validation.Runs) {
+		if got := coded[r]; got.Len() != run.Len() || !slices.Equal(got.Times, run.Times) || !slices.Equal(got.Inputs.Values, run.Inputs.Values) {
+			t.Fatalf("run %d has other times or inputs among the codes", r)
+		}
+		for i := range run.Len() {
+			var err error
+			switch {
+			case run.Frames != nil:
+				for img, failure := range run.Frames.Read([]int{i}) {
+					err = cmp.Or(failure, twin.EmbedFrame(want, img))
+				}
+			case floats.HasNaN(run.Outputs.Row(i)):
+				if !floats.HasNaN(coded[r].Outputs.Row(i)) {
+					t.Fatalf("row %d of run %d has a gap, and a code", i, r)
+				}
+				continue
+			default:
+				err = twin.Embed(want, run.Outputs.Row(i))
+			}
+			if got := coded[r].Outputs.Row(i); err != nil || !floats.EqualApprox(got, want, 1e-4) {
+				t.Fatalf("row %d of run %d has the code %v, want %v; the error is %v", i, r, got, want, err)
+			}
+		}
+	}
 }

@@ -19,6 +19,8 @@ type Reduction struct {
 	*Snapshots
 	EncoderName, DynamicsName, ManifoldName string
 	Code                                    int
+	// Curved says that codes must stay on a manifold other than Rⁿ.
+	Curved bool
 	// Encode maps features to codes, and decode maps them back.
 	Encode, Decode nets.Mapping
 	// Dynamics is nil where nothing moves. One of its steps spans stride rows.
@@ -121,6 +123,9 @@ func (r *Reduction) Finish() (*recipe.Model, error) {
 		validation, err := fit.Map(r.Encode, r.Validation.Rows)
 		if err != nil {
 			return nil, err
+		}
+		if !r.Curved {
+			d.Codes = sequence.Codes(r.data, r.Train.With(train), r.Validation.With(validation))
 		}
 		if err := d.Calibrate(r.Train.With(train), r.Validation.With(validation), r.Stride); err != nil || d.Header.State > r.Code {
 			return d, err

@@ -22,6 +22,7 @@ import (
 // Snapshots are tables made ready for an encoder that takes each row as a whole.
 type Snapshots struct {
 	Header format.Header
+	data   dataset.Split
 	// Train and validation have rows of features. Rows in no order are given times 1 apart.
 	Train, Validation *sequence.Paths
 	// Moving says that there are dynamics to learn, and even that rows are whole intervals apart.
@@ -31,7 +32,7 @@ type Snapshots struct {
 // Read prepares a job's tables for the given kind of dynamics, which is empty if that is still open.
 func Read(j *recipe.Job, kind string) (*Snapshots, error) {
 	data := j.Data.Train
-	t := &Snapshots{Header: j.Header("", ""), Moving: data.Runs[0].Times != nil && kind != dynamics.None}
+	t := &Snapshots{data: j.Data, Header: j.Header("", ""), Moving: data.Runs[0].Times != nil && kind != dynamics.None}
 	switch {
 	case !t.Moving && kind != "" && kind != dynamics.None:
 		return nil, fmt.Errorf("dynamics is %q, but the rows have no times: give their rate, or leave dynamics out", kind)
@@ -111,6 +112,8 @@ func onGrid(runs []dataset.Run, interval float64) bool {
 func (t *Snapshots) layOut(set dataset.Set) (*sequence.Paths, error) {
 	rows := &numeric.Table{Width: len(t.Header.Outputs)}
 	var pieces []dataset.Run
+	var sources []int
+	before := 0
 	for _, run := range set.Runs {
 		if t.Moving {
 			run.Outputs = bridged(run, t.Header.Outputs)
@@ -123,18 +126,21 @@ func (t *Snapshots) layOut(set dataset.Set) (*sequence.Paths, error) {
 			if !broken && !(t.Even && i > from && run.Times[i]-run.Times[i-1] > 1.5*t.Header.Interval) {
 				continue
 			}
-			pieces = append(pieces, run.Slice(from, i))
+			pieces, sources = append(pieces, run.Slice(from, i)), append(sources, dataset.Range(before+from, before+i)...)
 			rows.Floats = sequence.AppendScaled(rows.Floats, run.Outputs.Slice(from, i), t.Header.Outputs)
 			if from = i; broken {
 				from++
 			}
 		}
+		before += run.Len()
 	}
 	features, err := fit.Map(t.features, rows)
 	if err != nil {
 		return nil, err
 	}
-	return sequence.NewPaths(set.With(pieces), features, t.Header), nil
+	p := sequence.NewPaths(set.With(pieces), features, t.Header)
+	p.Sources = sources
+	return p, nil
 }
 
 // bridged is run's outputs with each short gap filled by a straight line in time. Skipping every row

@@ -44,6 +44,8 @@ type Paths struct {
 	// Ends is where each unbroken stretch ends. One ends with its run, at a pause, and at a row
 	// whose inputs are missing.
 	Ends []int
+	// Sources, if some observations are left out, has the place of each row among all those of its set.
+	Sources []int
 }
 
 // longestGap is how many intervals may pass between two rows of a stretch.
@@ -66,7 +68,9 @@ func NewPaths(set dataset.Set, rows *numeric.Table, header format.Header) *Paths
 
 // With is the same paths with other rows.
 func (p *Paths) With(rows *numeric.Table) *Paths {
-	return &Paths{rows, p.Inputs, p.Times, p.Ends}
+	other := *p
+	other.Rows = rows
+	return &other
 }
 
 // Longest is the number of rows in the longest stretch.

@@ -79,7 +79,7 @@ func newVAE(j *recipe.Job, t *reduction.Snapshots, d design) (*Autoencoder, erro
 	v := &Autoencoder{design: d}
 	v.Reduction = reduction.Reduction{
 		Snapshots: t, EncoderName: d.encoderKind, DynamicsName: d.dynamicsKind, ManifoldName: d.description,
-		Code: d.Space.Ambient(), Stride: 1,
+		Code: d.Space.Ambient(), Curved: !manifold.IsFlat(d.manifold), Stride: 1,
 		Encode: func(s *nets.Scope, rows *graph.Node) *graph.Node { return v.Space.Code(s, v.encoder.Apply(s, rows)) },
 		Decode: func(s *nets.Scope, codes *graph.Node) *graph.Node {
 			return v.decoder.Apply(s, v.Space.Standard(s, codes))

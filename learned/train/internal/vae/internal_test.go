@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/train/internal/fit"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/recipetest"
@@ -41,6 +42,26 @@ func TestVAELearnsTheVarianceOfTheNoise(t *testing.T) {
 	for i, unit := range data.Units() {
 		if sigma := unit * math.Exp(float64(last[i])); math.Abs(sigma/noise-1) > 0.15 {
 			t.Errorf("column %d has σ = %g, want %g", i, sigma, noise)
+		}
+	}
+}
+
+func TestCodesAreHandedBackWhereTheyAreFreeToMove(t *testing.T) {
+	run := recipetest.Logged(100, 1, recipetest.AtRate(10), func(time float64) []float64 { return append(recipetest.RingDown(time, 1, 0), 7+time) })
+	for i := 20; i < 25; i++ {
+		run.Outputs.Row(i)[1] = math.NaN()
+	}
+	data := dataset.HoldOut(dataset.Set{Outputs: []dataset.Column{{Name: "x"}, {Name: "v"}}, Inputs: []dataset.Column{{Name: "u"}}, Runs: []dataset.Run{run}})
+	for space, free := range map[string]bool{"R2": true, "circle": false} {
+		o := Options{Encoder: LinearName, Dynamics: dynamics.LinearKind, LatentSpace: LatentSpace{Manifold: space}}
+		d, err := Fit(recipe.NewJob(t.Context(), data, &fit.Trainer{Effort: 1e-3}, recipe.Watchers{}), o)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if model, err := d.Build(); err != nil || (d.Codes != nil) != free {
+			t.Errorf("%s: there are codes: %v; the error is %v", space, d.Codes != nil, err)
+		} else if free {
+			recipetest.WantCodes(t, model, data, d.Codes)
 		}
 	}
 }
