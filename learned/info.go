@@ -15,6 +15,8 @@ type Info struct {
 
 	// TimeName is the header of the recordings' time column, if they had one.
 	TimeName string
+	// TimeForm says how it was written where each date or time of day was one number, as in hhmmss.
+	TimeForm string
 	// Outputs and Inputs are the recordings' columns. A model of frames has no Outputs.
 	Outputs, Inputs []dataset.Column
 	// OutputRanges and InputRanges say what values each column took in training.
@@ -69,7 +71,7 @@ func (m *Model) Info() Info {
 	h := &m.file.Header
 	info := Info{
 		Encoder: h.Encoder, Dynamics: h.Dynamics, Manifold: h.Manifold,
-		TimeName: h.TimeName, Outputs: columns(h.Outputs), Inputs: columns(h.Inputs), OutputLen: m.outputLen(),
+		TimeName: h.TimeName, TimeForm: h.TimeForm, Outputs: columns(h.Outputs), Inputs: columns(h.Inputs), OutputLen: m.outputLen(),
 		Keypoints: h.Keypoints, Interval: h.Interval, MaxStep: h.MaxStep, Discrete: h.Discrete,
 		Code: h.Code, State: h.State, MinHistory: h.MinHistory, History: h.History,
 		OutputRanges: ranges(h.Outputs), InputRanges: ranges(h.Inputs), FeedThrough: h.FeedThrough,

@@ -31,9 +31,18 @@ func trainedWith(model *learned.Model) recording.Options {
 func expectedBy(model *learned.Model) recording.Expected {
 	info, told := model.Info(), trainedWith(model)
 	return recording.Expected{
-		TimeName: info.TimeName, Outputs: info.Outputs, Inputs: info.Inputs, Interval: info.Interval,
+		TimeName: info.TimeName, TimeForm: info.TimeForm, Outputs: info.Outputs, Inputs: info.Inputs, Interval: info.Interval,
+		OutputRanges: rangesOf(info.OutputRanges), InputRanges: rangesOf(info.InputRanges),
 		Decimal: told.Decimal, TimeUnit: told.TimeUnit,
 	}
+}
+
+func rangesOf(ranges []learned.Range) []recording.Range {
+	converted := make([]recording.Range, len(ranges))
+	for k, r := range ranges {
+		converted[k] = recording.Range(r)
+	}
+	return converted
 }
 
 // optionsFor adds to the flags what train was told about how the recordings are written. Which

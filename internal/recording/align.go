@@ -23,7 +23,7 @@ func (r *reader) readTables(sources []source) (set dataset.Set, report Report, e
 		return set, report, err
 	}
 	if first.time >= 0 && !r.Unordered {
-		set.TimeName = first.index.names[first.time]
+		set.TimeName, set.TimeForm = first.index.names[first.time], first.Columns[first.time].Compact
 	}
 	interval := first.interval()
 	for _, t := range tables {

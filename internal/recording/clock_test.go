@@ -46,7 +46,7 @@ func wantRuns(t *testing.T, name string, set dataset.Set, want ...int) {
 	}
 }
 
-func swing(i float64) float64 { return math.Sin(i / 20) }
+func sway(i float64) float64 { return math.Sin(i / 20) }
 
 // TestEachRowGetsItsTrueTime reads one swing, 600 rows a step apart, under clocks of many kinds.
 func TestEachRowGetsItsTrueTime(t *testing.T) {
@@ -60,7 +60,7 @@ func TestEachRowGetsItsTrueTime(t *testing.T) {
 		step, slack float64
 		note        string
 	}{
-		"16 bits of ms":     {header: "millis", stamp: func(i float64) float64 { return math.Mod(62000+20*i, 65536) }, step: 0.02, note: "falls back by 65.536 s 1 time"},
+		"16 bits of ms":     {header: "millis", stamp: func(i float64) float64 { return math.Mod(62000+20*i, 65536) }, step: 0.02, note: "falls back by 65.536 s once"},
 		"32 bits of µs":     {header: "micros", stamp: func(i float64) float64 { return math.Mod(4294000000+5000*i, 1<<32) }, step: 0.005},
 		"signed":            {header: "millis", stamp: func(i float64) float64 { return float64(int16(int(30000 + 250*i))) }, step: 0.25, note: "3 times"},
 		"ms written as s":   {header: "time", stamp: func(i float64) float64 { return math.Mod(62000+20*i, 65536) / 1000 }, step: 0.02},
@@ -83,15 +83,15 @@ func TestEachRowGetsItsTrueTime(t *testing.T) {
 	} {
 		set, report := readRows(t, c.header+",x", 600, Options{}, func(i float64) []float64 {
 			if c.order != nil {
-				return []float64{c.order(i), swing(c.order(i))}
+				return []float64{c.order(i), sway(c.order(i))}
 			}
-			return []float64{c.stamp(i), swing(i)}
+			return []float64{c.stamp(i), sway(i)}
 		})
 		wantRuns(t, name, set, 600)
 		wantReport(t, report, c.note)
 		run := set.Runs[0]
 		for i, time := range run.Times {
-			if off := (time-run.Times[0])/c.step - float64(i); math.Abs(off) > c.slack+1e-6 || run.Outputs.Values[i] != swing(float64(i)) {
+			if off := (time-run.Times[0])/c.step - float64(i); math.Abs(off) > c.slack+1e-6 || run.Outputs.Values[i] != sway(float64(i)) {
 				t.Errorf("%s: row %d is off by %v steps, with the value %v", name, i, off, run.Outputs.Values[i])
 				break
 			}
@@ -114,18 +114,18 @@ func TestRunsInOneFile(t *testing.T) {
 	}{
 		"a restart":                 {header: "t,x", row: func(i float64) []float64 { return []float64{math.Mod(i, 350) / 50, ring(math.Mod(i, 350))} }, runs: []int{350, 250}},
 		"a restart after 256 ticks": {header: "t,x", row: func(i float64) []float64 { return []float64{math.Mod(i, 256), ring(math.Mod(i, 256))} }, runs: []int{256, 256, 88}},
-		"a reboot":                  {header: "millis,x", row: func(i float64) []float64 { return []float64{20*math.Mod(i+300, 700) + 13, swing(i)} }, runs: []int{400, 200}},
+		"a reboot":                  {header: "millis,x", row: func(i float64) []float64 { return []float64{20*math.Mod(i+300, 700) + 13, sway(i)} }, runs: []int{400, 200}},
 		"pairs of rows":             {header: "t,x", row: func(i float64) []float64 { return []float64{math.Mod(i, 2), math.Sin(i * i)} }, runs: slices.Repeat([]int{2}, 300)},
 		"a setting for each run": {header: "t,x,gain", runs: []int{300, 300}, row: func(i float64) []float64 {
 			return []float64{math.Mod(i, 300) / 7, ring(math.Mod(i, 300)), math.Floor(i/300) / 2}
 		}},
 		"labels on one clock": {header: "trial,t,x", row: func(i float64) []float64 { return []float64{math.Floor(i / 200), i, ring(math.Mod(i, 200))} }, runs: []int{200, 200, 200}},
-		"labels and no clock": {header: "run,x", row: func(i float64) []float64 { return []float64{math.Floor(i / 400), swing(i)} }, o: Options{Rate: 5}, runs: []int{400, 200}},
-		"a corrupt stamp":     {header: "t,x", row: func(i float64) []float64 { return []float64{i + map[float64]float64{99: 1e5}[i], swing(i)} }, runs: []int{99, 500}},
-		"a row written twice": {header: "t,x", row: func(i float64) []float64 { i -= min(1, math.Floor(i/100)); return []float64{i, swing(i)} }, runs: []int{599}},
-		"fast, then slow":     {header: "t,x", row: func(i float64) []float64 { return []float64{max(i/100, 5*(i-569)+5.69), swing(i)} }, runs: []int{600}},
-		"over many decades":   {header: "t,x", row: func(i float64) []float64 { return []float64{math.Pow(10, i/10-30), swing(i)} }, runs: []int{600}},
-		"true bursts":         {header: "t,x", row: func(i float64) []float64 { i += 1000 * math.Floor(i/60); return []float64{i, swing(i)} }, runs: slices.Repeat([]int{60}, 10)},
+		"labels and no clock": {header: "run,x", row: func(i float64) []float64 { return []float64{math.Floor(i / 400), sway(i)} }, o: Options{Rate: 5}, runs: []int{400, 200}},
+		"a corrupt stamp":     {header: "t,x", row: func(i float64) []float64 { return []float64{i + map[float64]float64{99: 1e5}[i], sway(i)} }, runs: []int{99, 500}},
+		"a row written twice": {header: "t,x", row: func(i float64) []float64 { i -= min(1, math.Floor(i/100)); return []float64{i, sway(i)} }, runs: []int{599}},
+		"fast, then slow":     {header: "t,x", row: func(i float64) []float64 { return []float64{max(i/100, 5*(i-569)+5.69), sway(i)} }, runs: []int{600}},
+		"over many decades":   {header: "t,x", row: func(i float64) []float64 { return []float64{math.Pow(10, i/10-30), sway(i)} }, runs: []int{600}},
+		"true bursts":         {header: "t,x", row: func(i float64) []float64 { i += 1000 * math.Floor(i/60); return []float64{i, sway(i)} }, runs: slices.Repeat([]int{60}, 10)},
 	} {
 		set, _ := readRows(t, c.header, 600, c.o, c.row)
 		if wantRuns(t, name, set, c.runs...); len(set.Outputs) != 1 {
@@ -136,7 +136,7 @@ func TestRunsInOneFile(t *testing.T) {
 
 func TestWhatIsLeftOutIsCounted(t *testing.T) {
 	_, report := readRows(t, "t,x", 100, Options{}, func(i float64) []float64 {
-		return []float64{i + 1000*min(2, max(0, i-49)), swing(i)}
+		return []float64{i + 1000*min(2, max(0, i-49)), sway(i)}
 	})
 	wantReport(t, report, "99 rows in 2 runs", "2 pauses, of 2002 s in all", "left out 1 row with no other near it")
 }
@@ -145,7 +145,7 @@ func TestEventsKeepTheirTimes(t *testing.T) {
 	// Each tenth row is the state after a bounce, at the time of the row before.
 	set, report := readRows(t, "time,height,speed", 200, Options{}, func(i float64) []float64 {
 		time := i - math.Floor((i+1)/10)
-		return []float64{time, swing(time), math.Cos(i)}
+		return []float64{time, sway(time), math.Cos(i)}
 	})
 	if run := set.Runs[0]; run.Len() != 180 || run.Times[100] != 100 || run.Outputs.Row(8)[1] != math.Cos(9) {
 		t.Errorf("read %v", run)
@@ -155,7 +155,7 @@ func TestEventsKeepTheirTimes(t *testing.T) {
 
 func TestInterleavedRunsAreNotSpread(t *testing.T) {
 	_, _, err := readText(t, tableOf("t,cart,x", 600, func(i float64) []float64 {
-		return []float64{math.Floor(i / 3), math.Mod(i, 3), swing(i/3 + 30*math.Mod(i, 3))}
+		return []float64{math.Floor(i / 3), math.Mod(i, 3), sway(i/3 + 30*math.Mod(i, 3))}
 	}), Options{})
 	wantError(t, err, "different runs or sensors")
 }
@@ -172,7 +172,7 @@ func TestSummerTime(t *testing.T) {
 		text := "time,x\n"
 		for i := range 100 {
 			at := c.start.Add(time.Duration(i-50)*10*time.Minute + c.shift*time.Duration(i/50))
-			text += fmt.Sprintf("%s,%v\n", at.Format(time.DateTime), swing(float64(i)))
+			text += fmt.Sprintf("%s,%v\n", at.Format(time.DateTime), sway(float64(i)))
 		}
 		set, _, err := readText(t, text, Options{})
 		if wantRuns(t, name, set, c.runs...); err != nil || set.Runs[0].Times[set.Runs[0].Len()-1]-set.Runs[0].Times[0] != 600*float64(c.runs[0]-1) {
@@ -195,10 +195,27 @@ func TestCompactDaysAndTimes(t *testing.T) {
 	}
 }
 
+func TestOneRowIsReadInTheFormOfTraining(t *testing.T) {
+	set, _ := readRows(t, "time,x", 100, Options{}, func(i float64) []float64 { return []float64{hhmmss(36000 + i), sway(i)} })
+	model := Expected{TimeName: set.TimeName, TimeForm: set.TimeForm, Outputs: set.Outputs, Interval: 1}
+	set, report, err := ReadFor([]string{save(t, filepath.Join(t.TempDir(), "start.csv"), "time,x\n105959,1\n")}, Options{}, model)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := forecast(t, report.Layout, Sample{Time: set.Runs[0].Times[0] + 1, Outputs: []float64{7}}); got != "time,x\n110000,7\n" {
+		t.Errorf("continued as %q", got)
+	}
+}
+
 func TestForecastFollowsTheLastStampOfAWrappedClock(t *testing.T) {
-	set, report := readRows(t, "millis,x", 300, Options{}, func(i float64) []float64 { return []float64{math.Mod(62000+20*i, 65536), swing(i)} })
+	set, report := readRows(t, "millis,x", 300, Options{}, func(i float64) []float64 { return []float64{math.Mod(62000+20*i, 65536), sway(i)} })
 	if got := forecast(t, report.Layout, Sample{Time: set.Runs[0].Times[299] + 0.02, Outputs: []float64{7}}); got != "millis,x\n2464,7\n" {
 		t.Errorf("continued as %q", got)
+	}
+	drive := save(t, filepath.Join(t.TempDir(), "drive.csv"), "millis,u\n65500,1\n65520,2\n4,3\n24,1\n")
+	times, _, err := ReadDrive(drive, Options{}, Expected{TimeName: "millis", Inputs: columnsNamed([]string{"u"}), Interval: 0.02}, report.Layout)
+	if err != nil || !near(times, []float64{65.5, 65.52, 65.54, 65.56}) {
+		t.Errorf("the drive is at %v, %v", times, err)
 	}
 }
 
@@ -303,7 +320,7 @@ func TestUnitsAreCompared(t *testing.T) {
 func TestAnUnstatedUnitOfTimeIsChecked(t *testing.T) {
 	dir := t.TempDir()
 	log := func(name string, start, step float64) string {
-		return save(t, filepath.Join(dir, name), tableOf("timestamp,x", 10, func(i float64) []float64 { return []float64{start + step*i, swing(i)} }))
+		return save(t, filepath.Join(dir, name), tableOf("timestamp,x", 10, func(i float64) []float64 { return []float64{start + step*i, sway(i)} }))
 	}
 	// Nanoseconds since boot pass for Unix time in ms for a while.
 	_, _, err := Read([]string{log("early.csv", 2e12, 1e7), log("late.csv", 7e12, 1e7)}, Options{})

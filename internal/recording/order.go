@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/doppel/doppel/internal/recording/sheet"
 )
 
@@ -74,7 +76,7 @@ func (r *reader) mendSetbacks(t *table) error {
 		return t.setback
 	}
 	t.breakAt(back...)
-	r.note(t.Path, "its clock goes back %s, first at row %d, and a new run begins each time", plural(len(back), "time"), r.From+back[0])
+	r.note(t.Path, "its clock goes back %s, first at row %d, and a new run begins there", howOften(len(back)), r.From+back[0])
 	return nil
 }
 
@@ -102,24 +104,25 @@ func (t *table) surelyTimed(times []float64) bool {
 }
 
 // unwrapClock carries the clock on wherever it falls by a counter's whole range while the motion goes on.
-// The last rows keep their stamps, since a forecast and its drive follow on from those.
+// A recording's last rows keep their stamps, and a drive's first, since the one follows on from the other.
 func (r *reader) unwrapClock(t *table) {
 	times := t.run.Times
 	shifts, wraps, modulus := make([]float64, len(times)), 0, 0.0
 	for _, i := range t.setbacks() {
 		if m := t.wrapAt(i); m > 0 && t.carriesOn(i) {
-			shifts[i-1], modulus = m, m
+			shifts[i], modulus = m, m
 			wraps++
 		}
 	}
-	shift := 0.0
-	for i := len(times) - 1; i >= 0; i-- {
-		shift += shifts[i]
-		times[i] -= shift
+	if wraps == 0 {
+		return
 	}
-	if t.wrapped = wraps > 0; t.wrapped {
-		r.note(t.Path, "its clock falls back by %.6g s %s while the motion goes on, so it is carried on", modulus, plural(wraps, "time"))
+	floats.CumSum(shifts, shifts)
+	if len(t.outputs) > 0 {
+		floats.AddConst(-shifts[len(shifts)-1], shifts)
 	}
+	floats.Add(times, shifts)
+	r.note(t.Path, "its clock falls back by %.6g s %s while the motion goes on, so it is carried on", modulus, howOften(wraps))
 }
 
 // neighbours is how many rows on each side say what is usual at a row.

@@ -29,7 +29,7 @@ type Expected struct {
 }
 
 // Range is the least and greatest value of a column. They are infinite where they are not known.
-type Range = struct{ Low, High float64 }
+type Range struct{ Low, High float64 }
 
 // MissingInputsError is the error for a recording that lacks the inputs of a model.
 type MissingInputsError struct{ error }

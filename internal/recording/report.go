@@ -61,6 +61,13 @@ func plural(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+func howOften(n int) string {
+	if n == 1 {
+		return "once"
+	}
+	return plural(n, "time")
+}
+
 // summary is the first line of a report. noun is "row" or "frame".
 func summary(set dataset.Set, path string, files int, noun string) string {
 	line := andOthers(path, files) + ": " + plural(set.Len(), noun)
@@ -69,10 +76,23 @@ func summary(set dataset.Set, path string, files int, noun string) string {
 	}
 	if interval := usualInterval(set); interval > 0 {
 		line += ", " + pace(interval)
+		if longest := longestStep(set); longest > pauseFactor*interval {
+			line += fmt.Sprintf(", and up to %.4g s apart", longest)
+		}
 	} else if set.Runs[0].Times == nil {
 		line += ", in no order"
 	}
 	return line
+}
+
+func longestStep(set dataset.Set) float64 {
+	longest := 0.0
+	for _, run := range set.Runs {
+		for i := 1; i < len(run.Times); i++ {
+			longest = max(longest, run.Times[i]-run.Times[i-1])
+		}
+	}
+	return longest
 }
 
 // usualInterval is set's Interval from a sample of each run, which spares sorting millions of steps.
@@ -114,7 +134,7 @@ func (r *reader) tableLines(set dataset.Set, tables []*table) []string {
 		}
 	}
 	for k, column := range set.Inputs {
-		rows = append(rows, [2]string{column.Name, "input" + first.readFrom(first.inputs[k], column)})
+		rows = append(rows, [2]string{column.Name, "input" + inUnit(column) + first.readFrom(first.inputs[k], column)})
 	}
 	width := 0
 	for _, row := range rows {
@@ -154,8 +174,15 @@ func gapCount(gaps int) string {
 	return ", " + plural(gaps, "gap")
 }
 
+func inUnit(c dataset.Column) string {
+	if c.Unit == "" {
+		return ""
+	}
+	return " in " + c.Unit
+}
+
 func describeOutput(c dataset.Column) string {
-	role := "output"
+	role := "output" + inUnit(c)
 	switch c.Period {
 	case 0:
 	case 2 * math.Pi:

@@ -54,7 +54,7 @@ func (r *reader) attach(run *dataset.Run, log *table, to int) error {
 	}
 	// A logger that counts from a trigger has rows before it, and the camera starts with the trigger.
 	start, where := times[0], "the first row"
-	if start < 0 && times[n-1] > 0 && log.origin() == 0 && !log.wrapped {
+	if start < 0 && times[n-1] > 0 && log.origin() == 0 {
 		start, where = 0, "time 0"
 	}
 	// The last row is held for one more step, and a frame may start a little after that.

@@ -31,7 +31,6 @@ type table struct {
 	ownClocks     []*ownClock
 	// setback and repeat name the first row whose time is before, or equal to, that of the row above.
 	setback, repeat error
-	wrapped         bool // the clock has been carried on past a wrap
 
 	labels labels
 	// rowNumbers are the values of column numbering, in a table that has no times.

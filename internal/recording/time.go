@@ -66,7 +66,7 @@ func (r *reader) findTime(t *table) (int, error) {
 		if t.daysColumn() >= 0 && len(t.Columns[j].Sample) > 0 && len(t.Columns[j].Sample[0]) > 4 {
 			usual = "hhmmss"
 		}
-		if r.model != nil {
+		if r.model != nil && fold(t.index.names[j]) == fold(r.model.TimeName) {
 			usual = cmp.Or(r.model.TimeForm, usual)
 		}
 		form, err = t.FindCompact(j, usual)

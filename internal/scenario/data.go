@@ -81,7 +81,7 @@ func (s *Scenario) readData() (dataset.Set, error) {
 		return dataset.Set{}, err
 	}
 	s.Report = report
-	s.expected = &recording.Expected{TimeName: set.TimeName, Outputs: set.Outputs, Inputs: set.Inputs, Interval: set.Interval()}
+	s.expected = &recording.Expected{TimeName: set.TimeName, TimeForm: set.TimeForm, Outputs: set.Outputs, Inputs: set.Inputs, Interval: set.Interval()}
 	return set, nil
 }
 

@@ -14,6 +14,8 @@ import (
 type Set struct {
 	// TimeName is the header of the time column, or empty where the recordings had none.
 	TimeName string
+	// TimeForm says how it was written where each date or time of day was one number, as in hhmmss.
+	TimeForm string
 	// Outputs describes the measured columns. It is empty where the runs are frames.
 	Outputs []Column
 	// Inputs describes the columns that drive the system.

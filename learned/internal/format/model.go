@@ -34,6 +34,7 @@ type Header struct {
 	Manifold string `json:"manifold,omitempty"`
 
 	TimeName string `json:"time_name,omitempty"`
+	TimeForm string `json:"time_form,omitempty"`
 	// Interval is the seconds between the rows or frames of the training recordings, and of
 	// the history that Encode takes. It is 0 for a model with no dynamics.
 	Interval float64 `json:"interval"`

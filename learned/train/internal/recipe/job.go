@@ -133,5 +133,5 @@ func (j *Job) Fit(task fit.Task) (float64, error) {
 
 // Header starts a model's header with what the recordings say.
 func (j *Job) Header(encoder, dynamics string) format.Header {
-	return format.Header{Encoder: encoder, Dynamics: dynamics, TimeName: j.Data.Train.TimeName, Interval: j.Data.Train.Interval()}
+	return format.Header{Encoder: encoder, Dynamics: dynamics, TimeName: j.Data.Train.TimeName, TimeForm: j.Data.Train.TimeForm, Interval: j.Data.Train.Interval()}
 }
