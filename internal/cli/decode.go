@@ -34,7 +34,10 @@ func (cmd *decodeCmd) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	if n := latent.Table.Columns; n != info.State && n != info.Code {
+	if n, u := latent.Table.Columns, directInputs(info); u > 0 && n != info.State+u {
+		return fmt.Errorf("%s has %s beside any time, and %s needs a state of %d and then %s, which its outputs follow at once",
+			cmd.Latent, counted(n, "column"), cmd.Model, info.State, counted(u, "input"))
+	} else if u == 0 && n != info.State && n != info.Code {
 		return fmt.Errorf("%s has %s beside any time, and a state of %s has %d", cmd.Latent, counted(n, "column"), cmd.Model, info.State)
 	}
 
@@ -62,23 +65,29 @@ func (cmd *decodeCmd) Run(c *console) error {
 	return err
 }
 
-// setStates gives the twin each row in turn. A row may be just a code, which is all that decoding reads.
+// setStates gives the twin each row in turn. Without feed-through a row may be just a code, which
+// is all that decoding reads.
 func (cmd *decodeCmd) setStates(c *console, twin *learned.Twin, info learned.Info, latent recording.Numbers) iter.Seq2[int, error] {
 	// Columns named as encode names them may come in any order.
 	places := make([]int, latent.Table.Columns)
 	for j := range places {
-		places[j] = slices.Index(latent.Names, latentName(j))
+		if places[j] = slices.Index(latent.Names, latentName(j)); j >= info.State {
+			places[j] = slices.Index(latent.Names, directName(j-info.State))
+		}
 	}
 	if slices.Contains(places, -1) {
 		places = dataset.Range(0, len(places))
 	}
 	return func(yield func(int, error) bool) {
-		state := make([]float64, info.State)
+		row := make([]float64, info.State+directInputs(info))
 		for i := range latent.Table.Len() {
 			for j, place := range places {
-				state[j] = latent.Table.Row(i)[place]
+				row[j] = latent.Table.Row(i)[place]
 			}
-			err := errors.Join(c.ctx.Err(), twin.SetState(state))
+			err := errors.Join(c.ctx.Err(), twin.SetState(row[:info.State]))
+			if err == nil && info.FeedThrough {
+				err = twin.SetInput(row[info.State:])
+			}
 			if err != nil {
 				err = fmt.Errorf("%s, state %d: %w", cmd.Latent, i+1, err)
 			}

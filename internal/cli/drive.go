@@ -6,44 +6,110 @@ import (
 	"slices"
 
 	"github.com/doppel/doppel/internal/recording"
+	"github.com/doppel/doppel/internal/score"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
-// readDrive reads the inputs at the new rows that follow past. The file's first row is the first
-// new row's, unless it has a row for past's end, which then replaces past's last inputs.
-// A past with no inputs is given the file's first.
-func (cmd *predictCmd) readDrive(c *console, model *learned.Model, layout recording.Layout, past *dataset.Run) (dataset.Table, error) {
-	options := cmd.optionsFor(model, cmd.Drive)
-	options.From, options.To = 0, 0
-	times, inputs, err := recording.ReadDrive(cmd.Drive, options, expectedBy(model), layout)
-	if err != nil {
-		return inputs, err
+// drive is a file of future inputs. Its times are nil if it has none.
+type drive struct {
+	path   string
+	times  []float64
+	inputs dataset.Table
+}
+
+func (cmd *predictCmd) readDrive(model *learned.Model, layout recording.Layout) (d drive, err error) {
+	if d.path = cmd.Drive; d.path != "" {
+		options := cmd.optionsFor(model, d.path)
+		options.From, options.To = 0, 0
+		d.times, d.inputs, err = recording.ReadDrive(d.path, options, expectedBy(model), layout)
 	}
-	interval, origin := model.Info().Interval, past.Times[past.Len()-1]
-	joint, joined := jointOf(times, inputs, *past, interval, cmd.Steps)
+	return d, err
+}
+
+// onSteps gives the inputs at the new rows that follow past. The file's first row is the first new
+// row's, unless it has a row for past's end, which is then first.
+func (d drive) onSteps(c *console, info learned.Info, past dataset.Run, steps int) (first []float64, inputs dataset.Table, err error) {
+	times, inputs := d.times, d.inputs
+	interval, origin := info.Interval, past.Times[past.Len()-1]
+	joint, joined := jointOf(times, inputs, past, interval, steps)
 	if joined {
-		c.say("%s has a row for the recording's end, so it is read on from there", cmd.Drive)
+		c.say("%s has a row for the recording's end, so it is read on from there", d.path)
 		times, inputs = times[joint:], inputs.Slice(joint, inputs.Len())
 	} else if len(times) > 0 && times[0] != 0 && math.Abs(times[0]-origin-interval) > 1.5*interval {
-		c.say("warning: the times in %s do not carry on from the recording's; its first row is taken as the first new row", cmd.Drive)
+		c.say("warning: the times in %s do not carry on from the recording's; its first row is taken as the first new row", d.path)
 	}
-	if spaced := (dataset.Set{Runs: []dataset.Run{{Times: times}}}).Interval(); spaced > 0 && !onGrid(times, interval) {
-		c.say("%s is not evenly spaced at the model's %.6g s, so each of its rows is held until the next", cmd.Drive, interval)
-		inputs = holdOnGrid(times, inputs, spaced, interval, cmd.Steps+1)
-	}
-	if past.Inputs.Columns == 0 {
-		past.Inputs = dataset.Table{Columns: inputs.Columns, Values: slices.Repeat(inputs.Row(0), past.Len())}
+	if spaced := spacing(times); spaced > 0 && !onGrid(times, interval) {
+		c.say("%s is not evenly spaced at the model's %.6g s, so each of its rows is held until the next", d.path, interval)
+		inputs = holdOnGrid(times, inputs, spaced, interval, steps+1)
 	}
 	if joined {
-		copy(past.Inputs.Row(past.Len()-1), inputs.Row(0))
-		// The last new row's input drives no step, so the one before may stand for it.
-		inputs.Values = slices.Concat(inputs.Values[inputs.Columns:], inputs.Row(inputs.Len()-1))
+		first = inputs.Row(0)
+		// The last new row's input drives no step, so without feed-through the one before may stand for it.
+		if !info.FeedThrough {
+			inputs.Values = slices.Concat(inputs.Values, inputs.Row(inputs.Len()-1))
+		}
+		inputs = inputs.Slice(1, inputs.Len())
 	}
-	if inputs.Len() < cmd.Steps {
-		return inputs, fmt.Errorf("%s has inputs for %s, and --steps is %d", cmd.Drive, counted(inputs.Len(), "step"), cmd.Steps)
+	if inputs.Len() < steps {
+		err = fmt.Errorf("%s has inputs for %s, and --steps is %d", d.path, counted(inputs.Len(), "step"), steps)
 	}
-	return inputs, nil
+	return first, inputs, err
+}
+
+// spacing is the usual time between rows, or 0 for fewer than two.
+func spacing(times []float64) float64 {
+	return dataset.Set{Runs: []dataset.Run{{Times: times}}}.Interval()
+}
+
+// timesFor says when each row takes effect in a forecast at the wanted times. own are the drive's
+// times on the recording's clock. A drive with none, or with the wanted ones counted from
+// elsewhere, has a row for each wanted time.
+func (d drive) timesFor(c *console, own, wanted []float64, origin, slack float64) ([]float64, error) {
+	if own == nil && d.inputs.Len() != len(wanted) {
+		return nil, fmt.Errorf("%s has %s and --at has %s: give a row for each, or a time column",
+			d.path, counted(d.inputs.Len(), "row"), counted(len(wanted), "time"))
+	}
+	if own == nil || slices.EqualFunc(own, wanted, func(a, b float64) bool {
+		return math.Abs(a-b) <= slack || own[0] == 0 && math.Abs(a-b+wanted[0]) <= slack
+	}) {
+		return wanted, nil
+	}
+	last, end := own[len(own)-1], wanted[len(wanted)-1]
+	if last+spacing(own)+slack < end {
+		return nil, fmt.Errorf("%s ends %.6g s before the last time of --at: give inputs up to then, on the recording's clock", d.path, end-last)
+	}
+	if own[0] > end {
+		return nil, fmt.Errorf("%s begins %.6g s after the last time of --at: give its times on the recording's clock", d.path, own[0]-end)
+	}
+	c.say("%s has other times than --at, so each of its rows is held from its own time until the next", d.path)
+	// The row that is in force at the recording's end takes over there.
+	if next, _ := slices.BinarySearch(own, origin+slack); next > 0 {
+		own[next-1] = origin
+	}
+	return own, nil
+}
+
+// checkInputs refuses an input that is far outside training, among the recording's last and those
+// of a schedule.
+func (cmd *predictCmd) checkInputs(info learned.Info, past dataset.Run, d drive, s schedule) error {
+	const advice = "the model cannot know its effect, so train on such values, or give --extrapolate"
+	if len(info.Inputs) == 0 {
+		return nil
+	}
+	for stop := range s.stops {
+		if column, stray := score.FarInput(info, stop.input); column >= 0 {
+			row := 0
+			for d.inputs.Row(row)[column] != stray.Value {
+				row++
+			}
+			return fmt.Errorf("%s, row %d: %v; %s", d.path, row+1, stray, advice)
+		}
+	}
+	if column, stray := score.FarInput(info, past.Inputs.Row(past.Len()-1)); column >= 0 {
+		return fmt.Errorf("%s, last row: %v; %s", cmd.Recording, stray, advice)
+	}
+	return nil
 }
 
 // jointOf finds the row of a drive that is at the end of past. A drive may count time from its own

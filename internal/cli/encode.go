@@ -47,6 +47,9 @@ func (cmd *encodeCmd) Run(c *console) error {
 	for i := range info.State {
 		header = append(header, latentName(i))
 	}
+	for i := range directInputs(info) {
+		header = append(header, directName(i))
+	}
 	written := 0
 	err = recording.WriteCSV(cmd.Output, header, func(yield func([]float64, error) bool) {
 		for _, run := range runs {
@@ -68,6 +71,16 @@ func (cmd *encodeCmd) Run(c *console) error {
 
 func latentName(i int) string { return fmt.Sprintf("z%d", i) }
 
+// directInputs is how many inputs must go with a state for it to be decoded.
+func directInputs(info learned.Info) int {
+	if info.FeedThrough {
+		return len(info.Inputs)
+	}
+	return 0
+}
+
+func directName(i int) string { return fmt.Sprintf("u%d", i) }
+
 // encoder finds the state at each row of a recording from the rows just before it.
 type encoder struct {
 	console *console
@@ -79,7 +92,8 @@ type encoder struct {
 // reach is how many times its history an encoder looks back, to get past gaps and uneven times.
 const reach = 4
 
-// states yields the time, if run has any, and the state, for each row that has enough history.
+// states yields the time, if run has any, the state and any inputs that feed through, for each row
+// that has enough history.
 func (e encoder) states(run dataset.Run) iter.Seq2[[]float64, error] {
 	return func(yield func([]float64, error) bool) {
 		state := make([]float64, e.info.State)
@@ -97,7 +111,8 @@ func (e encoder) states(run dataset.Run) iter.Seq2[[]float64, error] {
 				yield(nil, fmt.Errorf("%s: %w", run.Name, err))
 				return
 			}
-			if !yield(slices.Concat(timeCell(seen.Times, seen.Len()-1), state), nil) {
+			input := seen.Inputs.Row(seen.Len() - 1)[:directInputs(e.info)]
+			if !yield(slices.Concat(timeCell(seen.Times, seen.Len()-1), state, input), nil) {
 				return
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"image"
 	"iter"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/doppel/doppel/internal/recording"
@@ -14,11 +16,13 @@ import (
 )
 
 type predictCmd struct {
-	Model     string `arg:"" help:"A model file or a bundled name."`
-	Recording string `arg:"" help:"The recording to carry on from."`
-	Steps     int    `required:"" placeholder:"N" help:"How many new rows or frames to write."`
-	Output    string `short:"o" required:"" placeholder:"OUT" help:"A CSV file; or for frames a folder, a .gif or an .mp4."`
-	Drive     string `placeholder:"FILE.csv" help:"The inputs at the new rows, one row for each."`
+	Model       string `arg:"" help:"A model file or a bundled name."`
+	Recording   string `arg:"" help:"The recording to carry on from."`
+	Steps       int    `required:"" xor:"when" placeholder:"N" help:"How many new rows or frames to write."`
+	At          string `required:"" xor:"when" placeholder:"TIMES.csv" help:"Forecast at the times in this table's time column, in place of --steps."`
+	Output      string `short:"o" required:"" placeholder:"OUT" help:"A CSV file; or for frames a folder, a .gif or an .mp4."`
+	Drive       string `placeholder:"FILE.csv" help:"The inputs at the new rows, one row for each."`
+	Extrapolate bool   `help:"Allow inputs far outside those of training, and frames that the model cannot reconstruct."`
 	dataFlags
 }
 
@@ -35,33 +39,82 @@ func (cmd *predictCmd) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	f := forecast{console: c, rollout: score.NewRollout(model), origin: past.Times[past.Len()-1], interval: info.Interval, steps: cmd.Steps}
-	if cmd.Drive != "" {
-		if f.drive, err = cmd.readDrive(c, model, layout, &past); err != nil {
-			return err
-		}
+	s, err := cmd.plan(c, model, layout, &past)
+	if err != nil {
+		return err
 	}
-	if err := f.rollout.Start(past); err != nil {
+	f := &forecast{console: c, info: info, schedule: s, rollout: score.NewRollout(model), watch: score.NewWatch(model)}
+	if err := cmd.start(f, model, past); err != nil {
 		return fmt.Errorf("%s: %w", cmd.Recording, err)
-	}
-	if distance := f.rollout.Distance(); distance > 1 {
-		c.say("warning: %s ends outside the training range, at distance %.3g where 1 is the edge", cmd.Recording, distance)
 	}
 
 	if info.HasFrames() {
-		err = recording.WriteFrames(cmd.Output, 1/info.Interval, framesOf(f.rollout.Twin, info, f.run()))
+		err = recording.WriteFrames(cmd.Output, s.rate, framesOf(f.rollout.Twin, info, f.run()))
 	} else {
-		err = layout.WriteCSV(cmd.Output, f.samples(info))
+		err = layout.WriteCSV(cmd.Output, f.samples())
+	}
+	if left := f.watch.Departure(); left != nil {
+		c.say("warning: the forecast goes outside the training range %v; its distance reaches %.3g, where 1 is the edge", left, float64(left.Distance))
 	}
 	if err == nil {
-		c.say("wrote %s to %s", counted(cmd.Steps, rowNoun(info)), cmd.Output)
+		c.say("wrote %s to %s", counted(s.rows, rowNoun(info)), cmd.Output)
 	}
 	return err
 }
 
+// plan reads when to forecast, and under what inputs. A past with no inputs is given the drive's first.
+func (cmd *predictCmd) plan(c *console, model *learned.Model, layout recording.Layout, past *dataset.Run) (s schedule, err error) {
+	info, origin := model.Info(), past.Times[past.Len()-1]
+	d, err := cmd.readDrive(model, layout)
+	if err != nil {
+		return s, err
+	}
+	switch {
+	case cmd.At != "":
+		s, err = cmd.scheduleAt(c, model, layout, origin, d)
+	case cmd.Drive != "":
+		first, inputs, err := d.onSteps(c, info, *past, cmd.Steps)
+		if err != nil {
+			return s, err
+		}
+		s = evenSchedule(origin, info.Interval, cmd.Steps, first, inputs)
+	default:
+		s = evenSchedule(origin, info.Interval, cmd.Steps, nil, dataset.Table{})
+	}
+	if err != nil {
+		return s, err
+	}
+	if past.Inputs.Columns < len(info.Inputs) {
+		for stop := range s.stops {
+			if stop.input != nil {
+				past.Inputs = dataset.Table{Columns: len(stop.input), Values: slices.Repeat(stop.input, past.Len())}
+				break
+			}
+		}
+	}
+	if !cmd.Extrapolate {
+		err = cmd.checkInputs(info, *past, d, s)
+	}
+	return s, err
+}
+
+// start puts a forecast at the end of past, unless the model cannot read its frames.
+func (cmd *predictCmd) start(f *forecast, model *learned.Model, past dataset.Run) error {
+	err := score.CheckReadable(model, past)
+	if _, unreadable := errors.AsType[score.UnreadableError](err); unreadable {
+		if !cmd.Extrapolate {
+			return fmt.Errorf("%w; film as in training, train on these frames, or give --extrapolate", err)
+		}
+		f.console.say("warning: %s: %v", cmd.Recording, err)
+	} else if err != nil {
+		return err
+	}
+	return f.rollout.Start(past)
+}
+
 func (cmd *predictCmd) check(info learned.Info) error {
 	switch {
-	case cmd.Steps < 1:
+	case cmd.Steps < 1 && cmd.At == "":
 		return fmt.Errorf("--steps is %d: give at least 1", cmd.Steps)
 	case !info.HasDynamics():
 		return fmt.Errorf("%s has no dynamics, so it can encode and decode but not predict", cmd.Model)
@@ -71,16 +124,16 @@ func (cmd *predictCmd) check(info learned.Info) error {
 	case len(info.Inputs) == 0 && cmd.Drive != "":
 		return fmt.Errorf("%s has no inputs, so --drive does not apply", cmd.Model)
 	}
-	return checkObservations(info, cmd.Output, append(filesOf(info, cmd.Recording), cmd.Model, cmd.Drive)...)
+	return checkObservations(info, cmd.Output, append(filesOf(info, cmd.Recording), cmd.Model, cmd.Drive, cmd.At)...)
 }
 
 // readPast reads the run to carry on from. Its last rows are enough, even with no inputs, unless
-// the model has quantities that only the inputs reveal.
+// the model has quantities that only the inputs reveal, or feed-through.
 func (cmd *predictCmd) readPast(c *console, model *learned.Model) (dataset.Run, recording.Layout, error) {
 	info, expected := model.Info(), expectedBy(model)
 	runs, layout, err := readOneAs(c, expected, model, cmd.Recording, cmd.dataFlags)
 	missing, undriven := errors.AsType[recording.MissingInputsError](err)
-	if undriven && cmd.Data.Inputs == nil && (info.HasFrames() || info.State == info.Code) {
+	if undriven && cmd.Data.Inputs == nil && !info.FeedThrough && (info.HasFrames() || info.State == info.Code) {
 		expected.Inputs = nil
 		runs, layout, err = readOneAs(c, expected, model, cmd.Recording, cmd.dataFlags)
 	}
@@ -97,34 +150,58 @@ func (cmd *predictCmd) readPast(c *console, model *learned.Model) (dataset.Run, 
 
 // forecast steps a twin on from the end of a recording.
 type forecast struct {
-	console *console
-	rollout *score.Rollout
-	// drive has the inputs at each new row. origin is the time of the recording's last row.
-	drive            dataset.Table
-	origin, interval float64
-	steps            int
+	console  *console
+	info     learned.Info
+	schedule schedule
+	rollout  *score.Rollout
+	watch    *score.Watch
+	// time is now on the recording's clock, and elapsed the seconds since its end.
+	time, elapsed float64
 }
 
-// run takes each step, and then yields its number from 0.
-func (f forecast) run() iter.Seq2[int, error] {
+// run goes to each row that is to be written, and then yields its number from 0.
+func (f *forecast) run() iter.Seq2[int, error] {
 	return func(yield func(int, error) bool) {
-		for k := range f.steps {
-			err := errors.Join(f.console.ctx.Err(), f.rollout.Advance(f.interval, f.drive.Row(k)))
-			if err != nil {
-				err = fmt.Errorf("step %d of %d: %w", k+1, f.steps, err)
-			}
-			if !yield(k, err) || err != nil {
+		k := 0
+		f.watch.Look(f.rollout, 0, 0)
+		for stop := range f.schedule.stops {
+			if err := f.moveTo(stop, k+1); err != nil {
+				yield(k, fmt.Errorf("step %d of %d: %w", k+1, f.schedule.rows, err))
 				return
+			}
+			if stop.written {
+				if !yield(k, nil) {
+					return
+				}
+				k++
 			}
 		}
 	}
 }
 
-func (f forecast) samples(info learned.Info) iter.Seq2[recording.Sample, error] {
-	outputs := make([]float64, len(info.Outputs))
-	return after(f.run(), func(k int) (recording.Sample, error) {
-		sample := recording.Sample{Time: f.origin + float64(k+1)*f.interval, Outputs: outputs, Inputs: f.drive.Row(k)}
-		return sample, f.rollout.Output(outputs)
+// moveTo crosses a long gap in pieces, so that it is watched and can be interrupted.
+func (f *forecast) moveTo(stop stop, step int) error {
+	const stepsUnwatched = 16
+	pieces := max(1, math.Ceil(stop.dt/max(f.info.Interval, stepsUnwatched*f.info.MaxStep)))
+	for left := pieces; left > 0; left-- {
+		var input []float64
+		if left == 1 {
+			input = stop.input
+		}
+		if err := errors.Join(f.console.ctx.Err(), f.rollout.Advance(stop.dt/pieces, input)); err != nil {
+			return err
+		}
+		f.elapsed += stop.dt / pieces
+		f.watch.Look(f.rollout, step, f.elapsed)
+	}
+	f.time = stop.time
+	return nil
+}
+
+func (f *forecast) samples() iter.Seq2[recording.Sample, error] {
+	outputs := make([]float64, len(f.info.Outputs))
+	return after(f.run(), func(int) (recording.Sample, error) {
+		return recording.Sample{Time: f.time, Outputs: outputs, Inputs: f.rollout.Input}, f.rollout.Output(outputs)
 	})
 }
 

@@ -26,7 +26,8 @@ var templates = template.Must(template.New("").
 
 // C writes a model as a C99 file and its header, which documents the calls. The path is that of
 // either file, or of both less the extension. Every symbol begins with that name, so that
-// several models link into one program.
+// several models link into one program. A file that the path does not name is replaced only if it
+// is an earlier export.
 func C(model *learned.Model, path string) error {
 	folder, name := filepath.Split(path)
 	if ext := filepath.Ext(name); ext == ".c" || ext == ".h" {
@@ -50,8 +51,18 @@ func C(model *learned.Model, path string) error {
 	if err != nil {
 		return err
 	}
+	for _, f := range files {
+		if f.name != filepath.Base(path) {
+			if err := checkReplaceable(filepath.Join(folder, f.name), cMark); err != nil {
+				return err
+			}
+		}
+	}
 	return writeFiles(folder, files)
 }
+
+// cMark begins both files of every export to C.
+const cMark = "/* A model exported by doppel"
 
 // isStream reports whether path is a device or a pipe, which cannot take two files.
 func isStream(path string) bool {

@@ -7,6 +7,7 @@ package export
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -56,6 +57,24 @@ func contents(model *learned.Model) (*format.Model, error) {
 type file struct {
 	name string
 	data []byte
+}
+
+// checkReplaceable refuses a file that the user did not name, unless it begins with the mark of an
+// earlier export. What is not a plain file is left for writeFiles to refuse.
+func checkReplaceable(path, mark string) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return nil
+	}
+	old, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer old.Close()
+	start, err := io.ReadAll(io.LimitReader(old, int64(len(mark))))
+	if err == nil && string(start) != mark {
+		err = fmt.Errorf("cannot export: that would replace %s, which is not an earlier export; move it, or choose another name", path)
+	}
+	return err
 }
 
 // writeFiles writes files under a folder, making any folder that is missing. It replaces none

@@ -145,6 +145,27 @@ func TestAFailureNamesItsCauseAndChangesNoFile(t *testing.T) {
 	}
 }
 
+func TestOnlyAnEarlierExportIsReplacedUnasked(t *testing.T) {
+	moving, still := open(t, testmodel.Oscillator{}.Model()), open(t, testmodel.Oscillator{Still: true}.Model())
+	for _, c := range []struct{ target, path, own string }{
+		{"c", "rig.c", "rig.h"}, {"c", "rig.h", "rig.c"}, {"c", "rig", "rig.c"},
+		{"onnx", "rig", "rig/decode.onnx"}, {"onnx", "rig", "rig/step.onnx"},
+	} {
+		folder := t.TempDir()
+		path := filepath.Join(folder, c.path)
+		must(t, Write(moving, c.target, path))
+		must(t, Write(moving, c.target, path))
+		must(t, writeFiles(folder, []file{{c.own, []byte("/* mine */")}}))
+		before := listing(t, folder)
+		if err := Write(still, c.target, path); err == nil || !strings.Contains(err.Error(), filepath.Base(c.own)+", which is not an earlier export") {
+			t.Errorf("%+v gives %v", c, err)
+		}
+		if !maps.Equal(before, listing(t, folder)) {
+			t.Errorf("%+v changed the folder", c)
+		}
+	}
+}
+
 func TestAModelWithNoDynamicsLeavesNoOlderStep(t *testing.T) {
 	folder := t.TempDir()
 	must(t, ONNX(open(t, testmodel.Oscillator{}.Model()), folder))

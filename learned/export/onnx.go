@@ -16,7 +16,8 @@ import (
 )
 
 // ONNX writes a model into a folder, as encode.onnx, step.onnx and decode.onnx. A model with no
-// dynamics has no step.onnx. Each file's metadata describes the whole model.
+// dynamics has no step.onnx. Each file's metadata describes the whole model. Files of those names
+// are replaced only if they are an earlier export.
 func ONNX(model *learned.Model, folder string) error {
 	m, err := contents(model)
 	if err != nil {
@@ -37,6 +38,11 @@ func ONNX(model *learned.Model, folder string) error {
 			return fmt.Errorf("cannot export the model's %s: %w", g.Name, err)
 		}
 		files = append(files, file{g.Name + ".onnx", data})
+	}
+	for _, name := range []string{"encode.onnx", "step.onnx", "decode.onnx"} {
+		if err := checkReplaceable(filepath.Join(folder, name), onnx.Mark()); err != nil {
+			return err
+		}
 	}
 	if err := writeFiles(folder, files); err != nil || m.HasDynamics() {
 		return err

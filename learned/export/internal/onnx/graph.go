@@ -32,6 +32,11 @@ type Signature struct {
 	Metadata map[string]string
 }
 
+// Mark is how every file from [Marshal] begins: with its version and producer.
+func Mark() string {
+	return string(message{}.int(modelIRVersion, irVersion).string(modelProducer, "doppel"))
+}
+
 // Marshal returns the ONNX file of a checked tape.
 func Marshal(t *tape.Tape, s Signature) ([]byte, error) {
 	g := newGraph(t, s)
@@ -49,7 +54,7 @@ func Marshal(t *tape.Tape, s Signature) ([]byte, error) {
 		g.declare(graphOutput, s.Outputs[k], i)
 	}
 
-	model := message{}.int(modelIRVersion, irVersion).string(modelProducer, "doppel").
+	model := message(Mark()).
 		bytes(modelGraph, g.encoded.string(graphName, s.Name)).
 		bytes(modelOpset, message{}.int(opsetVersion, opset))
 	for _, key := range slices.Sorted(maps.Keys(s.Metadata)) {
