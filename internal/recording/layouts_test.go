@@ -10,8 +10,8 @@ import (
 	"testing"
 )
 
-// swing is a log of x and v in swingRows rows, half a second apart.
-func swing(i int) (t, x, v float64) {
+// swingRow is row i of a log of x and v in swingRows rows, half a second apart.
+func swingRow(i int) (t, x, v float64) {
 	return float64(i) / 2, math.Round(300*math.Cos(float64(i)/9)+1000) / 1000, math.Round(-700*math.Sin(float64(i)/7)) / 1000
 }
 
@@ -21,13 +21,13 @@ const swingRows = 60
 func swingLines(format string) string {
 	var text strings.Builder
 	for i := range swingRows {
-		t, x, v := swing(i)
+		t, x, v := swingRow(i)
 		fmt.Fprintf(&text, format+"%.0[4]s\n", t, x, v, fmt.Sprintf("10:00:%06.3f", t))
 	}
 	return text.String()
 }
 
-// layouts all hold swing. The key ends in the names that its columns get.
+// layouts all hold that log. The key ends in the names that its columns get.
 var layouts = map[string]string{
 	"channel numbers over units: 1|2": "x-axis,1,2\nsecond,Volt,Volt\n" + swingLines("%+E,%+E,%+E"),
 	"settings above: a|b": "Measurement\t\nSeparator\tTab\nTime\t10:00:00.25\n***End***\t\n\t\nChannels\t2\t\t\nSamples\t60\t60\t\nX0\t0.0\t0.0\t\nDelta_X\t0.5\t0.5\t\n***End***\t\t\t\n" +
@@ -57,7 +57,7 @@ var layouts = map[string]string{
 func TestLayoutsOfOneLog(t *testing.T) {
 	var times, values []float64
 	for i := range swingRows {
-		t, x, v := swing(i)
+		t, x, v := swingRow(i)
 		times, values = append(times, t), append(values, x, v)
 	}
 	for name, text := range layouts {
@@ -116,7 +116,7 @@ func TestLabelsThatAreNotSensors(t *testing.T) {
 	} {
 		text := header + "\n"
 		for i := range swingRows {
-			t, x, _ := swing(i)
+			t, x, _ := swingRow(i)
 			text += fmt.Sprintf("%v,%s,%v\n", t, label(i), x)
 		}
 		if set, _, err := readText(t, text, Options{}); err != nil || set.Len() != swingRows || !strings.HasSuffix(header, ","+set.Outputs[len(set.Outputs)-1].Name) {
