@@ -77,6 +77,9 @@ type Part struct {
 	Size int    `json:"size"`
 }
 
+// ClockPart is the name of a part that only counts time, and so is never far from training.
+const ClockPart = "clock"
+
 // StateParts is a copy of Parts, or if there are none, "code" and then any "hidden".
 func (h *Header) StateParts() []Part {
 	if len(h.Parts) > 0 {

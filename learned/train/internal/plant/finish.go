@@ -10,6 +10,7 @@ import (
 	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/train/internal/fit"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
+	"github.com/doppel/doppel/learned/train/internal/region"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 )
 
@@ -74,7 +75,7 @@ func (o *observer) teachStart() (states *numeric.Table, err error) {
 	c := course{warm: o.exam.warm}
 	at, n := o.layout(), len(o.states)
 	length := o.plant.History() + c.warm
-	starts := numeric.Spaced(sequence.SoundStarts(o.Tracks[:o.TrainTracks], 2, c.warm), recipe.RegionSamples/2)
+	starts := numeric.Spaced(sequence.SoundStarts(o.Tracks[:o.TrainTracks], 2, c.warm), region.Samples/2)
 	windows := &numeric.Table{Width: length * at.end, Floats: make([]float32, len(starts)*length*at.end)}
 	for i, start := range starts {
 		o.write(windows.Row(i), 0, 1, start)

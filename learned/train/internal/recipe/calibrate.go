@@ -13,6 +13,7 @@ import (
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/train/internal/fit"
+	"github.com/doppel/doppel/learned/train/internal/region"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 )
 
@@ -44,9 +45,6 @@ func (d *Model) Calibrate(train, validation *sequence.Paths, stride int) error {
 		states.Floats = append(states.Floats, d.Followed.Floats...)
 	}
 	filter := format.Filter{Periods: d.Header.Filter.Periods, Start: sequence.Floored(numeric.TypicalOfColumns(restarts))}
-	if d.Region, err = NewRegion(states, filter.Periods); err != nil {
-		return err
-	}
 	_, spread := numeric.Moments(states)
 	for _, s := range spread {
 		filter.Spread = append(filter.Spread, max(sequence.LeastNoise, float64(s)))
@@ -69,6 +67,9 @@ func (d *Model) Calibrate(train, validation *sequence.Paths, stride int) error {
 		return err
 	}
 	c.tune(dynamics, train, validation)
+	// Held-out runs that are too short to start from only leave the region as narrow as it was.
+	heldOut, _, _ := c.survey(validation)
+	d.Region = region.States{Train: states, HeldOut: heldOut}
 	return nil
 }
 
@@ -109,7 +110,7 @@ func (c calibration) survey(p *sequence.Paths) (states, restarts *numeric.Table,
 		return nil, nil, fmt.Errorf("the recordings are too short to learn motion from: no %d training rows in a row have a value in every column", history+1)
 	}
 	states, restarts = &numeric.Table{Width: size}, &numeric.Table{Width: size}
-	for _, from := range numeric.Spaced(starts, RegionSamples) {
+	for _, from := range numeric.Spaced(starts, region.Samples) {
 		last := from + history - 1
 		later := slices.Clone(c.stateAt(p, from+1))
 		state := c.stateAt(p, from)

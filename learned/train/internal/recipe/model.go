@@ -15,6 +15,7 @@ import (
 	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/internal/tape"
 	"github.com/doppel/doppel/learned/train/internal/fit"
+	"github.com/doppel/doppel/learned/train/internal/region"
 )
 
 // batchSize is how many twins the batch tape steps at once.
@@ -38,7 +39,7 @@ type Model struct {
 	// manifold, or nothing moves.
 	Codes *dataset.Split
 	// Region is where the training states lie.
-	Region region
+	Region region.States
 	// The last Unseen coordinates of a state are only guessed by a start. Followed, if there are
 	// any, samples the training states with those coordinates found.
 	Unseen   int
@@ -139,7 +140,6 @@ func (d *Model) Record() (*format.Model, error) {
 	h.State = state[1]
 	record(&tapes.Embed, "embed", fit.Unary(d.Embed), d.ObservationShape(1))
 	record(&tapes.Decode, "decode", d.OfCode(d.Decode), state)
-	record(&tapes.Distance, "distance", fit.Unary(d.Region.distance), d.withInputs(1, state)...)
 	if d.Keypoints != nil {
 		record(&tapes.Keypoints, "keypoints", d.OfCode(d.Keypoints), state)
 	}
@@ -156,7 +156,11 @@ func (d *Model) Record() (*format.Model, error) {
 		h.Filter.Start = slices.Repeat([]float64{10 * guess}, h.State)
 		h.Filter.Spread = slices.Repeat([]float64{1}, h.State)
 	}
-	return &format.Model{Header: *h, Tapes: tapes}, err
+	recorded := &format.Model{Header: *h, Tapes: tapes}
+	if err == nil {
+		recorded.Tapes.Distance, err = d.Region.Tape(recorded)
+	}
+	return recorded, err
 }
 
 // Build records the model and makes it runnable, by way of the checks that a model file passes.

@@ -132,8 +132,8 @@ func (r *Reduction) Finish() (*recipe.Model, error) {
 		}
 	}
 	// Every code is a state. Calibration's survey leaves out the ends of runs, which may be much of them.
-	d.Region, err = recipe.NewRegion(train, nil)
-	return d, err
+	d.Region.Train = train
+	return d, nil
 }
 
 func FlatSpace(n int) string { return fmt.Sprint("R", n) }
