@@ -18,11 +18,13 @@ type drive struct {
 	inputs dataset.Table
 }
 
-func (cmd *predictCmd) readDrive(model *learned.Model, layout recording.Layout) (d drive, err error) {
+func (cmd *predictCmd) readDrive(c *console, model *learned.Model, layout recording.Layout) (d drive, err error) {
 	if d.path = cmd.Drive; d.path != "" {
 		options := cmd.optionsFor(model, d.path)
 		options.From, options.To = 0, 0
-		d.times, d.inputs, err = recording.ReadDrive(d.path, options, expectedBy(model), layout)
+		var notes []string
+		d.times, d.inputs, notes, err = recording.ReadDrive(d.path, options, expectedBy(model), layout)
+		c.sayLines(notes)
 	}
 	return d, err
 }

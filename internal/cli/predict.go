@@ -65,7 +65,7 @@ func (cmd *predictCmd) Run(c *console) error {
 // plan reads when to forecast, and under what inputs. A past with no inputs is given the drive's first.
 func (cmd *predictCmd) plan(c *console, model *learned.Model, layout recording.Layout, past *dataset.Run) (s schedule, err error) {
 	info, origin := model.Info(), past.Times[past.Len()-1]
-	d, err := cmd.readDrive(model, layout)
+	d, err := cmd.readDrive(c, model, layout)
 	if err != nil {
 		return s, err
 	}

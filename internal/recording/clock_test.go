@@ -72,11 +72,16 @@ func TestEachRowGetsItsTrueTime(t *testing.T) {
 		"coarse and wraps":  {header: "millis", stamp: func(i float64) float64 { return math.Mod(math.Floor(65400+i/2), 65536) }, step: 0.0005},
 		"a stamp a block":   {header: "time", stamp: func(i float64) float64 { return i / 10 * math.Mod(1, float64(2-min(2, 2*(int(i)%10)))) }, step: 0.1},
 		"in bursts":         {header: "time", stamp: func(i float64) float64 { return 0.32*math.Floor(i/32) + 1e-5*math.Mod(i, 32) }, step: 0.01, slack: 0.01, note: "bursts"},
-		"hhmmss":            {header: "time", stamp: func(i float64) float64 { return hhmmss(86100 + i) }, step: 1, note: "as hhmmss"},
-		"hhmmss by minutes": {header: "time", stamp: func(i float64) float64 { return hhmmss(36000 + 60*i) }, step: 60},
-		"steps of 50":       {header: "time", stamp: func(i float64) float64 { return 50 * i }, step: 50},
-		"newest first":      {header: "t", order: func(i float64) float64 { return 599 - i }, step: 1, note: "read from the bottom"},
-		"shuffled":          {header: "t", order: func(i float64) float64 { return float64(shuffled[int(i)]) }, step: 1, note: "sorted"},
+		"rounded":           {header: "millis", stamp: func(i float64) float64 { return math.Floor(2.5 * i) }, step: 0.0025, slack: 0.2, note: "rounded"},
+		"digits run out": {header: "time", stamp: func(i float64) float64 {
+			return math.Floor((600+i)/max(1, 4*math.Floor(i/400))) * max(1, 4*math.Floor(i/400))
+		}, step: 1},
+		"wraps to its start": {header: "millis", stamp: func(i float64) float64 { return math.Mod(128*i, 65536) }, step: 0.128},
+		"hhmmss":             {header: "time", stamp: func(i float64) float64 { return hhmmss(86100 + i) }, step: 1, note: "as hhmmss"},
+		"hhmmss by minutes":  {header: "time", stamp: func(i float64) float64 { return hhmmss(36000 + 60*i) }, step: 60},
+		"steps of 50":        {header: "time", stamp: func(i float64) float64 { return 50 * i }, step: 50},
+		"newest first":       {header: "t", order: func(i float64) float64 { return 599 - i }, step: 1, note: "read from the bottom"},
+		"shuffled":           {header: "t", order: func(i float64) float64 { return float64(shuffled[int(i)]) }, step: 1, note: "sorted"},
 		"late packets": {header: "t", step: 1, note: "sorted 24 rows", order: func(i float64) float64 {
 			return i + map[int]float64{7: 1, 8: -1}[int(i)%50]
 		}},
@@ -114,6 +119,9 @@ func TestRunsInOneFile(t *testing.T) {
 	}{
 		"a restart":                 {header: "t,x", row: func(i float64) []float64 { return []float64{math.Mod(i, 350) / 50, ring(math.Mod(i, 350))} }, runs: []int{350, 250}},
 		"a restart after 256 ticks": {header: "t,x", row: func(i float64) []float64 { return []float64{math.Mod(i, 256), ring(math.Mod(i, 256))} }, runs: []int{256, 256, 88}},
+		"noisy runs of 2 s":         {header: "t,x", row: func(i float64) []float64 { return []float64{math.Mod(i, 200) / 100, math.Sin(i * i)} }, runs: []int{200, 200, 200}},
+		"newest first, numbered":    {header: "id,time,x", row: func(i float64) []float64 { return []float64{900 - i, 60 - i/10, sway(i)} }, runs: []int{600}},
+		"a step's timer":            {header: "Test_Time(s),Step_Time(s),x", row: func(i float64) []float64 { return []float64{i / 2, math.Mod(i, 450) / 2, sway(i)} }, runs: []int{600}},
 		"a reboot":                  {header: "millis,x", row: func(i float64) []float64 { return []float64{20*math.Mod(i+300, 700) + 13, sway(i)} }, runs: []int{400, 200}},
 		"pairs of rows":             {header: "t,x", row: func(i float64) []float64 { return []float64{math.Mod(i, 2), math.Sin(i * i)} }, runs: slices.Repeat([]int{2}, 300)},
 		"a setting for each run": {header: "t,x,gain", runs: []int{300, 300}, row: func(i float64) []float64 {
@@ -139,6 +147,18 @@ func TestWhatIsLeftOutIsCounted(t *testing.T) {
 		return []float64{i + 1000*min(2, max(0, i-49)), sway(i)}
 	})
 	wantReport(t, report, "99 rows in 2 runs", "2 pauses, of 2002 s in all", "left out 1 row with no other near it")
+}
+
+func TestUnevenTimesThatAreTrueStay(t *testing.T) {
+	for name, row := range map[string]func(i float64) []float64{
+		"each third row dropped": func(i float64) []float64 { return []float64{math.Floor(1.5 * i), sway(math.Floor(1.5 * i))} },
+		"a solver's own steps":   func(i float64) []float64 { return []float64{i + 4.99*math.Sin(i/5), sway(i)} },
+	} {
+		set, _ := readRows(t, "t,x", 600, Options{}, row)
+		if wantRuns(t, name, set, 600); set.Runs[0].Times[101] != row(101)[0] {
+			t.Errorf("%s: the times were changed", name)
+		}
+	}
 }
 
 func TestEventsKeepTheirTimes(t *testing.T) {
@@ -213,7 +233,7 @@ func TestForecastFollowsTheLastStampOfAWrappedClock(t *testing.T) {
 		t.Errorf("continued as %q", got)
 	}
 	drive := save(t, filepath.Join(t.TempDir(), "drive.csv"), "millis,u\n65500,1\n65520,2\n4,3\n24,1\n")
-	times, _, err := ReadDrive(drive, Options{}, Expected{TimeName: "millis", Inputs: columnsNamed([]string{"u"}), Interval: 0.02}, report.Layout)
+	times, _, _, err := ReadDrive(drive, Options{}, Expected{TimeName: "millis", Inputs: columnsNamed([]string{"u"}), Interval: 0.02}, report.Layout)
 	if err != nil || !near(times, []float64{65.5, 65.52, 65.54, 65.56}) {
 		t.Errorf("the drive is at %v, %v", times, err)
 	}
@@ -303,7 +323,7 @@ func TestUnitsAreCompared(t *testing.T) {
 	model := Expected{Outputs: set.Outputs, Inputs: set.Inputs, Interval: 1}
 	_, _, err = ReadFor([]string{kilowatts}, Options{}, model)
 	wantError(t, err, "in kW, but the model has it in W")
-	_, _, err = ReadDrive(kilowatts, Options{}, model, Layout{})
+	_, _, _, err = ReadDrive(kilowatts, Options{}, model, Layout{})
 	wantError(t, err, "in kW, but the model has it in W")
 	_, _, err = ReadFor([]string{log("kelvin.csv", "t,temp,heater\ns,K,W")}, Options{}, model)
 	wantError(t, err, "in K, but the model has it in °C")
@@ -312,7 +332,7 @@ func TestUnitsAreCompared(t *testing.T) {
 	if _, _, err = ReadFor([]string{log("remark.csv", "t,temp,power (left)"), bare}, Options{Rename: map[string]string{"power": "heater"}}, model); err != nil {
 		t.Error(err)
 	}
-	if sameUnit("mW", "MW") || !sameUnit("N m", "N·m") || !sameUnit("RPM", "rpm") || !sameUnit("m/s^2", "m/s²") {
+	if sameUnit("mW", "MW") || !sameUnit("N m", "N·m") || !sameUnit("deg C", "℃") || !sameUnit("RPM", "rpm") || !sameUnit("m/s^2", "m/s²") {
 		t.Error("spellings are compared wrongly")
 	}
 }

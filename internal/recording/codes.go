@@ -52,6 +52,9 @@ type signal struct {
 
 func (s signal) at(i int) float64 { return s.values.Values[i*s.values.Columns+s.k] }
 
+// likelyCode leaves out an input of 99 or 255, which is more likely full power.
+func (s signal) likelyCode(v float64) bool { return likelyCode(v) && !(s.input && 0 < v && v <= 256) }
+
 // signals lists a table's inputs, then its outputs.
 func (r *reader) signals(t *table) []signal {
 	var signals []signal
@@ -137,26 +140,23 @@ func (s signal) farCodes(isCode func(v float64) bool) []int {
 		return nil
 	}
 	return s.rowsWhere(func(v float64) bool {
-		if low > high {
-			return sureCode(v)
-		}
-		return isCode(v) && max(low-v, v-high) > max(codeFactor*(high-low), math.Abs(v)/4)
+		// Without a range to go by, 255 beside 0 is a switch.
+		return isCode(v) && (low < high || sureCode(v)) && max(low-v, v-high) > max(codeFactor*(high-low), math.Abs(v)/4)
 	})
 }
 
 // suspects lists the rows whose values may be codes.
 func (s signal) suspects() []int {
 	rows := s.farValues()
-	// Without a range to go by, 255 beside 0 is a switch, and 999 in a few rows is a number.
-	if low, high, known := s.bulk(); known && low < high {
-		rows = append(rows, s.farCodes(likelyCode)...)
+	if s.trained != nil || s.values.Len() >= rangeRows {
+		rows = append(rows, s.farCodes(s.likelyCode)...)
 	}
 	slices.Sort(rows)
 	return slices.Compact(rows)
 }
 
-// bulk is the range of training, or else of the middle four fifths of the values, if there are enough.
-func (s signal) bulk() (low, high float64, known bool) {
+// bulk is the range of training, or else of the middle four fifths of the values. It is empty if they are too few.
+func (s signal) bulk() (low, high float64) {
 	var sample []float64
 	for i := 0; i < s.values.Len(); i += s.values.Len()/1000 | 1 {
 		if v := s.at(i); !math.IsNaN(v) {
@@ -168,17 +168,17 @@ func (s signal) bulk() (low, high float64, known bool) {
 	switch {
 	case s.trained != nil && n > 0:
 		// A recording that lies wholly elsewhere is not made of codes.
-		return min(s.trained.Low, sample[n/2]), max(s.trained.High, sample[(n-1)/2]), true
+		return min(s.trained.Low, sample[n/2]), max(s.trained.High, sample[(n-1)/2])
 	case n < rangeRows:
-		return 0, 0, false
+		return 0, 0
 	}
-	return sample[n/10], sample[n*9/10], true
+	return sample[n/10], sample[n*9/10]
 }
 
 // farValues lists the rows that are far beyond all others. A code stands alone or repeats itself,
 // so there are none if the column moves while it is out there.
 func (s signal) farValues() []int {
-	low, high, _ := s.bulk()
+	low, high := s.bulk()
 	if !(low < high) {
 		return nil
 	}

@@ -149,10 +149,11 @@ func TestAModelsRangesTellCodesInAShortRecording(t *testing.T) {
 			t.Errorf("%q: got %v, %v", text, set.Runs, err)
 		}
 	}
-	_, inputs, err := ReadDrive(save(t, filepath.Join(t.TempDir(), "drive.csv"), "u\n0.5\n-9999\n20\n"), Options{}, model, Layout{})
+	_, inputs, notes, err := ReadDrive(save(t, filepath.Join(t.TempDir(), "drive.csv"), "u\n0.5\n-9999\n20\n"), Options{}, model, Layout{})
 	if err != nil || !near(inputs.Values, []float64{0.5, 0.5, 20}) {
 		t.Errorf("the drive is %v, %v", inputs.Values, err)
 	}
+	wantReport(t, Report{Lines: notes}, "made gaps of 1 value", "1 gap in the input u")
 }
 
 func TestAnInputThatIsLostIsNotInvented(t *testing.T) {
@@ -168,6 +169,24 @@ func TestAnInputThatIsLostIsNotInvented(t *testing.T) {
 		set, report := readRows(t, "t,x,u", 300, Options{Inputs: []string{"u"}}, func(i float64) []float64 { return []float64{i, math.Sin(i / 5), c.input(i)} })
 		if wantRuns(t, name, set, c.runs...); set.Len() < 300 {
 			wantReport(t, report, "left out 100 rows where an input is missing")
+		}
+	}
+}
+
+func TestLevelsAreNoCodes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, top := range []float64{99, 255, 999} {
+		temperature := 20.0
+		set, report := readRows(t, "t,temp,lamp,power", 3000, Options{Inputs: []string{"power"}}, func(i float64) []float64 {
+			power := 10 * math.Mod(math.Floor(i/300), 3)
+			if 1500 <= i && i < 1700 {
+				power = top
+			}
+			temperature += (20 + power/10 - temperature) / 500
+			return []float64{i, temperature + 0.3*random.NormFloat64(), 255 * math.Mod(math.Floor(i*i/1e6), 2), power}
+		})
+		if set.Len() != 3000 || gapsIn(set) != 0 || set.Runs[0].Inputs.Values[1600] != top {
+			t.Errorf("with %v: %v", top, report.Lines)
 		}
 	}
 }

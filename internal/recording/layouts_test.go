@@ -186,7 +186,7 @@ func TestLastLineWithNoEnd(t *testing.T) {
 func TestDriveOfOneColumnWithAUnit(t *testing.T) {
 	for text, name := range map[string]string{"force\nN\n1\n2\n": "force", "force\n[N]\n1\n2\n": "force", "Drive\nV\n1\n2\n": "V"} {
 		model := Expected{Inputs: columnsNamed([]string{name}), Interval: 1}
-		_, inputs, err := ReadDrive(save(t, filepath.Join(t.TempDir(), "drive.csv"), text), Options{}, model, Layout{})
+		_, inputs, _, err := ReadDrive(save(t, filepath.Join(t.TempDir(), "drive.csv"), text), Options{}, model, Layout{})
 		if err != nil || !slices.Equal(inputs.Values, []float64{1, 2}) {
 			t.Errorf("%q: got %v, %v", text, inputs, err)
 		}

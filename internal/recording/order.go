@@ -14,11 +14,7 @@ import (
 // mendClock makes a loaded table's times increase within each run. A clock that wraps carries on, rows
 // that are out of order are sorted, and a clock that starts again begins a new run.
 func (r *reader) mendClock(t *table) error {
-	for k, j := range t.outputs {
-		if !t.guessed || t.skipReason(j) == "" {
-			t.measures = append(t.measures, k)
-		}
-	}
+	t.findMeasures()
 	r.breakAtLabels(t)
 	if t.time < 0 {
 		return nil
@@ -37,6 +33,7 @@ func (r *reader) mendClock(t *table) error {
 		}
 	}
 	r.spreadBursts(t)
+	r.evenRoundedStamps(t)
 	for from, to := range t.spans() {
 		for i := from + 1; i < to; i++ {
 			if !(t.run.Times[i] > t.run.Times[i-1]) {
@@ -60,7 +57,7 @@ func (r *reader) mendSetbacks(t *table) error {
 	if back := len(t.setbacks()); movable && back > 1 && back > 4*rises && len(t.breaks) == 0 && t.surelyTimed(t.run.Times) {
 		order := t.everyRow()
 		slices.Reverse(order)
-		t.keepRows(order)
+		t.reorder(order)
 		r.note(t.Path, "has its newest row first, so it is read from the bottom")
 	}
 	r.unwrapClock(t)
@@ -109,7 +106,7 @@ func (r *reader) unwrapClock(t *table) {
 	times := t.run.Times
 	shifts, wraps, modulus := make([]float64, len(times)), 0, 0.0
 	for _, i := range t.setbacks() {
-		if m := t.wrapAt(i); m > 0 && t.carriesOn(i) {
+		if m := t.wrapAt(i); m > 0 && t.carriesOn(i) && (times[i] != times[0] || t.glides(i)) {
 			shifts[i], modulus = m, m
 			wraps++
 		}
@@ -176,6 +173,37 @@ func (t *table) carriesOn(i int) bool {
 	return true
 }
 
+// glides reports whether some output moves from row i−1 to row i at the pace of the rows on each side. Runs
+// of 10 s that each start at 0 must show that much, since they may as well be noisy or at rest where they meet.
+func (t *table) glides(i int) bool {
+	outputs := t.run.Outputs
+	return len(t.outputs) == 0 || i > 1 && i+1 < t.rows() && slices.ContainsFunc(t.measures, func(k int) bool {
+		return max(math.Abs(bendAt(outputs, i-1, k)), math.Abs(bendAt(outputs, i, k))) < math.Abs(outputs.Row(i)[k]-outputs.Row(i - 1)[k])/4
+	})
+}
+
+// reorder puts the rows in a new order, which may show that a column numbers them.
+func (t *table) reorder(order []int) {
+	t.keepRows(order)
+	for _, k := range t.measures {
+		p := &t.profiles[t.outputs[k]]
+		*p = profile{words: p.words, fault: p.fault}
+		for i := range order {
+			p.add(t.run.Outputs.Row(i)[k])
+		}
+	}
+	t.findMeasures()
+}
+
+func (t *table) findMeasures() {
+	t.measures = nil
+	for k, j := range t.outputs {
+		if !t.guessed || t.skipReason(j) == "" {
+			t.measures = append(t.measures, k)
+		}
+	}
+}
+
 // sortRows puts the rows in the order of their times, if they are one run out of order: they are
 // scrambled throughout, or each is near its place and the outputs are smoother for it.
 func (r *reader) sortRows(t *table, scrambled bool) bool {
@@ -193,7 +221,7 @@ func (r *reader) sortRows(t *table, scrambled bool) bool {
 	if !t.surelyTimed(times) || !scrambled && (farthest > neighbours || !t.smootherIn(order)) {
 		return false
 	}
-	t.keepRows(order)
+	t.reorder(order)
 	r.note(t.Path, "sorted %s by time", plural(moved, "row"))
 	return true
 }

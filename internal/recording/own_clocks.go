@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -81,27 +82,34 @@ func stem(name string) string {
 	return strings.TrimRight(quantity, " _.-0123456789")
 }
 
+// timerWord matches the words in a clock's name that say what it counts from, and name no sensor.
+var timerWord = regexp.MustCompile(`^(t|step|test|cycle|run|lap|total)$`)
+
 // clockFor is which of clocks times column j: one that is named after it, or else the one that opens
 // its group of columns, or closes it in a table that ends with a clock and does not begin with one.
 func (t *table) clockFor(j int, clocks []int) (clock int, named bool) {
 	own := nameWords(t.Columns[j].Name)
-	var namesakes []int
-	for _, c := range clocks {
-		if slices.ContainsFunc(nameWords(t.Columns[c].Name), func(word string) bool { return word != "t" && !namesAClock(word) && slices.Contains(own, word) }) {
-			namesakes = append(namesakes, c)
+	namesake := func(tells func(word string) bool) (int, bool) {
+		found := slices.DeleteFunc(slices.Clone(clocks), func(c int) bool {
+			return !slices.ContainsFunc(nameWords(t.Columns[c].Name), func(word string) bool { return tells(word) && slices.Contains(own, word) })
+		})
+		if len(found) != 1 {
+			return t.time, false
 		}
+		return found[0], true
 	}
-	if len(namesakes) == 1 {
-		return namesakes[0], true
+	isNumber := func(word string) bool { return strings.Trim(word, "0123456789") == "" }
+	if clock, named = namesake(func(word string) bool { return !isNumber(word) && !namesAClock(word) && !timerWord.MatchString(word) }); named {
+		return clock, true
 	}
 	next, _ := slices.BinarySearch(clocks, j)
 	place := next - 1
 	if clocks[0] > 0 && clocks[len(clocks)-1] == len(t.Columns)-1 {
 		place = next
 	}
-	// Clocks side by side, such as a computer's and a sensor's, time the same columns.
+	// Clocks side by side, such as a computer's and a sensor's, time the same columns, unless both are numbered.
 	if place < 0 || slices.Contains(clocks, clocks[place]-1) || slices.Contains(clocks, clocks[place]+1) {
-		return t.time, false
+		return namesake(isNumber)
 	}
 	return clocks[place], false
 }
@@ -136,21 +144,17 @@ func (c *ownClock) add(t *table, values []float64, row sheet.Row) {
 // keepsPace reports whether the clock is the table's own over again, but for its origin, unit and jitter.
 // Clocks that are sure to be two sensors' must also agree in origin, unless they never meet.
 func (c *ownClock) keepsPace(times []float64, shift float64) bool {
-	n := len(c.times)
-	if n < 2 || len(times) < 2 {
+	n, rows := len(c.times), len(times)
+	if n < 2 || rows < 2 {
 		return true
 	}
-	if n != len(times) && c.fault == nil {
-		return false
-	}
-	span, own := times[n-1]-times[0], c.times[n-1]-c.times[0]
 	if c.fault != nil {
-		span = times[min(n, len(times))-1] - times[0]
+		rows = min(n, rows) // The clock was read only so far.
 	}
+	span, own := times[rows-1]-times[0], c.times[n-1]-c.times[0]
 	scale := math.Pow(1000, math.Round(math.Log(own/span)/math.Log(1000)))
-	meet := c.times[0]+shift < times[len(times)-1] && c.times[n-1]+shift > times[0]
-	if !c.doubtful && scale == 1 && meet {
-		return slices.EqualFunc(c.times, times[:n], func(a, b float64) bool { return math.Abs(a+shift-b) < 1e-3*span/float64(n) })
+	if meet := c.times[0]+shift < times[rows-1] && c.times[n-1]+shift > times[0]; !c.doubtful && scale == 1 && meet {
+		return slices.EqualFunc(c.times, times[:rows], func(a, b float64) bool { return math.Abs(a+shift-b) < 0.05*span/float64(n) })
 	}
 	return !(span > 0) || math.Abs(own/scale-span) < 0.02*span+2*span/float64(n)
 }
@@ -161,9 +165,7 @@ func (r *reader) joinClocks(t *table) error {
 		shift := c.clock.Origin() - t.clock.Origin()
 		name, main := t.Columns[c.column].Name, t.Columns[t.time].Name
 		switch {
-		case len(c.times) > t.rows() && c.fault != nil:
-			return c.fault
-		case c.keepsPace(t.run.Times, shift), c.doubtful && (r.Time != "" || r.model != nil):
+		case c.keepsPace(t.run.Times, shift), c.doubtful && (r.Time != "" || r.model != nil || c.fault != nil || t.setback != nil):
 			continue
 		case c.doubtful:
 			return fmt.Errorf("%s: the clock %q runs at another pace than %q: if it times %q, name it after that column, and if not, give --time %q",

@@ -10,21 +10,22 @@ import (
 
 // ReadDrive reads a model's future inputs, which have no gaps. Times is nil where the file has
 // none; dates and Unix times are put on the clock of the recording that has the layout after.
-func ReadDrive(path string, o Options, model Expected, after Layout) (times []float64, inputs dataset.Table, err error) {
+// The notes say what was filled in.
+func ReadDrive(path string, o Options, model Expected, after Layout) (times []float64, inputs dataset.Table, notes []string, err error) {
 	r := &reader{Options: o, model: &model}
 	if err := r.Check(); err != nil {
-		return nil, inputs, err
+		return nil, inputs, nil, err
 	}
 	t, err := r.readInputs(path)
 	if err != nil {
-		return nil, inputs, err
+		return nil, inputs, nil, err
 	}
 	if own, other := cmp.Or(t.calendar, t.clock), cmp.Or(after.calendar, after.clock); own != nil && other != nil && own.Origin() != 0 && other.Origin() != 0 {
 		for i := range t.run.Times {
 			t.run.Times[i] += own.Origin() - other.Origin()
 		}
 	}
-	return t.run.Times, t.run.Inputs, nil
+	return t.run.Times, t.run.Inputs, r.noteLines(), nil
 }
 
 // readInputs reads a whole table's inputs and times, for a drive file or a clip.

@@ -25,6 +25,8 @@ const (
 	maxWitnesses, maxEpisodes = 16, 32
 	// chance is the greatest probability that a code is taken for a pulse.
 	chance = 0.02
+	// briefRows is the length of an episode that is too brief to be a level.
+	briefRows = 3
 	// comparedWindows is how many stretches of a column say what is usual in it.
 	comparedWindows = 2000
 )
@@ -40,15 +42,22 @@ func (s signal) real(episodes []episode, signals []signal) bool {
 		return true
 	}
 	if s.input {
+		// A level that an input keeps is a command, whose effect may be slow or small.
+		if slices.ContainsFunc(episodes, func(e episode) bool { return e.to-e.from > briefRows && !s.likelyCode(s.at(e.from)) }) {
+			return true
+		}
 		signals = slices.DeleteFunc(slices.Clone(signals), func(other signal) bool { return other.input })
 		if s.values.Len() < rangeRows || len(signals) == 0 {
-			// Nothing can show its effect. A large input is then for the model's own check of ranges.
-			return !likelyCode(s.at(episodes[0].from))
+			// Nothing can show its effect. A large input that lasts is then for the model's own check of ranges.
+			return slices.ContainsFunc(episodes, func(e episode) bool { return !s.likelyCode(s.at(e.from)) || e.to-e.from > briefRows })
 		}
 	}
 	episodes = episodes[:min(len(episodes), maxEpisodes)]
 	witnesses := s.witnesses(signals, episodes[0].from)
 	reaches := []int{2, 8, 32}
+	if length := min(episodes[0].to-episodes[0].from, s.values.Len()/8); s.input && length > 32 {
+		reaches = append(reaches, length) // A slow system takes that long to answer.
+	}
 	for _, other := range witnesses {
 		for _, reach := range reaches {
 			// A cause comes before, and an effect after.
@@ -86,7 +95,7 @@ func (s signal) coincidence(episodes []episode, before, after int) float64 {
 	lag := max(1, max(before, after)/4)
 	stir := func(row int) float64 {
 		most := 0.0
-		for i := max(lag, row-before); i <= min(n-1-lag, row+after); i++ {
+		for i := max(lag, row-before); i <= min(n-1-lag, row+after); i += 1 + lag/16 {
 			if bend := math.Abs(s.at(i+lag) - 2*s.at(i) + s.at(i-lag)); bend > most {
 				most = bend
 			}

@@ -61,7 +61,7 @@ func TestDriveIsOnTheRecordingsClock(t *testing.T) {
 	}
 	model := Expected{TimeName: "time", Outputs: set.Outputs, Inputs: set.Inputs, Interval: 1}
 	for text, want := range map[string][]float64{"U\n3\n4\n": nil, "u,time\n3,1700000002\n4,1700000003\n": {2, 3}} {
-		times, inputs, err := ReadDrive(save(t, filepath.Join(t.TempDir(), "drive.csv"), text), Options{}, model, report.Layout)
+		times, inputs, _, err := ReadDrive(save(t, filepath.Join(t.TempDir(), "drive.csv"), text), Options{}, model, report.Layout)
 		if err != nil || !near(times, want) || !near(inputs.Values, []float64{3, 4}) {
 			t.Errorf("%q: got %v, %v, %v", text, times, inputs, err)
 		}

@@ -142,37 +142,39 @@ func spread(times []float64, usual float64) bool {
 	}
 	steps := sortedSteps(slices.Compact(slices.Clone(times)))
 	tick := steps[(len(steps)-1)/2]
-	rowsInTick := 0 // the most that any stamp has
 	starts = append(starts, len(times))
-	for g := 1; g < len(starts); g++ {
-		rowsInTick = max(rowsInTick, starts[g]-starts[g-1])
+	var spacings []float64
+	for g := 1; g+1 < len(starts); g++ {
+		spacings = append(spacings, (times[starts[g]]-times[starts[g-1]])/float64(starts[g]-starts[g-1]))
 	}
-	// The stamps between two gaps are spread together.
+	slices.Sort(spacings)
+	spacing := spacings[(len(spacings)-1)/2]
+	// The stamps between two gaps are spread together. A stamp of few digits may stand for many ticks.
 	for first, g := 0, 1; g < len(starts); g++ {
-		if g+1 == len(starts) || times[starts[g]]-times[starts[g-1]] > 1.75*tick {
-			spreadStretch(times, starts[first:g+1], tick, tick/float64(rowsInTick))
+		lasts := max(tick, spacing*float64(starts[g]-starts[g-1]))
+		if g+1 == len(starts) || times[starts[g]]-times[starts[g-1]] > 1.75*lasts {
+			spreadStretch(times, starts[first:g+1], tick, spacing, 1.5*lasts)
 			first = g
 		}
 	}
 	return true
 }
 
-// spreadStretch spreads the rows of stamps that are about a tick apart. starts has the first row of each
+// spreadStretch spreads the rows of stamps that have no gap between them. starts has the first row of each
 // stamp, and then the row after the last. step is the spacing to take where they are too few to show it.
-func spreadStretch(times []float64, starts []int, tick, step float64) {
+// The rows keep within a quarter of a tick before the first stamp and within room after the last.
+func spreadStretch(times []float64, starts []int, tick, step, room float64) {
 	// Logging may have begun or ended within a tick, so the outer stamps follow the pace of the others.
 	inner := starts[min(1, len(starts)-2) : len(starts)-1]
 	first, second, last, end := starts[0], inner[0], inner[len(inner)-1], starts[len(starts)-1]
 	if last > second {
 		step = (times[last] - times[second]) / float64(last-second)
 	}
-	// A stretch keeps within a quarter of a tick before its first stamp and 1.5 after its last, so it meets no other.
-	room := times[second] - times[first] + tick/4
-	before := min(step, room/float64(max(1, second-first)))
+	before := min(step, (times[second]-times[first]+tick/4)/float64(max(1, second-first)))
 	for i := first; i < second; i++ {
 		times[i] = times[second] - before*float64(second-i)
 	}
-	after := min(step, 1.5*tick/float64(end-last))
+	after := min(step, room/float64(end-last))
 	for i := last + 1; i < end; i++ {
 		times[i] = times[last] + after*float64(i-last)
 	}
@@ -192,71 +194,4 @@ func straighten(times []float64, starts []int, tick float64) {
 	for i := from + 1; i < to; i++ {
 		times[i] = line(i)
 	}
-}
-
-// Rows arrive in bursts if there are at least minBursts, of no more than maxBurst rows on average.
-const minBursts, maxBurst = 8, 256
-
-// spreadBursts spreads rows that were stamped as they arrived, several at a time, as over USB or a
-// network. The outputs then move no further between the bursts than within them.
-func (r *reader) spreadBursts(t *table) {
-	spreadRows := 0
-	for from, to := range t.spans() {
-		times := t.run.Times[from:to]
-		if !t.arriveInBursts(from, to) {
-			continue
-		}
-		for i, last, short := 1, times[0], shortStep(times); i < len(times); i++ {
-			if step := times[i] - last; step < short {
-				last, times[i] = times[i], times[i-1]
-			} else {
-				last = times[i]
-			}
-		}
-		spread(times, 0)
-		spreadRows += len(times)
-	}
-	if spreadRows > 0 {
-		r.note(t.Path, "its stamps come in bursts while its values move steadily, so %s are spread evenly", plural(spreadRows, "row"))
-	}
-}
-
-// shortStep is the longest step within a burst: half the mean step.
-func shortStep(times []float64) float64 {
-	return (times[len(times)-1] - times[0]) / float64(2*len(times))
-}
-
-func (t *table) arriveInBursts(from, to int) bool {
-	times, outputs := t.run.Times[from:to], t.run.Outputs.Slice(from, to)
-	short := shortStep(times)
-	inBurst := func(i int) bool { return times[i]-times[i-1] < short }
-	var within, bursts int
-	for i := 1; i < len(times); i++ {
-		if inBurst(i) {
-			within++
-		} else if i > 1 && inBurst(i-1) {
-			bursts++
-		}
-	}
-	if bursts < minBursts || 5*within < 2*len(times) || within > maxBurst*bursts {
-		return false
-	}
-	// Only an output that moves smoothly, by more than its noise, can tell.
-	shown := false
-	for _, k := range t.measures[:min(len(t.measures), maxWitnesses)] {
-		var inside, between, bend meanSize
-		for i := 1; i+1 < len(times); i++ {
-			step := outputs.Row(i)[k] - outputs.Row(i - 1)[k]
-			if bend.add(bendAt(outputs, i, k)); inBurst(i) {
-				inside.add(step)
-			} else {
-				between.add(step)
-			}
-		}
-		if between.value() > 1.5*inside.value() {
-			return false
-		}
-		shown = shown || bend.value() < 0.7*inside.value()
-	}
-	return shown
 }

@@ -15,11 +15,15 @@ import (
 // knownUnit matches common units once they are spelled plainly. Other words in brackets may be remarks.
 var knownUnit = regexp.MustCompile(`(?i)^(([nuμmckg]?(m|s|g|v|a|n|w|j|pa|hz|l|rad|bar|wh|ah|nm|ohm)|deg|rpm|psi|in|ft|lbf?|hp|min|h|[cfk]|%)[23]?/?){1,2}$`)
 
-var unitSpellings = strings.NewReplacer(" ", "", ".", "", "*", "", "·", "", "⋅", "", "-", "", "_", "", "^", "", "μ", "u",
+var unitMarks = strings.NewReplacer(" ", "", ".", "", "*", "", "·", "", "⋅", "", "-", "", "_", "", "^", "")
+
+var unitSpellings = strings.NewReplacer("μ", "u", "Ω", "ohm", "Celsius", "C", "degreesC", "C", "oC", "C",
 	"°C", "C", "degC", "C", "°F", "F", "degF", "F", "°", "deg", "degrees", "deg", "radians", "rad", "seconds", "s", "sec", "s",
 	"Volts", "V", "volts", "V", "Volt", "V", "volt", "V", "Amps", "A", "amps", "A", "Watts", "W", "watts", "W")
 
-func plainUnit(unit string) string { return unitSpellings.Replace(norm.NFKC.String(unit)) }
+func plainUnit(unit string) string {
+	return unitSpellings.Replace(unitMarks.Replace(norm.NFKC.String(unit)))
+}
 
 // sameUnit reports whether two units agree, or either is not known. Letter case counts only where
 // it tells milli from mega.
