@@ -72,6 +72,7 @@ func TestEachRowGetsItsTrueTime(t *testing.T) {
 		"coarse and wraps":  {header: "millis", stamp: func(i float64) float64 { return math.Mod(math.Floor(65400+i/2), 65536) }, step: 0.0005},
 		"a stamp a block":   {header: "time", stamp: func(i float64) float64 { return i / 10 * math.Mod(1, float64(2-min(2, 2*(int(i)%10)))) }, step: 0.1},
 		"in bursts":         {header: "time", stamp: func(i float64) float64 { return 0.32*math.Floor(i/32) + 1e-5*math.Mod(i, 32) }, step: 0.01, slack: 0.01, note: "bursts"},
+		"jitter":            {header: "time", stamp: func(i float64) float64 { return i + 0.7*math.Sin(i*i) }, step: 1, slack: 1, note: "jitter"},
 		"rounded":           {header: "millis", stamp: func(i float64) float64 { return math.Floor(2.5 * i) }, step: 0.0025, slack: 0.2, note: "rounded"},
 		"digits run out": {header: "time", stamp: func(i float64) float64 {
 			return math.Floor((600+i)/max(1, 4*math.Floor(i/400))) * max(1, 4*math.Floor(i/400))

@@ -150,6 +150,11 @@ func (s signal) suspects() []int {
 	rows := s.farValues()
 	if s.trained != nil || s.values.Len() >= rangeRows {
 		rows = append(rows, s.farCodes(s.likelyCode)...)
+		// Many sensors give 0 for a reading that they miss. But a run may start from it, and a machine stop at it.
+		zeros := s.farCodes(func(v float64) bool { return v == 0 && !s.input })
+		if !slices.ContainsFunc(episodesOf(zeros), func(e episode) bool { return e.from == 0 || e.to-e.from > briefRows }) {
+			rows = append(rows, zeros...)
+		}
 	}
 	slices.Sort(rows)
 	return slices.Compact(rows)

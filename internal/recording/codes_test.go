@@ -21,6 +21,8 @@ func TestGlitchesAreGapsAndMotionIsNot(t *testing.T) {
 		"a code within reach":  {map[int]float64{30: 85, 31: 85}, []int{30, 31}},
 		"a code after a knock": {map[int]float64{20: 900, 21: 400, 70: -9999}, []int{70}},
 		"a steady beat":        {map[int]float64{10: 700, 35: 710, 60: 690, 85: 700}, nil},
+		"missed readings":      {map[int]float64{33: 0, 61: 0}, []int{33, 61}},
+		"a stop":               {map[int]float64{33: 0, 34: 0, 35: 0, 36: 0}, nil},
 		"a tall peak":          {map[int]float64{40: 35}, nil},
 		"a knock":              {map[int]float64{40: 5000, 41: 900, 42: 100}, nil},
 	} {

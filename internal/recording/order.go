@@ -204,6 +204,9 @@ func (t *table) findMeasures() {
 	}
 }
 
+// jitterRows is how far a stamp may be from its place through jitter alone.
+const jitterRows = 3
+
 // sortRows puts the rows in the order of their times, if they are one run out of order: they are
 // scrambled throughout, or each is near its place and the outputs are smoother for it.
 func (r *reader) sortRows(t *table, scrambled bool) bool {
@@ -218,11 +221,18 @@ func (r *reader) sortRows(t *table, scrambled bool) bool {
 			moved, farthest = moved+1, max(farthest, i-place, place-i)
 		}
 	}
-	if !t.surelyTimed(times) || !scrambled && (farthest > neighbours || !t.smootherIn(order)) {
+	switch {
+	case !t.surelyTimed(times):
+		return false
+	case scrambled && farthest > jitterRows || farthest <= neighbours && t.smootherIn(order):
+		t.reorder(order)
+		r.note(t.Path, "sorted %s by time", plural(moved, "row"))
+	case farthest <= jitterRows:
+		slices.Sort(times)
+		r.note(t.Path, "its stamps jitter past each other while its values move on, so %d of them are sorted and the rows stay", moved)
+	default:
 		return false
 	}
-	t.reorder(order)
-	r.note(t.Path, "sorted %s by time", plural(moved, "row"))
 	return true
 }
 

@@ -14,6 +14,7 @@ func (s Set) wrapCount(j int, low, high float64) float64 {
 	var turns []float64
 	var noise, steps float64
 	whole, directions := true, map[bool]bool{}
+	departures, landings := map[float64]bool{}, map[float64]bool{}
 	for _, run := range s.Runs {
 		value := func(i int) float64 { return run.Outputs.Row(i)[j] }
 		slope := func(i int) float64 { return (value(i) - value(i-1)) / (run.Times[i] - run.Times[i-1]) }
@@ -25,6 +26,7 @@ func (s Set) wrapCount(j int, low, high float64) float64 {
 				continue
 			case leaps(i):
 				turns, directions[excess > 0] = append(turns, math.Abs(excess)), true
+				departures[value(i-1)], landings[value(i)] = true, true
 			default:
 				noise, steps = noise+excess*excess, steps+1
 			}
@@ -33,6 +35,10 @@ func (s Set) wrapCount(j int, low, high float64) float64 {
 	}
 	// What is not whole and leaps only one way may be a store that fills and is emptied.
 	if len(turns) == 0 || steps < minSmoothSteps || noise == 0 && !whole || !whole && len(directions) < 2 {
+		return 0
+	}
+	// What leaps to one value from many is reset there.
+	if len(landings) == 1 && len(departures) > 2 {
 		return 0
 	}
 	noise = math.Sqrt(noise/steps) + 0.25

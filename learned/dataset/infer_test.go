@@ -105,6 +105,7 @@ func TestFieldsHaveNoRates(t *testing.T) {
 
 func TestAngles(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
+	stored := 0.0
 	spin := func(t float64) float64 { return 4*t + math.Sin(3*t) }
 	for _, c := range []struct {
 		signal signal
@@ -132,6 +133,12 @@ func TestAngles(t *testing.T) {
 		{func(t float64) float64 { return 400 + 400*math.Sin(t) }, Column{Name: "joint temp (deg)"}},
 		{func(t float64) float64 { return 3.14*math.Copysign(1, math.Sin(t)) + 0.002*random.NormFloat64() }, Column{Name: "noisy relay at ±π"}},
 		{func(t float64) float64 { return math.Mod(math.Phi*math.Pow(math.Floor(12*t), 2), 1) }, Column{Name: "random levels"}},
+		{func(t float64) float64 {
+			if stored += 4 + 2*math.Sin(t); stored > 100 {
+				stored = 0
+			}
+			return math.Round(stored)
+		}, Column{Name: "fills and is reset"}},
 		{spin, Column{Name: "theta"}},
 		{spin, Column{Name: "omega (rad/s)"}},
 		{spin, Column{Name: "oven (deg)"}},
