@@ -2,7 +2,6 @@ package train
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"github.com/doppel/doppel/learned/dataset"
@@ -56,25 +55,10 @@ func recipeFor(model Model, data dataset.Set) (fitter, error) {
 	if chosen == nil {
 		return nil, fmt.Errorf("encoder %q does not learn from %s: leave it out for the default", name, kind)
 	}
-	if model.Dynamics == NoDynamics && (data.HasFrames() || name == recipe.NoEncoder) {
-		return nil, fmt.Errorf("dynamics is %q, which only a VAE of tables can do without", NoDynamics)
-	}
 	if model.Dynamics == dynamics.DecayKind && len(data.Inputs) > 0 {
 		return nil, dynamics.ErrDrivenDecay
 	}
-	if (name == recipe.NoEncoder || name == keypoints.Name) && model.Description() != "" {
-		return nil, fmt.Errorf("encoder %q has no latent space to choose: leave out latent, manifold and cloud, or choose %q", name, vae.Name)
-	}
-	if !data.HasFrames() && (model.Keypoints > 0 || model.FilterPenalty != nil || model.JitterPenalty != nil) {
-		return nil, errors.New("keypoints, filter_penalty and jitter_penalty are for frames, and these recordings are tables")
-	}
-	if (name == convae.CpAEName || name == convae.PlainName) && (model.Keypoints > 0 || model.Manifold != "" || model.HasCloud()) {
-		return nil, fmt.Errorf("encoder %q has a flat code, whose length is latent: leave out keypoints, manifold and cloud", name)
-	}
-	if name == dmd.Name && (model.Manifold != "" || model.HasCloud()) {
-		return nil, errors.New(`a DMD has no manifold: give its rank as latent, or choose the encoder "vae"`)
-	}
-	return chosen, cmp.Or(model.VAE.CheckUse(name), model.convaeOptions(name).CheckUse())
+	return chosen, checkUse(model, name, data, kind)
 }
 
 // encoder is the one that the model names, or else the default.
@@ -90,15 +74,7 @@ func fitStates(j *training) (*recipe.Model, error) {
 }
 
 func fitKeypoints(j *training) (*recipe.Model, error) {
-	m := j.model
-	o := keypoints.Options{
-		Dynamics: m.Dynamics, Width: m.Width, Horizon: m.Horizon,
-		Keypoints: m.Keypoints, FilterPenalty: m.FilterPenalty, JitterPenalty: m.JitterPenalty,
-	}
-	if j.encoder() == vae.Name {
-		o.VAE = new(m.vaeOptions(vae.Name))
-	}
-	return keypoints.Fit(j.Job, o)
+	return keypoints.Fit(j.Job, j.model.keypointOptions(j.encoder()))
 }
 
 func fitVAE(j *training) (*recipe.Model, error) {
@@ -110,7 +86,7 @@ func fitDMD(j *training) (*recipe.Model, error) { return dmd.Fit(j.Job, j.model.
 func fitConvAE(j *training) (*recipe.Model, error) {
 	o := j.model.convaeOptions(j.encoder())
 	var err error
-	if o.Journal, err = j.openEncoderJournal(); err != nil {
+	if o.Journal, err = j.openEncoderJournal(o); err != nil {
 		return nil, err
 	}
 	return convae.Fit(j.Job, o)
@@ -127,4 +103,15 @@ func (m Model) convaeOptions(encoder string) convae.Options {
 		Encoder: encoder, Dynamics: m.Dynamics, Width: m.Width, Horizon: m.Horizon, Latent: m.Latent,
 		FilterPenalty: m.FilterPenalty, JitterPenalty: m.JitterPenalty, Flat: m.Flat,
 	}
+}
+
+func (m Model) keypointOptions(encoder string) keypoints.Options {
+	o := keypoints.Options{
+		Dynamics: m.Dynamics, Width: m.Width, Horizon: m.Horizon,
+		Keypoints: m.Keypoints, FilterPenalty: m.FilterPenalty, JitterPenalty: m.JitterPenalty,
+	}
+	if encoder == vae.Name {
+		o.VAE = new(m.vaeOptions(encoder))
+	}
+	return o
 }

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/doppel/doppel/learned/dataset"
-	"github.com/doppel/doppel/learned/internal/nets/dynamics"
+	"github.com/doppel/doppel/learned/train/internal/convae"
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
@@ -21,7 +21,7 @@ func (j *training) openJournal() (*fit.Journal, error) {
 	} else if j.options.Journal == "" {
 		return nil, nil
 	}
-	fingerprint, err := j.fingerprint()
+	fingerprint, err := j.fingerprint(j.model)
 	if err != nil {
 		return nil, err
 	}
@@ -32,17 +32,12 @@ func (j *training) openJournal() (*fit.Journal, error) {
 }
 
 // openEncoderJournal gives Options.EncoderJournal, which may be none. The dynamics do not count in its fingerprint.
-func (j *training) openEncoderJournal() (*fit.Journal, error) {
+func (j *training) openEncoderJournal(o convae.Options) (*fit.Journal, error) {
 	path := j.options.EncoderJournal
 	if path == "" {
 		return nil, nil
 	}
-	shared := *j
-	shared.model.Width, shared.model.Horizon, shared.model.HybridScheme = 0, 0, HybridScheme{}
-	if shared.model.Dynamics != dynamics.HybridKind {
-		shared.model.Dynamics = ""
-	}
-	fingerprint, err := shared.fingerprint()
+	fingerprint, err := j.fingerprint(o.OfAutoencoder())
 	if err != nil {
 		return nil, err
 	}
@@ -55,10 +50,10 @@ func (j *training) openEncoderJournal() (*fit.Journal, error) {
 
 // fingerprint stands for all that decides the model: the settings, every number in the
 // recordings, and the first and last runs' first frames.
-func (j *training) fingerprint() (string, error) {
+func (j *training) fingerprint(settings any) (string, error) {
 	sum := sha256.New()
 	fmt.Fprintln(sum, j.options.Seed, j.options.Effort, j.Data.Train.Outputs, j.Data.Train.Inputs)
-	if err := json.NewEncoder(sum).Encode(j.model); err != nil {
+	if err := json.NewEncoder(sum).Encode(settings); err != nil {
 		return "", err
 	}
 	runs := slices.Concat(j.Data.Train.Runs, j.Data.Validation.Runs)

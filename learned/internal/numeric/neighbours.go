@@ -5,31 +5,6 @@ import (
 	"slices"
 )
 
-// IntrinsicDimension is Levina and Bickel's estimate of the dimension of the surface on which
-// points lie: the inverse of the mean of log(rₖ/rᵢ), where rᵢ is the distance to a point's i'th
-// nearest neighbour.
-func IntrinsicDimension(points *Table) int {
-	const samples, neighbours = 1000, 20
-	points = Thin(points, samples)
-	sum, count := 0.0, 0.0
-	for i := range points.Len() {
-		var squares []float64
-		for k := range points.Len() {
-			if d := SquaredDistance(points.Row(i), points.Row(k)); d > 0 {
-				squares = append(squares, float64(d))
-			}
-		}
-		slices.Sort(squares)
-		for k, last := 0, min(neighbours, len(squares))-1; k < last; k++ {
-			sum, count = sum+math.Log(squares[last]/squares[k])/2, count+1
-		}
-	}
-	if !(sum > 0) {
-		return 1
-	}
-	return int(max(1, min(float64(points.Width), math.Round(count/sum))))
-}
-
 // These study how the rows of a table lie among each other, by brute force on a sample of them.
 
 func SquaredDistance(a, b []float32) float32 {
@@ -77,24 +52,6 @@ func Cluster(points *Table, count int) (*Table, []float64) {
 	}
 }
 
-// Scattered picks up to count rows of t that lie far apart, so that rare poses count as much as
-// common ones. Each is the farthest from all those before it.
-func Scattered(t *Table, count int) []int {
-	const leading = 24
-	gaps := slices.Repeat([]float32{math.MaxFloat32}, t.Len())
-	picked := []int{0}
-	for len(picked) < min(count, t.Len()) {
-		last, farthest := t.Row(picked[len(picked)-1]), 0
-		for i := range gaps {
-			if gaps[i] = min(gaps[i], SquaredDistance(last[:min(leading, t.Width)], t.Row(i))); gaps[i] > gaps[farthest] {
-				farthest = i
-			}
-		}
-		picked = append(picked, farthest)
-	}
-	return picked
-}
-
 // Folds reports whether the first kept columns of codes bring together poses that are far apart
 // in the rest. It is the test of false nearest neighbours.
 func Folds(codes *Table, kept int) bool {
@@ -115,11 +72,12 @@ func Folds(codes *Table, kept int) bool {
 	return float64(folded) > tolerated*float64(codes.Len())
 }
 
-// AlongCurve reports whether the rows of t lie along a curve. There, a ball must be four times as
-// wide to hold four times as many rows; on a surface, only twice as wide.
-func AlongCurve(t *Table) bool {
+// Dimension estimates that of the surface on which the rows of t lie, from 1 to their width. In d
+// dimensions a ball must be 4^(1/d) times as wide to hold four times as many rows. The balls hold a
+// hundredth of the rows or more, so that a little noise does not count as a dimension.
+func Dimension(t *Table) float64 {
 	sample := Thin(t, 2000)
-	centres, few := Thin(sample, 100), 2+sample.Len()/100
+	centres, few := Thin(sample, 100), min(2+sample.Len()/100, sample.Len()-1)
 	growths, distances := make([]float64, centres.Len()), make([]float32, sample.Len())
 	for i := range growths {
 		for k := range distances {
@@ -129,5 +87,8 @@ func AlongCurve(t *Table) bool {
 		growths[i] = math.Sqrt(float64(distances[min(4*few, len(distances)-1)] / distances[few]))
 	}
 	slices.Sort(growths)
-	return growths[len(growths)/2] > 3
+	if d := math.Log(4) / math.Log(growths[len(growths)/2]); d > 1 {
+		return min(d, float64(t.Width))
+	}
+	return 1
 }

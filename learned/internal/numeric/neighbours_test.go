@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestIntrinsicDimensionOfTori(t *testing.T) {
+func TestDimensionOfTori(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 0))
 	for dimension := 1; dimension <= 3; dimension++ {
 		points := &Table{Width: 2 * dimension}
@@ -14,8 +14,8 @@ func TestIntrinsicDimensionOfTori(t *testing.T) {
 			sin, cos := math.Sincos(2 * math.Pi * rng.Float64())
 			points.Floats = append(points.Floats, float32(sin), float32(cos))
 		}
-		if got := IntrinsicDimension(points); got != dimension {
-			t.Errorf("a torus of %d dimensions is found to have %d", dimension, got)
+		if got := Dimension(points); math.Abs(got-float64(dimension)) > 0.3 {
+			t.Errorf("a torus of %d dimensions is found to have %.2f", dimension, got)
 		}
 	}
 }

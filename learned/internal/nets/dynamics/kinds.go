@@ -2,7 +2,9 @@ package dynamics
 
 import (
 	"errors"
+	"maps"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/doppel/doppel/learned/internal/nets"
 )
@@ -18,19 +20,38 @@ const (
 	HybridKind      = "hybrid"
 )
 
-// Kinds has a row for each value of Model.Dynamics. All but the hybrid scheme work on any code.
-var Kinds = map[string]func(*rand.Rand, Motion) nets.Dynamics{
-	SecondOrderKind: func(rng *rand.Rand, m Motion) nets.Dynamics { return NewSecondOrder(rng, m) },
-	DecayKind:       func(_ *rand.Rand, m Motion) nets.Dynamics { return NewDecay(m) },
-	LinearKind:      func(rng *rand.Rand, m Motion) nets.Dynamics { return NewLinear(rng, m) },
+// None is the name that stands for an autoencoder alone.
+const None = "none"
 
-	NeuralODEKind: func(rng *rand.Rand, m Motion) nets.Dynamics { return NewNeuralODE(rng, m) },
-	HNNKind:       WithRates(NewHNN),
-	SympNetKind:   WithRates(NewSympNet),
-	HybridKind:    func(rng *rand.Rand, m Motion) nets.Dynamics { return NewHybrid(rng, m) },
+// Kind is what training needs to know of a kind of dynamics.
+type Kind struct {
+	New func(*rand.Rand, Motion) nets.Dynamics
+	// Network says that it has hidden layers, whose width can be set.
+	Network bool
+	// OfFrames says that it steps from each frame to the next, by way of the picture. The others
+	// work on any code, with any dt.
+	OfFrames bool
 }
 
-var ErrDrivenDecay = errors.New(`the dynamics "decay" take no inputs: choose others, or leave the inputs out`)
+// Kinds has a row for each name.
+var Kinds = map[string]Kind{
+	SecondOrderKind: {New: asDynamics(NewSecondOrder), Network: true},
+	DecayKind:       {New: func(_ *rand.Rand, m Motion) nets.Dynamics { return NewDecay(m) }},
+	LinearKind:      {New: asDynamics(NewLinear)},
+	NeuralODEKind:   {New: asDynamics(NewNeuralODE), Network: true},
+	HNNKind:         {New: WithRates(NewHNN), Network: true},
+	SympNetKind:     {New: WithRates(NewSympNet), Network: true},
+	HybridKind:      {New: asDynamics(NewHybrid), Network: true, OfFrames: true},
+}
 
-// None is the value of Model.Dynamics for an autoencoder alone.
-const None = "none"
+func asDynamics[D nets.Dynamics](build func(*rand.Rand, Motion) D) func(*rand.Rand, Motion) nets.Dynamics {
+	return func(rng *rand.Rand, m Motion) nets.Dynamics { return build(rng, m) }
+}
+
+// OfCodes lists the kinds that work on any code.
+func OfCodes() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(Kinds)), func(name string) bool { return Kinds[name].OfFrames })
+}
+
+// ErrDrivenDecay is the error for decay that is asked to take inputs.
+var ErrDrivenDecay = errors.New(`the dynamics "decay" take no inputs: choose others, or leave the inputs out`)

@@ -58,7 +58,10 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 	if j.Data.Train.Interval() == 0 {
 		return nil, errors.New("frames need times to learn motion from: give their rate")
 	}
-	o.Dynamics = cmp.Or(o.Dynamics, dynamics.NeuralODEKind)
+	o.Dynamics = o.kind()
+	if err := recipe.Within("latent", o.Latent, maxFlatCode); err != nil {
+		return nil, err
+	}
 	j.Expect(footage.Cost(j.Data) + flatAutoencoderCost + flatMotionCost)
 	m, err := newFlatModel(j, o)
 	if err != nil {
@@ -113,14 +116,6 @@ func newFlatModel(j *recipe.Job, o Options) (*flatModel, error) {
 	return m, err
 }
 
-// largeLayers is L*.
-func (m Options) largeLayers() int {
-	if m.Encoder != CpAEName {
-		return 0
-	}
-	return cmp.Or(m.LargeLayers, halvings)
-}
-
 // encode maps the foreground of thumbnails to codes, and draw maps codes back.
 func (m *flatModel) encode(s *nets.Scope, foreground *graph.Node) *graph.Node {
 	return graph.Div(graph.Sub(m.encoder.Apply(s, foreground), s.Row(m.mean)), s.Row(m.spread))
@@ -169,9 +164,7 @@ func (m *flatModel) learnMotion(j *recipe.Job, train, validation *sequence.Paths
 	if err != nil {
 		return err
 	}
-	if m.motion = r; m.header.Discrete {
-		r.Stride, r.Unit = 1, m.header.Interval
-	}
+	m.motion = r
 	j.Preview(m.model)
 	longest := cmp.Or(m.options.Horizon, horizon)
 	task := fit.Task{

@@ -45,7 +45,7 @@ func TestSharingAnAutoencoderChangesNothing(t *testing.T) {
 			trained = trained || p.Stage == "learning the autoencoder"
 		}}
 		var b bytes.Buffer
-		if _, err := traintest.Fit(t, recipetest.Orbits(), train.Model{Encoder: convae.PlainName, Dynamics: dynamics, Width: 8, VAE: train.VAE{Horizon: 1}}, options).WriteTo(&b); err != nil {
+		if _, err := traintest.Fit(t, recipetest.Orbits(), train.Model{Encoder: convae.PlainName, Dynamics: dynamics, VAE: train.VAE{Horizon: 1}}, options).WriteTo(&b); err != nil {
 			t.Fatal(err)
 		}
 		return b.Bytes(), trained
@@ -60,16 +60,16 @@ func TestSharingAnAutoencoderChangesNothing(t *testing.T) {
 
 func TestUnusableFlatSettingsAreRefused(t *testing.T) {
 	for want, model := range map[string]train.Model{
-		"give 3 numbers":           {Encoder: convae.PlainName, Flat: convae.Flat{Channels: []int{}}},
-		"give an even number":      {Encoder: convae.CpAEName, Flat: convae.Flat{LargeFilters: convae.LargeFilters{FilterSize: 7}}},
-		"large_layers is 4":        {Encoder: convae.CpAEName, Flat: convae.Flat{LargeFilters: convae.LargeFilters{LargeLayers: 4}}},
-		"are for the encoder \"":   {Encoder: convae.PlainName, Flat: convae.Flat{LargeFilters: convae.LargeFilters{FilterSize: 8}}},
-		"are for the encoders":     {Flat: convae.Flat{Channels: []int{8, 8, 8}}},
-		"are for the dynamics":     {Encoder: convae.PlainName, Flat: convae.Flat{HybridScheme: convae.HybridScheme{Period: 4}}},
-		"predicts frames":          {Encoder: "cpae", Dynamics: dynamics.HybridKind},
-		"no large filters":         {Encoder: convae.PlainName, FilterPenalty: new(1.0)},
-		"leave out keypoints":      {Encoder: convae.PlainName, Keypoints: 2},
-		"leave out volume_penalty": {Dynamics: dynamics.HybridKind, Flat: convae.Flat{VolumePenalty: new(1.0)}},
+		"give 3 numbers":            {Encoder: convae.PlainName, Flat: convae.Flat{Channels: []int{}}},
+		"give an even number":       {Encoder: convae.CpAEName, Flat: convae.Flat{LargeFilters: convae.LargeFilters{FilterSize: 7}}},
+		"large_layers is 4":         {Encoder: convae.CpAEName, Flat: convae.Flat{LargeFilters: convae.LargeFilters{LargeLayers: 4}}},
+		"no use for filter_size":    {Encoder: convae.PlainName, Flat: convae.Flat{LargeFilters: convae.LargeFilters{FilterSize: 8}}},
+		"no use for channels":       {Flat: convae.Flat{Channels: []int{8, 8, 8}}},
+		"no use for period":         {Encoder: convae.PlainName, Flat: convae.Flat{HybridScheme: convae.HybridScheme{Period: 4}}},
+		"no use for the dynamics":   {Encoder: "cpae", Dynamics: dynamics.HybridKind},
+		"no use for filter_penalty": {Encoder: convae.PlainName, FilterPenalty: new(1.0)},
+		"no use for keypoints":      {Encoder: convae.PlainName, Keypoints: 2},
+		"no use for volume_penalty": {Dynamics: dynamics.HybridKind, Flat: convae.Flat{VolumePenalty: new(1.0)}},
 	} {
 		if _, err := train.Fit(t.Context(), dataset.HoldOut(recipetest.Orbits()), model, train.Options{Device: "cpu"}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)

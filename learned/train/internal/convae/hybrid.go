@@ -73,7 +73,7 @@ func (m *flatModel) learnProjection(j *recipe.Job, scheme *dynamics.Hybrid) erro
 	r, bottleneck := m.motion, m.options.Bottleneck
 	if bottleneck == 0 {
 		// A pose has as many velocities as it has dimensions.
-		bottleneck = 2 * numeric.IntrinsicDimension(r.Train.Rows)
+		bottleneck = 2 * int(math.Round(numeric.Dimension(r.Train.Rows)))
 	}
 	scheme.Squeeze = nets.NewMLP(j.Rand, 2*r.Code, width, width, bottleneck)
 	scheme.Expand = nets.NewMLP(j.Rand, bottleneck, width, width, 2*r.Code)

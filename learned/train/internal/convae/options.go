@@ -2,9 +2,8 @@ package convae
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"reflect"
+	"maps"
 	"slices"
 
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
@@ -75,6 +74,7 @@ const (
 	maxPeriod     = 1000
 )
 
+// Check reports the first setting that cannot be used.
 func (f Flat) Check() error {
 	if f.Channels != nil && (len(f.Channels) != halvings || slices.Min(f.Channels) < 1 || slices.Max(f.Channels) > maxChannels) {
 		return fmt.Errorf("channels is %v: give %d numbers, each from 1 to %d", f.Channels, halvings, maxChannels)
@@ -93,25 +93,35 @@ func (f Flat) Check() error {
 	)
 }
 
-// CheckUse refuses settings that the named encoder would ignore, as far as flat ones are concerned.
-func (m Options) CheckUse() error {
-	encoder := m.Encoder
-	flat, hybrid := encoder == CpAEName || encoder == PlainName, m.Dynamics == dynamics.HybridKind
-	switch {
-	case hybrid && !flat:
-		return fmt.Errorf("dynamics %q predicts frames, with the encoder %q or %q", dynamics.HybridKind, PlainName, CpAEName)
-	case !hybrid && m.HybridScheme != HybridScheme{}:
-		return fmt.Errorf("bottleneck and period are for the dynamics %q", dynamics.HybridKind)
-	case encoder != CpAEName && m.LargeFilters != LargeFilters{}:
-		return fmt.Errorf("large_layers, filter_size, filter_reach and filter_margin are for the encoder %q", CpAEName)
-	case !flat && !reflect.ValueOf(m.Flat).IsZero():
-		return fmt.Errorf("channels and volume_penalty are for the encoders %q and %q", PlainName, CpAEName)
-	case !flat:
-		return nil
-	case encoder == PlainName && recipe.Or(m.FilterPenalty, 0) > 0:
-		return fmt.Errorf("encoder %q has no large filters for filter_penalty to act on: choose %q", PlainName, CpAEName)
-	case hybrid && recipe.Or(m.VolumePenalty, 0) > 0:
-		return errors.New("the hybrid scheme trains beside its own predictor: leave out volume_penalty")
+// Uses declares the settings that a convolutional autoencoder reads. A penalty that it lacks may
+// still be turned off.
+func (o Options) Uses() recipe.Uses {
+	u := recipe.Uses{Dynamics: slices.Sorted(maps.Keys(dynamics.Kinds)), Keys: []string{"horizon", "latent", "channels", "jitter_penalty"}}
+	large, hybrid := o.largeLayers() > 0, o.kind() == dynamics.HybridKind
+	u.Add(dynamics.Kinds[o.kind()].Network, "width")
+	u.Add(large, "large_layers", "filter_size", "filter_reach", "filter_margin")
+	u.Add(large || recipe.Or(o.FilterPenalty, 0) == 0, "filter_penalty")
+	// The hybrid scheme trains beside its own predictor.
+	u.Add(!hybrid || recipe.Or(o.VolumePenalty, 0) == 0, "volume_penalty")
+	u.Add(hybrid, "bottleneck", "period")
+	return u
+}
+
+func (o Options) kind() string { return cmp.Or(o.Dynamics, dynamics.NeuralODEKind) }
+
+// OfAutoencoder is the settings less those that only the dynamics depend on.
+func (o Options) OfAutoencoder() Options {
+	o.Width, o.Horizon, o.HybridScheme, o.Journal = 0, 0, HybridScheme{}, nil
+	if o.Dynamics != dynamics.HybridKind {
+		o.Dynamics = ""
 	}
-	return recipe.Within("latent", m.Latent, maxFlatCode)
+	return o
+}
+
+// largeLayers is L*.
+func (o Options) largeLayers() int {
+	if o.Encoder != CpAEName {
+		return 0
+	}
+	return cmp.Or(o.LargeLayers, halvings)
 }

@@ -24,6 +24,7 @@ import (
 )
 
 const (
+	// Name is the encoder's.
 	Name = "dmd"
 	// maxChosenRank is the highest rank that validation chooses among.
 	maxChosenRank = 64
@@ -35,6 +36,11 @@ type Options struct {
 	Rank int
 	// Dynamics must be linear, or empty.
 	Dynamics string
+}
+
+// Uses declares the settings that a DMD reads. Its rank is the key latent.
+func (Options) Uses() recipe.Uses {
+	return recipe.Uses{Dynamics: []string{dynamics.LinearKind}, Keys: []string{"latent"}}
 }
 
 // Fit is the recipe.

@@ -3,6 +3,7 @@ package footage
 
 import (
 	"cmp"
+	"fmt"
 	"image"
 	"math"
 	"slices"
@@ -131,7 +132,11 @@ func Cost(data dataset.Split) float64 {
 	return ReadingCost(size, min(frames, albumSize(size))+frames)
 }
 
+// Read finds the part of a job's frames in which anything moves, and samples them.
 func Read(j *recipe.Job) (*Set, error) {
+	if err := checkLength(j.Data); err != nil {
+		return nil, err
+	}
 	j.Announce("reading the frames")
 	framing, err := frame.Find(j.Data.Train.With(slices.Concat(j.Data.Train.Runs, j.Data.Validation.Runs)), 0)
 	if err != nil {
@@ -152,4 +157,26 @@ func Read(j *recipe.Job) (*Set, error) {
 		f.Validation, j.Data.Validation = f.Train, j.Data.Train
 	}
 	return f, nil
+}
+
+// checkLength refuses clips that leave training or validation without [BurstLength] frames in a row.
+func checkLength(data dataset.Split) error {
+	longest := func(set dataset.Set) (most int) {
+		for _, run := range set.Runs {
+			most = max(most, run.Len())
+		}
+		return most
+	}
+	if min(longest(data.Train), longest(data.Validation)) >= BurstLength {
+		return nil
+	}
+	holdsOut := func(frames int) int {
+		return longest(dataset.HoldOut(dataset.Set{Runs: []dataset.Run{{Outputs: dataset.Table{Columns: 1, Values: make([]float64, frames)}}}}).Validation)
+	}
+	enough := BurstLength
+	for holdsOut(enough) < BurstLength {
+		enough++
+	}
+	return fmt.Errorf("the recordings are too short: their %d frames leave %d in a row to train on and %d to hold out, and each needs %d: record a clip of at least %d frames",
+		data.Train.Len()+data.Validation.Len(), longest(data.Train), longest(data.Validation), BurstLength, enough)
 }

@@ -3,6 +3,7 @@ package footage
 import (
 	"image"
 	"iter"
+	"strings"
 	"testing"
 
 	"github.com/doppel/doppel/learned/dataset"
@@ -26,5 +27,28 @@ func TestStillHeldOutFramesDoNotChooseCheckpoints(t *testing.T) {
 		if f, err := Read(j); err != nil || (f.Validation == f.Train) != replaced {
 			t.Errorf("%T: want the training frames to stand in: %v; got the error %v", frames, replaced, err)
 		}
+	}
+}
+
+// lasting is an orbit of any length.
+type lasting struct {
+	recipetest.Orbit
+	frames int
+}
+
+func (l lasting) Len() int { return l.frames }
+
+func TestAShortClipIsToldTheLengthThatWouldDo(t *testing.T) {
+	read := func(frames int) error {
+		run := recipetest.Logged(frames, 0, recipetest.AtRate(1), func(float64) []float64 { return nil })
+		run.Frames = lasting{frames: frames}
+		_, err := Read(recipe.NewJob(t.Context(), dataset.HoldOut(dataset.Set{Runs: []dataset.Run{run}}), &fit.Trainer{}, recipe.Watchers{}))
+		return err
+	}
+	if err := read(34); err == nil || !strings.Contains(err.Error(), "34 frames leave 17 in a row to train on and 4 to hold out") || !strings.Contains(err.Error(), "at least 35") {
+		t.Errorf("34 frames give the error %v", err)
+	}
+	if err := read(35); err != nil {
+		t.Errorf("35 frames give the error %v", err)
 	}
 }

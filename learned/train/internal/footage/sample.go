@@ -69,7 +69,7 @@ func (f *Set) readAlbum(set dataset.Set, limit int) (*Sample, error) {
 		return chosen
 	})
 	if len(a.Bursts) == 0 {
-		return nil, fmt.Errorf("the recordings are too short: training and validation each need %d frames in a row", BurstLength)
+		return nil, fmt.Errorf("nearly all the clips are too short: each needs %d frames", BurstLength)
 	}
 	a.Thumbnails = &numeric.Table{Width: 3 * a.Thumbnail.X * a.Thumbnail.Y}
 	a.Thumbnails.Bytes = make([]uint8, total*a.Thumbnails.Width)

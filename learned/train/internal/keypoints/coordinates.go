@@ -101,3 +101,6 @@ func variationalChart(j *recipe.Job, o vae.Options, principal chart, train, vali
 		space:     &v.Space,
 	}, nil
 }
+
+// alongCurve reports whether poses have one degree of freedom.
+func alongCurve(keypoints *numeric.Table) bool { return numeric.Dimension(keypoints) < 1.25 }

@@ -99,7 +99,7 @@ func TestChartKeepsTheComponentsThatTellPosesApart(t *testing.T) {
 		if chart, err := principalChart(keypoints); err != nil || chart.dimension != c.dimension {
 			t.Errorf("%s: %d dimensions and the error %v; want %d", c.name, chart.dimension, err, c.dimension)
 		}
-		if got := numeric.AlongCurve(keypoints); got != c.alongCurve {
+		if got := alongCurve(keypoints); got != c.alongCurve {
 			t.Errorf("%s: along a curve is %v", c.name, got)
 		}
 	}

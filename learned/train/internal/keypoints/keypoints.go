@@ -15,9 +15,7 @@ import (
 
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/nets"
-	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/internal/nets/vision"
-	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/train/internal/fit"
 	"github.com/doppel/doppel/learned/train/internal/footage"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
@@ -26,28 +24,6 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 	"github.com/doppel/doppel/learned/train/internal/vae"
 )
-
-// Name is the encoder's.
-const Name = "cpae"
-
-// Options are the settings of a keypoint model. The zero value of each is its default.
-type Options struct {
-	// Dynamics is a key of [dynamics.Kinds]. Width is that of its network, and Horizon the steps in its longest rollouts.
-	Dynamics       string
-	Width, Horizon int
-	// Keypoints is how many points are followed.
-	Keypoints int
-	// FilterPenalty weighs the roughness of the large filters, and JitterPenalty that of the keypoints' paths.
-	FilterPenalty, JitterPenalty *float64
-	// VAE, if set, makes the code that of a VAE of the keypoints.
-	VAE *vae.Options
-}
-
-// Check reports the first setting that cannot be used.
-func (o Options) Check() error {
-	const most = 12
-	return recipe.Within("keypoints", o.Keypoints, most)
-}
 
 // cpae is the model while it is trained.
 type cpae struct {
@@ -68,7 +44,7 @@ type cpae struct {
 
 // Fit is the recipe.
 func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
-	m := &cpae{options: o, header: j.Header(Name, cmp.Or(o.Dynamics, dynamics.SecondOrderKind))}
+	m := &cpae{options: o, header: j.Header(Name, o.kind())}
 	if m.header.Interval == 0 {
 		return nil, errors.New("frames need times to learn motion from: give their rate")
 	}
@@ -122,7 +98,7 @@ func (m *cpae) drawChart(j *recipe.Job) error {
 	if err != nil {
 		return err
 	}
-	m.alongCurve = numeric.AlongCurve(keypoints)
+	m.alongCurve = alongCurve(keypoints)
 	if m.chart, err = principalChart(keypoints); err != nil {
 		return err
 	}

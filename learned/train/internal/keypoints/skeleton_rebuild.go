@@ -28,7 +28,7 @@ func (k *skeleton) rebuild(j *recipe.Job, f *surveyedFootage) (*skeleton, error)
 	for i := range bars {
 		rebuilt.length.Values[i], rebuilt.width.Values[i] = slices.Max(k.length.Values), thinWidth
 	}
-	frames := numeric.Scattered(f.train.responses, posedFrames/2)
+	frames := diverseFrames(f.train.responses, posedFrames/2)
 	var free *numeric.Table
 	for _, cost := range []float64{0, stiffness} {
 		var err error

@@ -11,6 +11,7 @@ import (
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/vision"
 	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/manifold"
 	"github.com/doppel/doppel/learned/train/internal/fit"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
@@ -19,7 +20,7 @@ import (
 // each such pose is a local minimum. But the bars' lengths and levers are known from the common
 // poses, so a search from many starts can pose any one frame, and the surveyor learns from those.
 func (k *skeleton) untangle(j *recipe.Job, train surveyed) error {
-	frames := numeric.Scattered(train.responses, posedFrames)
+	frames := diverseFrames(train.responses, posedFrames)
 	poses, err := k.search(train, frames, k.Keypoints(), k.Ends, stiffness)
 	if err != nil {
 		return err
@@ -92,4 +93,15 @@ func (k *skeleton) search(from surveyed, frames []int, width int, ends nets.Mapp
 		copy(posed.Row(i), poses[best*width:])
 	})
 	return posed, nil
+}
+
+// diverseFrames picks up to count frames whose slowest features lie far apart, so that rare poses
+// count as much as common ones.
+func diverseFrames(features *numeric.Table, count int) []int {
+	const slowest = 24
+	points := numeric.DoubleRows(features)
+	for i, point := range points {
+		points[i] = point[:min(slowest, len(point))]
+	}
+	return manifold.Landmarks(points, count)
 }

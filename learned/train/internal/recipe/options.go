@@ -39,3 +39,19 @@ const (
 	MaxHorizon = 64
 	MaxPenalty = 1e6
 )
+
+// Uses is what a recipe accepts of the table [model], given its other settings and the data.
+// Anything else is refused before training begins, so that no setting is silently ignored.
+type Uses struct {
+	// Dynamics lists the values that the key dynamics may have.
+	Dynamics []string
+	// Keys lists the other keys that the recipe reads.
+	Keys []string
+}
+
+// Add declares keys, if they are used.
+func (u *Uses) Add(used bool, keys ...string) {
+	if used {
+		u.Keys = append(u.Keys, keys...)
+	}
+}

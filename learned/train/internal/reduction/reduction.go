@@ -102,8 +102,8 @@ func (r *Reduction) LongRun() (float64, error) {
 func (r *Reduction) Current() *recipe.Model {
 	d := &recipe.Model{
 		Header:   r.Header,
-		Embed:    func(s *nets.Scope, rows *graph.Node) *graph.Node { return r.Encode(s, r.features(s, rows)) },
-		Decode:   func(s *nets.Scope, code *graph.Node) *graph.Node { return r.outputs(r.Decode(s, code)) },
+		Embed:    func(s *nets.Scope, rows *graph.Node) *graph.Node { return r.Encode(s, r.Angles().Features(s, rows)) },
+		Decode:   func(s *nets.Scope, code *graph.Node) *graph.Node { return r.Angles().Rows(s, r.Decode(s, code)) },
 		Dynamics: r.Dynamics,
 		Unit:     r.Unit(),
 	}

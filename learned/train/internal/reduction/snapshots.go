@@ -7,11 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gomlx/gomlx/core/graph"
-
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/format"
-	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/train/internal/fit"
@@ -134,7 +131,7 @@ func (t *Snapshots) layOut(set dataset.Set) (*sequence.Paths, error) {
 		}
 		before += run.Len()
 	}
-	features, err := fit.Map(t.features, rows)
+	features, err := fit.Map(t.Angles().Features, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -167,57 +164,5 @@ func bridged(run dataset.Run, channels []format.Channel) dataset.Table {
 	return table
 }
 
-// eachSpan joins what f makes of each wrapped angle's channel, and of each stretch of other channels.
-// radians is the angle's for one scaled unit, or 0 for a stretch.
-func (t *Snapshots) eachSpan(f func(width int, radians float64) *graph.Node) *graph.Node {
-	var parts []*graph.Node
-	for rest := t.Header.Outputs; len(rest) > 0; {
-		width, radians := slices.IndexFunc(rest, func(c format.Channel) bool { return c.Wraps }), 0.0
-		if width < 0 {
-			width = len(rest)
-		} else if width == 0 {
-			width, radians = 1, 2*math.Pi*rest[0].Scale/rest[0].Period
-		}
-		parts, rest = append(parts, f(width, radians)), rest[width:]
-	}
-	return nets.Join(parts...)
-}
-
-// features are scaled rows, with each angle that wraps replaced by its cosine and sine.
-func (t *Snapshots) features(_ *nets.Scope, rows *graph.Node) *graph.Node {
-	at := 0
-	return t.eachSpan(func(width int, radians float64) *graph.Node {
-		x := nets.Columns(rows, at, at+width)
-		if at += width; radians == 0 {
-			return x
-		}
-		x = graph.MulScalar(x, radians)
-		return nets.Join(graph.Cos(x), graph.Sin(x))
-	})
-}
-
-// outputs undoes features.
-func (t *Snapshots) outputs(features *graph.Node) *graph.Node {
-	at := 0
-	return t.eachSpan(func(width int, radians float64) *graph.Node {
-		if radians == 0 {
-			at += width
-			return nets.Columns(features, at-width, at)
-		}
-		at += 2
-		cos, sin := nets.Halves(nets.Columns(features, at-2, at))
-		return graph.DivScalar(graph.Atan2(sin, cos), radians)
-	})
-}
-
-// Units gives, for each feature, how many of its column's own units it counts as one.
-func (t *Snapshots) Units() (units []float64) {
-	for _, c := range t.Header.Outputs {
-		if c.Wraps {
-			units = append(units, c.Period/(2*math.Pi), c.Period/(2*math.Pi))
-		} else {
-			units = append(units, c.Scale)
-		}
-	}
-	return units
-}
+// Angles maps between scaled rows and their features.
+func (t *Snapshots) Angles() sequence.Angles { return t.Header.Outputs }

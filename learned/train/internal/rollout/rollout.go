@@ -49,14 +49,15 @@ func New(j *recipe.Job, train, validation *sequence.Paths, kind string, width, d
 		return nil, fmt.Errorf("the recordings are too short to learn motion from: the longest training piece has %d rows or frames, the longest held-out one %d, and each needs %d",
 			train.Longest(), validation.Longest(), sequence.FewestRows)
 	}
-	r.Stride = sequence.ChooseStride(train, validation)
+	if r.Stride = 1; !dynamics.Kinds[kind].OfFrames {
+		r.Stride = sequence.ChooseStride(train, validation)
+	}
 	r.Unit = float64(r.Stride) * j.Data.Train.Interval()
 	r.bend = train.TypicalDifference(2, r.Stride)
-	rates := rateColumns(j.Data.Train.Outputs)
-	r.Dynamics = dynamics.Kinds[kind](j.Rand, dynamics.Motion{
-		Code: r.Code, Inputs: train.Inputs.Width, Pace: train.TypicalDifference(1, r.Stride),
-		Width: width, Depth: depth, Whole: rates != nil, Rates: rates,
-	})
+	motion := train.Motion(r.Stride, width, depth)
+	motion.Rates = rateColumns(j.Data.Train.Outputs)
+	motion.Whole = motion.Rates != nil
+	r.Dynamics = dynamics.Kinds[kind].New(j.Rand, motion)
 	j.NoteStride(r.Stride)
 	return r, nil
 }

@@ -2,13 +2,9 @@ package rollout
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
-	"github.com/gomlx/gomlx/core/graph"
-
 	"github.com/doppel/doppel/learned/dataset"
-	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/train/internal/fit"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
@@ -33,42 +29,15 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 	}
 	d := &recipe.Model{Header: j.Header(recipe.NoEncoder, o.Dynamics)}
 	h := &d.Header
-	h.Inputs, h.Code = l.Inputs, len(l.Signals)
-	// radians has those in one unit of each output that wraps, and 0 for any other.
-	radians := make([]float64, len(l.Signals))
-	for i, g := range l.Signals {
-		h.Outputs = append(h.Outputs, g.Channel(0))
+	for _, g := range l.Signals {
+		period := 0.0
 		if g.Wraps {
-			h.Outputs[i] = g.Channel(g.Period)
-			radians[i] = 2 * math.Pi * h.Outputs[i].Scale / g.Period
-			h.Code++
+			period = g.Period
 		}
+		h.Outputs = append(h.Outputs, g.Channel(period))
 	}
-	d.Embed = func(_ *nets.Scope, rows *graph.Node) *graph.Node {
-		var code, cosines []*graph.Node
-		for i, r := range radians {
-			x := nets.Columns(rows, i, i+1)
-			if r > 0 {
-				angle := graph.MulScalar(x, r)
-				x, cosines = graph.DivScalar(graph.Sin(angle), r), append(cosines, graph.DivScalar(graph.AddScalar(graph.Cos(angle), -1), r))
-			}
-			code = append(code, x)
-		}
-		return nets.Join(append(code, cosines...)...)
-	}
-	d.Decode = func(_ *nets.Scope, code *graph.Node) *graph.Node {
-		var row []*graph.Node
-		cosine := len(radians)
-		for i, r := range radians {
-			x := nets.Columns(code, i, i+1)
-			if r > 0 {
-				x = graph.DivScalar(graph.Atan2(x, graph.AddScalar(nets.Columns(code, cosine, cosine+1), 1/r)), r)
-				cosine++
-			}
-			row = append(row, x)
-		}
-		return nets.Join(row...)
-	}
+	angles := sequence.Angles(h.Outputs)
+	h.Inputs, h.Code, d.Embed, d.Decode = l.Inputs, len(angles.Channels()), angles.Features, angles.Rows
 
 	train, validation := l.Paths(j.Data.Train, *h), l.Paths(j.Data.Validation, *h)
 	for _, p := range []*sequence.Paths{train, validation} {

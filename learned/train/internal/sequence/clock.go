@@ -16,10 +16,9 @@ type Clock struct {
 }
 
 const (
-	// A step should advance the fastest motion by stepTurn radians of phase, and an integrator
-	// step by no more than mostTurn.
-	stepTurn, mostTurn = 0.3, 0.5
-	mostSubsteps       = 4
+	// An integrator step should advance the fastest motion by no more than mostTurn radians of phase.
+	mostTurn     = 0.5
+	mostSubsteps = 4
 	// A column that turns by noiseTurn at every stride is taken for noise. White noise gives √3.
 	noiseTurn = 1.5
 )
@@ -52,10 +51,7 @@ func duration(set dataset.Set) float64 {
 	return longest
 }
 
-// columnStride is the longest stride over which column j turns by less than stepTurn, or else
-// that over which it turns least, and that turn. The turn is the spread of the second differences
-// over that of the first: ω·h for a sine wave, and more where noise swamps the motion. It is
-// infinite for a column that never moves.
+// columnStride is the easy stride for column j alone, and its turn. The rows may be at uneven times.
 func columnStride(set dataset.Set, j int, interval, longest float64) (best int, turn float64) {
 	const samples = 3000
 	columns := make([][]float64, len(set.Runs))
@@ -64,9 +60,7 @@ func columnStride(set dataset.Set, j int, interval, longest float64) (best int, 
 	}
 	// An odd spacing does not fall in step with runs of one round length.
 	every := set.Len()/samples | 1
-	best, turn = 1, math.Inf(1)
-	least := turn
-	for stride := 1; stride == 1 || float64(stride) <= longest; stride += 1 + stride/6 {
+	return easyStride(longest, func(stride int) float64 {
 		h := float64(stride) * interval
 		var count, first, firstSquares, secondSquares float64
 		i := 0
@@ -81,14 +75,8 @@ func columnStride(set dataset.Set, j int, interval, longest float64) (best int, 
 			i -= run.Len()
 		}
 		// A steady drift is no motion to follow, but a little of it keeps rounding from being one.
-		t := math.Sqrt(secondSquares / (firstSquares - 0.999*first*first/count))
-		if t < max(least, stepTurn) {
-			best, turn, least = stride, t, min(least, t)
-		} else if t > 2*least {
-			break
-		}
-	}
-	return best, turn
+		return math.Sqrt(secondSquares / (firstSquares - 0.999*first*first/count))
+	})
 }
 
 // valueAt interpolates a column linearly. It is NaN after the last time.

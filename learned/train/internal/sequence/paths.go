@@ -12,6 +12,7 @@ import (
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
@@ -190,29 +191,6 @@ func (p *Paths) Differences(order, stride int) *numeric.Table {
 	return t
 }
 
-// stride is how many rows one step of the dynamics should span. Where slow motion is recorded
-// fast, noise swamps the acceleration between neighbouring rows. So this is the longest stride
-// over which the motion turns by no more than an integrator takes with ease.
-func (p *Paths) stride() int {
-	const easyTurn = 0.3 // radians of phase
-	// Pure noise turns by √3. No stride helps where none does much better than that.
-	best, least := 1, 1.0
-	for stride := 1; stride <= p.Longest()/12; stride += 1 + stride/8 {
-		turn := numeric.Typical(p.Differences(2, stride)) / numeric.Typical(p.Differences(1, stride))
-		if turn < max(least, easyTurn) {
-			best, least = stride, min(least, turn)
-		} else if turn > 2*least {
-			break
-		}
-	}
-	return best
-}
-
-// ChooseStride is train's own, or less if the held-out stretches would then have too few steps.
-func ChooseStride(train, validation *Paths) int {
-	return max(1, min(train.stride(), validation.Longest()/8))
-}
-
 // TypicalDifference is the size of the rows' finite differences. It is above 0 even if nothing moves.
 func (p *Paths) TypicalDifference(order, stride int) float64 {
 	const still = 1e-6
@@ -221,3 +199,8 @@ func (p *Paths) TypicalDifference(order, stride int) float64 {
 
 // FewestRows is the shortest stretch that a rollout can be trained or scored on.
 const FewestRows = 4
+
+// Motion describes paths of codes to a network of the given size that is to step stride rows at once.
+func (p *Paths) Motion(stride, width, depth int) dynamics.Motion {
+	return dynamics.Motion{Code: p.Rows.Width, Inputs: p.Inputs.Width, Pace: p.TypicalDifference(1, stride), Width: width, Depth: depth}
+}

@@ -78,3 +78,18 @@ func TestTracksAreBoundedAndSpreadOverALongLog(t *testing.T) {
 		t.Errorf("the tracks have %d knots, and the last begins at %v s", knots, last.Times[0])
 	}
 }
+
+func TestAnglesBecomeSinesAndCosinesAndComeBack(t *testing.T) {
+	// A scaled unit of each angle is one radian, or two.
+	angle := func(radians float64) format.Channel {
+		return format.Channel{Column: dataset.Column{Period: 2 * math.Pi, Wraps: true}, Scale: radians}
+	}
+	a, row := Angles{angle(1), {Scale: 1}, {Scale: 1}, angle(2)}, []float64{3, 7, 8, -1}
+	features := recipetest.MapRows(t, a.Features, [][]float64{row})
+	for i, want := range []float64{math.Sin(3), 7, 8, math.Sin(-2) / 2, math.Cos(3) - 1, (math.Cos(-2) - 1) / 2} {
+		recipetest.WantNear(t, "a feature", features[0][i], want, 1e-5)
+	}
+	for i, got := range recipetest.MapRows(t, a.Rows, features)[0] {
+		recipetest.WantNear(t, "a column", got, row[i], 1e-5)
+	}
+}

@@ -1,7 +1,6 @@
 package vae
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -20,9 +19,6 @@ const (
 	// faithfulError is a reconstruction error, as a share of the spread, that needs no larger code.
 	faithfulError = 0.03
 )
-
-// triedDynamics are the candidates where a model names none, simplest first.
-var triedDynamics = []string{dynamics.DecayKind, dynamics.LinearKind, dynamics.NeuralODEKind, dynamics.SecondOrderKind}
 
 // Fit is the recipe for one kind of VAE.
 func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
@@ -53,11 +49,9 @@ type Choice struct {
 
 // Choose settles the kind of dynamics and the length of the code, where o does not.
 func Choose(j *recipe.Job, t *reduction.Snapshots, o Options) (*Choice, error) {
-	kinds, sizes := []string{cmp.Or(o.Dynamics, dynamics.None)}, []int{o.Latent}
-	if t.Moving && o.Decay > 0 && o.Dynamics == "" {
-		kinds = []string{dynamics.DecayKind}
-	} else if t.Moving && o.Dynamics == "" {
-		kinds = triedDynamics
+	kinds, sizes := []string{dynamics.None}, []int{o.Latent}
+	if t.Moving {
+		kinds = o.kinds()
 	}
 	if o.Description() == "" {
 		sizes = triedSizes(t)

@@ -39,8 +39,8 @@ func TestVAELearnsTheVarianceOfTheNoise(t *testing.T) {
 	if err := v.learn(j, "", 1, func(float64) { last = slices.Clone(v.likelihood.LogSigma.Values) }); err != nil {
 		t.Fatal(err)
 	}
-	for i, unit := range data.Units() {
-		if sigma := unit * math.Exp(float64(last[i])); math.Abs(sigma/noise-1) > 0.15 {
+	for i, c := range data.Header.Outputs {
+		if sigma := c.Scale * math.Exp(float64(last[i])); math.Abs(sigma/noise-1) > 0.15 {
 			t.Errorf("column %d has σ = %g, want %g", i, sigma, noise)
 		}
 	}

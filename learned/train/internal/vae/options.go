@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/manifold"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/reduction"
@@ -144,22 +144,29 @@ func (v Settings) Check() error {
 	)
 }
 
-// CheckUse refuses settings that the named encoder would ignore. A DMD is let off, so that it can
-// be tried on a VAE's scenario.
-func (v Settings) CheckUse(encoder string) error {
-	switch encoder {
-	case "cpae", "flat-cpae", "cnn":
-		v.Horizon = 0
-	case recipe.NoEncoder:
-	default:
-		return nil
+// Uses declares the settings that a VAE reads, of rows that have times or of those in no order.
+func (o Options) Uses(timed bool) recipe.Uses {
+	u := recipe.Uses{
+		Dynamics: append(dynamics.OfCodes(), dynamics.None),
+		Keys:     []string{"latent", "manifold", "cloud", "beta", "gamma", "encoder_sigma", "decoder_sigma", "prior_sigma", "learn_variances", "jitter"},
 	}
-	settings := reflect.ValueOf(v)
-	for i := range settings.NumField() {
-		if !settings.Field(i).IsZero() {
-			key := settings.Type().Field(i).Tag.Get("toml")
-			return fmt.Errorf("encoder %q has no use for %s: leave it out, or choose %q", encoder, key, Name)
-		}
+	u.Add(o.HasCloud(), "cloud_dimension")
+	u.Add(o.Encoder != LinearName, "layers", "activation", "stiffness")
+	if timed && o.Dynamics != dynamics.None {
+		u.Add(true, "horizon")
+		u.Add(slices.Contains(o.kinds(), dynamics.DecayKind), "decay")
+		u.Add(slices.ContainsFunc(o.kinds(), func(kind string) bool { return dynamics.Kinds[kind].Network }), "width")
 	}
-	return nil
+	return u
+}
+
+// kinds are the candidates for the dynamics of rows that move, simplest first.
+func (o Options) kinds() []string {
+	switch {
+	case o.Dynamics != "":
+		return []string{o.Dynamics}
+	case o.Decay > 0:
+		return []string{dynamics.DecayKind}
+	}
+	return []string{dynamics.DecayKind, dynamics.LinearKind, dynamics.NeuralODEKind, dynamics.SecondOrderKind}
 }

@@ -118,9 +118,9 @@ func (v *Autoencoder) buildCoders(j *recipe.Job) {
 		}
 	}
 	v.posterior = nets.NewGaussian(slices.Repeat([]float64{cmp.Or(v.settings.EncoderSigma, encoderSigma)}, v.Code))
-	sigmas := v.Units()
-	for i, unit := range sigmas {
-		sigmas[i] = cmp.Or(v.settings.DecoderSigma/unit, decoderSigma)
+	var sigmas []float64
+	for _, c := range v.Angles().Channels() {
+		sigmas = append(sigmas, cmp.Or(v.settings.DecoderSigma/c.Scale, decoderSigma))
 	}
 	v.likelihood = nets.NewGaussian(sigmas)
 }
@@ -128,10 +128,9 @@ func (v *Autoencoder) buildCoders(j *recipe.Job) {
 // buildDynamics starts dynamics that suit the pace of p.
 func (v *Autoencoder) buildDynamics(j *recipe.Job, p *sequence.Paths) {
 	const width, depth = 64, 2
-	inner := dynamics.Kinds[v.dynamicsKind](j.Rand, dynamics.Motion{
-		Code: v.Code, Inputs: len(v.Header.Inputs), Pace: p.TypicalDifference(1, v.Stride),
-		Width: cmp.Or(v.width, width), Depth: depth, Whole: v.dynamicsKind == dynamics.NeuralODEKind,
-	})
+	motion := p.Motion(v.Stride, cmp.Or(v.width, width), depth)
+	motion.Code, motion.Whole = v.Code, v.dynamicsKind == dynamics.NeuralODEKind
+	inner := dynamics.Kinds[v.dynamicsKind].New(j.Rand, motion)
 	if decay, ok := inner.(*dynamics.Decay); ok && v.settings.Decay > 0 {
 		decay.Fix(v.settings.Decay * v.Unit())
 	}

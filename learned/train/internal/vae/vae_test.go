@@ -113,7 +113,7 @@ func TestUnusableLatentSettingsAreRefused(t *testing.T) {
 		"c.csv: the cloud is": space(vae.LatentSpace{Cloud: "c.csv", CloudPoints: rows[:5]}),
 		"but latent is 3":     space(vae.LatentSpace{CloudPoints: rows, Latent: 3}),
 		"nothing can decay":   {Dynamics: dynamics.DecayKind, LatentSpace: vae.LatentSpace{Manifold: "circle"}},
-		"has no manifold":     {Encoder: dmd.Name, LatentSpace: vae.LatentSpace{Manifold: "circle"}},
+		"no use for manifold": {Encoder: dmd.Name, LatentSpace: vae.LatentSpace{Manifold: "circle"}},
 		"only 2 modes":        {Encoder: dmd.Name, LatentSpace: vae.LatentSpace{Latent: 3}},
 		"beta is -1":          {VAE: train.VAE{Beta: new(-1.0)}},
 		"layers is [0]":       {VAE: train.VAE{Layers: []int{0}}},
