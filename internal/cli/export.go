@@ -1,15 +1,17 @@
 package cli
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/doppel/doppel/learned/export"
 )
 
 type exportCmd struct {
-	Model  string `arg:"" help:"A model file or a bundled name."`
-	To     string `required:"" placeholder:"c|onnx|fmu" help:"The form to translate the model into."`
-	Output string `short:"o" required:"" placeholder:"PATH" help:"FILE.c (with FILE.h beside it), a folder for ONNX, or FILE.fmu."`
+	Model  string   `arg:"" help:"A model file or a bundled name."`
+	To     string   `required:"" placeholder:"c|onnx|fmu" help:"The form to translate the model into."`
+	Output string   `short:"o" required:"" placeholder:"PATH" help:"FILE.c (with FILE.h beside it), a folder for ONNX, or FILE.fmu."`
+	CC     []string `name:"cc" sep:"none" placeholder:"COMPILER" help:"For an FMU: a C compiler, in place of that in CC. Repeat it for a binary for each system."`
 }
 
 func (cmd *exportCmd) Run(c *console) error {
@@ -24,7 +26,15 @@ func (cmd *exportCmd) Run(c *console) error {
 	if err := checkNotModel(cmd.Output); err != nil {
 		return err
 	}
-	if err := export.Write(model, cmd.To, cmd.Output); err != nil {
+	switch {
+	case cmd.CC == nil:
+		err = export.Write(model, cmd.To, cmd.Output)
+	case cmd.To == "fmu":
+		err = export.FMUFor(model, cmd.Output, cmd.CC...)
+	default:
+		err = errors.New("--cc applies only to --to fmu: nothing else is compiled")
+	}
+	if err != nil {
 		return err
 	}
 	written := cmd.Output

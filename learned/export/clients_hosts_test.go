@@ -3,9 +3,10 @@
 package export
 
 import (
-	"archive/zip"
 	"encoding/csv"
+	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -33,14 +34,41 @@ func TestFMPyRunsInstancesRestoresStatesAndLoads500Times(t *testing.T) {
 	got := python[[]float64](t, "fmu.py", path)
 	x, v := testmodel.Solve(11, 0, 2, 1)
 	agree(t, "the outputs after a second", got, []float64{x, v}, func(int) float64 { return tolerance })
+}
 
-	archive, err := zip.OpenReader(path)
+func TestTwoSourceFMUsLinkIntoOneProgram(t *testing.T) {
+	t.Parallel()
+	program := filepath.Join(t.TempDir(), "two")
+	args := []string{"-o", program, "testdata/two.c"}
+	for name, o := range map[string]testmodel.Oscillator{"left": {Driven: true, FeedThrough: true}, "right": {Discrete: true}} {
+		path := filepath.Join(t.TempDir(), name+".fmu")
+		must(t, FMUFor(open(t, o.Model()), path))
+		sources, err := filepath.Glob(filepath.Join(unpack(t, path), "sources", "*.c"))
+		must(t, err)
+		args = append(args, sources...)
+	}
+	cc(t, args...)
+	run(t, nil, program)
+}
+
+func TestTheWindowsBinaryRunsUnderWine(t *testing.T) {
+	for _, program := range []string{mingw, "wine"} {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skip("needs " + program)
+		}
+	}
+	model, folder := open(t, testmodel.Oscillator{Driven: true}.Model()), t.TempDir()
+	path, host := filepath.Join(folder, "spring.fmu"), filepath.Join(folder, "host.exe")
+	must(t, FMUFor(model, path, mingw))
+	run(t, nil, mingw, "-o", host, "testdata/windows.c")
+	u, err := newUnit(model, "spring")
 	must(t, err)
-	defer archive.Close()
-	must(t, os.CopyFS(folder, archive))
-	sources, err := filepath.Glob(filepath.Join(folder, "sources", "*.c"))
-	must(t, err)
-	cc(t, append(sources, "-O2", "-DFMI2_FUNCTION_PREFIX=spring_", "-shared", "-fPIC", "-o", filepath.Join(folder, "spring.so"))...)
+	// Wine is slow to set its prefix up, so that is kept with the other clients.
+	t.Setenv("WINEPREFIX", filepath.Join(os.Getenv("DOPPEL_CLIENTS"), "wine"))
+	var got []float64
+	must(t, json.Unmarshal(run(t, nil, "wine", host, filepath.Join(unpack(t, path), "binaries", "win64", "spring.dll"), u.GUID), &got))
+	x, v := testmodel.Solve(11, 0, 2, 1)
+	agree(t, "the outputs after a second", got, []float64{x, v}, func(int) float64 { return tolerance })
 }
 
 func TestTheCHostExampleFollowsTheOscillator(t *testing.T) {

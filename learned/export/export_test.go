@@ -213,6 +213,17 @@ func TestFMUKeepsEveryLegalNameAndNumbersTheRest(t *testing.T) {
 	}
 }
 
+func TestFMUOutputsDependOnInputsOnlyWithFeedThrough(t *testing.T) {
+	// The input comes after two outputs and their two starts.
+	for feedThrough, want := range map[bool]string{false: `<Unknown index="1" dependencies="">`, true: `<Unknown index="1" dependencies="5">`} {
+		u, err := newUnit(open(t, testmodel.Oscillator{Driven: true, FeedThrough: feedThrough}.Model()), "twin")
+		must(t, err)
+		if description, err := u.description(); err != nil || !bytes.Contains(description.data, []byte(want)) {
+			t.Errorf("there is no %s in %s (%v)", want, description.data, err)
+		}
+	}
+}
+
 func TestLatentStartsAreAmongTheTrainingStates(t *testing.T) {
 	m := testmodel.Oscillator{Sight: testmodel.Positions}.Model()
 	var b assemble.Builder

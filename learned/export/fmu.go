@@ -3,15 +3,12 @@ package export
 import (
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,9 +16,13 @@ import (
 )
 
 // FMU writes a model as an FMI 2.0 Co-Simulation unit, whose identifier comes from the file's
-// name. It holds the C export as sources, and a binary for this machine's platform built by the
-// compiler that $CC names, or else by cc.
-func FMU(model *learned.Model, path string) error {
+// name. It holds the C export as sources, and a binary built by the compiler that $CC names, or
+// else by cc.
+func FMU(model *learned.Model, path string) error { return FMUFor(model, path, os.Getenv("CC")) }
+
+// FMUFor is [FMU] with a binary from each of some compilers, such as "cc" and
+// "x86_64-w64-mingw32-gcc". Each is a program, and then any options.
+func FMUFor(model *learned.Model, path string, compilers ...string) error {
 	folder, name := filepath.Split(path)
 	stem := strings.TrimSuffix(name, filepath.Ext(name))
 	if strings.Trim(stem, ".") == "" {
@@ -35,7 +36,7 @@ func FMU(model *learned.Model, path string) error {
 	if err != nil {
 		return err
 	}
-	binary, err := compile(sources, u.Prefix)
+	binaries, err := buildAll(compilers, sources, u.Prefix)
 	if err != nil {
 		return err
 	}
@@ -44,10 +45,28 @@ func FMU(model *learned.Model, path string) error {
 		return err
 	}
 	var archive bytes.Buffer
-	if err := pack(&archive, append([]file{description, binary}, sources...)); err != nil {
+	if err := pack(&archive, slices.Concat([]file{description}, binaries, sources)); err != nil {
 		return err
 	}
 	return writeFiles(folder, []file{{name, archive.Bytes()}})
+}
+
+func buildAll(commands []string, sources []file, name string) (binaries []file, err error) {
+	for _, command := range commands {
+		c, err := findCompiler(command)
+		if err != nil {
+			return nil, err
+		}
+		binary, err := c.build(sources, name)
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(binaries, func(f file) bool { return f.name == binary.name }); i >= 0 {
+			return nil, fmt.Errorf("%q and %q both build %s, and an FMU has room for one", commands[i], command, binary.name)
+		}
+		binaries = append(binaries, binary)
+	}
+	return binaries, nil
 }
 
 // unit is what an FMU's wrapper and description are made from.
@@ -94,58 +113,6 @@ func (u *unit) sources() ([]file, error) {
 		files[i].name = "sources/" + files[i].name
 	}
 	return files, err
-}
-
-// platforms gives FMI's name for each system, less the word size, and its libraries' extension.
-var platforms = map[string]struct{ name, extension string }{
-	"linux":   {"linux", ".so"},
-	"darwin":  {"darwin", ".dylib"},
-	"windows": {"win", ".dll"},
-}
-
-// compile builds the shared library. It is for any processor of this machine's family, since an
-// FMU is made to be passed on.
-func compile(sources []file, name string) (file, error) {
-	platform, known := platforms[runtime.GOOS]
-	if !known {
-		return file{}, fmt.Errorf("FMI 2.0 has no binaries for %s: export to C instead", runtime.GOOS)
-	}
-	command := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CC")), "cc"))
-	compiler, err := exec.LookPath(command[0])
-	if err != nil {
-		return file{}, fmt.Errorf("an FMU needs a C compiler, and %q was not found: install gcc or clang, or name one in CC", command[0])
-	}
-	if compiler, err = filepath.Abs(compiler); err != nil {
-		return file{}, err
-	}
-	folder, err := os.MkdirTemp("", "doppel-fmu-")
-	if err != nil {
-		return file{}, err
-	}
-	defer os.RemoveAll(folder)
-	if err := writeFiles(folder, sources); err != nil {
-		return file{}, err
-	}
-
-	// Relative names keep the temporary folder out of the binary.
-	library := name + platform.extension
-	args := append(command[1:], "-std=c99", "-O3", "-fPIC", "-shared", "-fvisibility=hidden", "-o", library)
-	for _, source := range sources {
-		if filepath.Ext(source.name) == ".c" {
-			args = append(args, source.name)
-		}
-	}
-	build := exec.Command(compiler, append(args, "-lm")...)
-	build.Dir = folder
-	if said, err := build.CombinedOutput(); err != nil {
-		reason, _, _ := strings.Cut(strings.TrimSpace(string(said)), "\n")
-		return file{}, fmt.Errorf("%s could not build the FMU: %s", command[0], cmp.Or(reason, err.Error()))
-	}
-	data, err := os.ReadFile(filepath.Join(folder, library))
-	if err != nil {
-		return file{}, fmt.Errorf("%s did not build the FMU: %w", command[0], err)
-	}
-	return file{"binaries/" + platform.name + strconv.Itoa(strconv.IntSize) + "/" + library, data}, nil
 }
 
 // pack writes a zip archive whose files all bear the earliest date that the format has.
