@@ -5,10 +5,14 @@ import (
 	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"pgregory.net/rapid"
 
 	"github.com/doppel/doppel/learned/dataset"
 )
@@ -358,4 +362,42 @@ func TestInputsFromBeforeATrigger(t *testing.T) {
 	if err != nil || !near(set.Runs[0].Inputs.Values, []float64{5, 7, 9}) {
 		t.Errorf("got %v, %v", set.Runs, err)
 	}
+}
+
+// TestEveryRowIsUsedOrCounted reads tables whose clocks and sensors do all manner of things.
+func TestEveryRowIsUsedOrCounted(t *testing.T) {
+	path, counted := filepath.Join(t.TempDir(), "log.csv"), regexp.MustCompile(`(?:left out|merged) (\d+) row`)
+	rapid.Check(t, func(draw *rapid.T) {
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(draw, "seed"), 0))
+		oneOf := func(values ...float64) float64 { return values[random.IntN(len(values))] }
+		headers := []string{"time,x,run,y,u", "t,x,time2,y,u", "millis,x,y_time,y,u", "time,x,cpu_time,y,u", "x2,x,sample,y,u"}
+		header, n := headers[random.IntN(len(headers))], int(oneOf(1, 2, 3, 5, 60, 300))
+		rare, odd := oneOf(0, 0.01, 0.1, 0.6), []float64{oneOf(0, -1.5, 1e-3, 500, -64, 2), oneOf(0, -1.5, 1e-3, 500, -64, 2)}
+		sometimes := func(usual float64, others ...float64) float64 {
+			if random.Float64() < rare {
+				return oneOf(others...)
+			}
+			return usual
+		}
+		var first, second float64
+		pace := oneOf(1, 1, 0.4, 2.5, -1)
+		save(t, path, tableOf(header, n, func(i float64) []float64 {
+			first, second = first+sometimes(pace, odd...), second+sometimes(2, odd[0], 2)
+			return []float64{math.Floor(first), sway(i), second, sometimes(sway(3*i), math.NaN(), -9999, 65535, 0), sometimes(sway(2*i), math.NaN(), -9999, 4000)}
+		}))
+		set, report, err := Read([]string{path}, Options{Inputs: []string{"u"}, Rate: oneOf(0, 10)})
+		if err != nil {
+			wantError(t, err, "log.csv")
+			return
+		}
+		checkRuns(t, set, report)
+		rows := set.Len()
+		for _, m := range counted.FindAllStringSubmatch(strings.Join(report.Lines, "\n"), -1) {
+			count, _ := strconv.Atoi(m[1])
+			rows += count
+		}
+		if rows != n {
+			draw.Errorf("%d of %d rows are accounted for: %q", rows, n, report.Lines)
+		}
+	})
 }

@@ -377,18 +377,24 @@ func FuzzTable(f *testing.F) {
 			wantError(t, err, "log.csv")
 			return
 		}
-		for _, run := range set.Runs {
-			if run.Len() == 0 || run.Outputs.Columns != len(set.Outputs) || len(run.Inputs.Values) != run.Len()*len(set.Inputs) || slices.ContainsFunc(run.Inputs.Values, math.IsNaN) {
-				t.Fatalf("malformed run %v", run)
+		checkRuns(t, set, report)
+	})
+}
+
+// checkRuns checks what any table that is read must give.
+func checkRuns(t *testing.T, set dataset.Set, report Report) {
+	t.Helper()
+	for _, run := range set.Runs {
+		if run.Len() == 0 || run.Outputs.Columns != len(set.Outputs) || len(run.Inputs.Values) != run.Len()*len(set.Inputs) || slices.ContainsFunc(run.Inputs.Values, math.IsNaN) {
+			t.Fatalf("malformed run %v", run)
+		}
+		for i, time := range run.Times {
+			if len(run.Times) != run.Len() || math.IsInf(time, 0) || i > 0 && !(time > run.Times[i-1]) {
+				t.Fatalf("bad times %v", run.Times)
 			}
-			for i, time := range run.Times {
-				if len(run.Times) != run.Len() || math.IsInf(time, 0) || i > 0 && !(time > run.Times[i-1]) {
-					t.Fatalf("bad times %v", run.Times)
-				}
-				if report.Layout.clock != nil {
-					report.Layout.clock.Stamp(time)
-				}
+			if report.Layout.clock != nil {
+				report.Layout.clock.Stamp(time)
 			}
 		}
-	})
+	}
 }
