@@ -27,10 +27,11 @@ type progress struct {
 
 	mutex sync.Mutex
 	// The pace is measured from the first sign of progress, since reading the data comes before
-	// that, or from the last leap, since --resume skips work.
+	// that, or from the last leap, since --resume skips work and training may find more to do.
 	began     time.Time
 	doneFirst float64
 	latest    train.Progress
+	shown     float64 // the most that has been done, so that the display never falls
 	logged    time.Time
 	stopping  sync.Once
 }
@@ -59,9 +60,6 @@ func (p *progress) report(now train.Progress) {
 		})
 		return
 	}
-	if p.latest.Done == 0 || math.Abs(now.Done-p.latest.Done) > leap {
-		p.began, p.doneFirst = time.Now(), now.Done
-	}
 	if now.Note != "" {
 		p.clear()
 		p.console.say("%s", now.Note)
@@ -69,15 +67,20 @@ func (p *progress) report(now train.Progress) {
 	if now.Stage == "" {
 		return
 	}
+	if gain := now.Done - p.latest.Done; p.latest.Done == 0 || math.Abs(gain) > leap {
+		p.began, p.doneFirst = time.Now(), now.Done
+	} else if gain < 0 {
+		p.doneFirst += gain // There is more to do, but the work so far went no slower.
+	}
 	newStage := now.Stage != p.latest.Stage
-	p.latest = now
+	p.latest, p.shown = now, min(1, max(p.shown, now.Done))
 	switch {
 	case p.bar != nil:
 		p.bar.Describe(p.describe())
 		// A full bar draws no more. A failure to draw is no reason to stop the work.
-		_ = p.bar.Set(min(barSteps-1, int(now.Done*barSteps)))
+		_ = p.bar.Set(min(barSteps-1, int(p.shown*barSteps)))
 	case newStage || time.Since(p.logged) > logEvery:
-		p.console.say("%3.0f%% %s", 100*now.Done, p.describe())
+		p.console.say("%3.0f%% %s", 100*p.shown, p.describe())
 		p.logged = time.Now()
 	}
 }
@@ -105,5 +108,5 @@ func (p *progress) close() float64 {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.clear()
-	return p.latest.Done
+	return p.shown
 }

@@ -3,8 +3,13 @@ package recording
 import (
 	"cmp"
 	"fmt"
+	"image"
+	"iter"
+	"os"
 	"slices"
+	"strings"
 
+	"github.com/doppel/doppel/internal/recording/sheet"
 	"github.com/doppel/doppel/internal/recording/video"
 	"github.com/doppel/doppel/learned/dataset"
 )
@@ -14,16 +19,23 @@ func (r *reader) readClips(sources []source) (set dataset.Set, report Report, er
 	if r.model != nil {
 		set.Inputs = slices.Clone(r.model.Inputs)
 	}
+	var runs []dataset.Run
+	var folders []*video.Folder
 	for _, s := range sources {
-		run, err := r.readClip(s, &set)
+		c, err := r.readClip(s, &set)
 		if err != nil {
 			return set, report, err
 		}
-		if len(set.Runs) > 0 {
-			if a, b := run.Frames.Size(), set.Runs[0].Frames.Size(); a != b {
-				return set, report, fmt.Errorf("%s is %d×%d, but %s is %d×%d: recordings must be of one size", s.path, a.X, a.Y, sources[0].path, b.X, b.Y)
-			}
+		runs = append(runs, c.runs()...)
+		if a, b := c.Frames.Size(), runs[0].Frames.Size(); a != b {
+			return set, report, fmt.Errorf("%s is %d×%d, but %s is %d×%d: recordings must be of one size", s.path, a.X, a.Y, sources[0].path, b.X, b.Y)
 		}
+		if c.folder != nil {
+			folders = append(folders, c.folder)
+		}
+	}
+	r.shareBits(sources[0].path, folders)
+	for _, run := range runs {
 		for _, part := range r.splitAtPauses(run) {
 			if part, err = r.trimStill(part); err != nil {
 				return set, report, err
@@ -39,89 +51,214 @@ func (r *reader) readClips(sources []source) (set dataset.Set, report Report, er
 	return set, report, nil
 }
 
+// shareBits gives all folders of 16-bit grey one scale, so that a dim recording stays dim.
+func (r *reader) shareBits(path string, folders []*video.Folder) {
+	bits := 0
+	for _, folder := range folders {
+		bits = max(bits, folder.Bits)
+	}
+	for _, folder := range folders {
+		folder.Bits = bits
+	}
+	if bits == 12 {
+		r.note(path, "its 16-bit images use only 12 bits, so 4095 is white")
+	}
+}
+
+// clip is a whole video or folder, with what is to be read of it.
+type clip struct {
+	dataset.Run
+	file   *video.File   // or else
+	folder *video.Folder // holds the frames
+	// kept are the frames to read, and restarts those that begin a new run.
+	kept, restarts []int
+}
+
 // readClip reads one recording. The first with inputs names those of set.
-func (r *reader) readClip(s source, set *dataset.Set) (dataset.Run, error) {
-	run := dataset.Run{Name: s.path}
+func (r *reader) readClip(s source, set *dataset.Set) (*clip, error) {
 	log, err := r.readSidecar(s, set)
 	if err != nil {
-		return run, err
+		return nil, err
 	}
+	c, open := &clip{Run: dataset.Run{Name: s.path}}, r.openImages
 	if s.kind == videoSource {
-		run.Frames, run.Times, err = r.openVideo(s)
-	} else {
-		run.Frames, run.Times, err = r.openImages(s, log)
+		open = r.openVideo
 	}
-	if err != nil {
-		return run, err
+	if err := open(c, s, log); err != nil {
+		return nil, err
 	}
-	from, to, err := r.bounds(s.path, run.Len())
+	from, to, err := r.bounds(s.path, c.Len())
 	if err != nil {
-		return run, err
+		return nil, err
 	}
 	if log != nil {
-		if err := r.attach(&run, log, to); err != nil {
-			return run, err
+		if err := r.attach(&c.Run, log, to); err != nil {
+			return nil, err
 		}
 	}
 	if r.Unordered {
-		run.Times = nil
+		c.Times, c.restarts = nil, nil
 	}
-	if to-from < run.Len() {
-		run = run.Slice(from, to)
-	}
-	return run, nil
+	return c, r.keepReadable(c, from, to)
 }
 
-func (r *reader) openVideo(s source) (dataset.Frames, []float64, error) {
-	file, err := video.Open(s.path)
-	if err != nil {
-		return nil, nil, err
+func (r *reader) openVideo(c *clip, s source, log *table) (err error) {
+	if c.file, err = video.Open(s.path); err != nil {
+		return err
 	}
-	if file.Damage != "" {
-		r.note(s.path, "is damaged, and only the frames that decode are read (%s)", file.Damage)
+	if c.file.Streams > 1 {
+		r.note(s.path, "has %d video streams, and only the first is read", c.file.Streams)
 	}
-	times := slices.Clone(file.Times())
-	if interval := (dataset.Set{Runs: []dataset.Run{{Times: times}}}).Interval(); r.Rate > 0 && interval > 0 {
-		// Slow motion is stored at another rate than it was filmed at. Dropped frames stay dropped.
-		for i := range times {
-			times[i] /= interval * r.Rate
-		}
-	}
-	return file, times, nil
+	c.Frames = c.file
+	return r.setTimes(c, c.file.Timing, "its time stamps show", log)
 }
 
-func (r *reader) openImages(s source, log *table) (dataset.Frames, []float64, error) {
-	names := slices.Clone(s.images)
+func (r *reader) openImages(c *clip, s source, log *table) (err error) {
+	series := video.Series{Names: slices.SortedFunc(slices.Values(s.images), video.CompareNames)}
+	series.Times = evenTimes(0, len(s.images), 1)
 	if r.needsTimes() {
-		var err error
-		if names, err = video.Series(s.path, names); err != nil {
-			return nil, nil, err
+		if series, err = video.FindSeries(s.path, s.images); err != nil {
+			return err
 		}
-	} else {
-		slices.SortFunc(names, video.CompareNames)
 	}
-	if stray := len(s.images) - len(names); stray > 0 {
+	if stray := len(s.images) - len(series.Names); stray > 0 {
 		r.note(s.path, "left out %s not named like the frames", plural(stray, "image"))
 	}
-	folder, err := video.OpenFolder(s.path, names)
-	if err != nil {
-		return nil, nil, err
+	if err := r.countOtherFiles(s.path); err != nil {
+		return err
 	}
-	rate := r.untimedRate()
-	switch logged := log != nil && log.time >= 0; {
-	case r.Rate > 0 || !r.needsTimes() || logged && log.rows() == len(names):
+	// Beside a CSV, --time-unit is that of its time column.
+	if r.TimeUnit != "" && s.sidecar == "" && r.needsTimes() {
+		series.Unit, series.Reading = r.TimeUnit, "times in "+r.TimeUnit
+	}
+	if series.Reading != "" {
+		r.note(s.path, "its names are read as %s: %v", series.Reading, series)
+	}
+	if c.folder, err = video.OpenFolder(s.path, series.Names); err != nil {
+		return err
+	}
+	if c.folder.Turned() {
+		r.note(s.path, "its images are turned upright by their EXIF orientation")
+	}
+	if c.folder.Tilted > 0 {
+		r.note(s.path, "the EXIF orientation of %s is overruled, since the camera did not turn", plural(c.folder.Tilted, "image"))
+	}
+	c.Frames = c.folder
+	return r.setTimes(c, series.Timing, "its numbering shows", log)
+}
+
+// countOtherFiles reports what a folder of frames holds that is no image. It may be frames of another type.
+func (r *reader) countOtherFiles(dir string) error {
+	entries, err := os.ReadDir(dir)
+	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return video.IsImage(e.Name()) || strings.HasPrefix(e.Name(), ".") })
+	if len(entries) > 0 {
+		r.note(dir, "left out %s, such as %s", plural(len(entries), "other file"), entries[0].Name())
+	}
+	return err
+}
+
+// setTimes gives c its times in seconds. evidence says where the timing is from.
+func (r *reader) setTimes(c *clip, timing video.Timing, evidence string, log *table) error {
+	c.Times, c.restarts = slices.Clone(timing.Times), timing.Restarts
+	unit, timed := sheet.ParseUnit(timing.Unit)
+	rate, logged := r.untimedRate(), log != nil && log.time >= 0
+	switch {
+	case timed || r.Rate > 0 || !r.needsTimes() || logged && log.rows() == c.Len():
 	case rate == 0 && logged && len(log.inputs) > 0:
-		return nil, nil, fmt.Errorf("%s has %d frames but %s has %d rows: give the frames' --rate", s.path, len(names), log.Path, log.rows())
+		return fmt.Errorf("%s has %d frames but %s has %d rows: give the frames' --rate", c.Name, c.Len(), log.Path, log.rows())
 	case rate == 0:
-		r.note(s.path, "has no times, so its frames are taken as %d a second (--rate gives the true number)", video.NominalRate)
+		r.note(c.Name, "has no times, so its frames are taken as %d a second (--rate gives the true number)", video.NominalRate)
 	}
-	times := make([]float64, len(names))
-	slots := folder.Slots()
-	for i, slot := range slots {
-		times[i] = float64(slot) / cmp.Or(rate, video.NominalRate)
+	if interval := (dataset.Set{Runs: []dataset.Run{{Times: c.Times}}}).Interval(); interval > 0 && (r.Rate > 0 || !timed) {
+		// Slow motion is stored at another rate than it was filmed at. Dropped frames stay dropped.
+		unit = sheet.Unit{Seconds: 1, Count: interval * cmp.Or(rate, video.NominalRate)}
 	}
-	if missing := slots[len(slots)-1] + 1 - len(slots); missing > 0 && r.needsTimes() {
-		r.note(s.path, "its numbering shows %s", plural(missing, "dropped frame"))
+	for i := 1; i < len(c.Times); i++ {
+		c.Times[i] = c.Times[i] * unit.Seconds / unit.Count
 	}
-	return folder, times, nil
+	if !r.needsTimes() {
+		return nil
+	}
+	if timing.Dropped > 0 {
+		r.note(c.Name, "%s %s", evidence, plural(timing.Dropped, "dropped frame"))
+	}
+	if len(timing.Restarts) > 0 {
+		r.note(c.Name, "%s %s, and nothing steps from one into the next", evidence, plural(len(timing.Restarts)+1, "run"))
+	}
+	if timing.Mended > 0 {
+		r.note(c.Name, "interpolated %s, repeated or out of order", plural(timing.Mended, "time stamp"))
+	}
+	return nil
+}
+
+// keepReadable chooses the frames from from up to to that give a picture, and counts the others.
+func (r *reader) keepReadable(c *clip, from, to int) (err error) {
+	var bad []int
+	switch {
+	case c.folder != nil:
+		bad = c.folder.Unreadable
+	case r.model == nil:
+		// Training decodes every frame anyway, and must not find a bad one when it is half done.
+		if bad, err = c.file.Undecodable(from, to); err != nil {
+			return err
+		}
+	}
+	c.kept = slices.DeleteFunc(dataset.Range(from, to), func(i int) bool {
+		_, found := slices.BinarySearch(bad, i)
+		return found
+	})
+	switch lost := to - from - len(c.kept); {
+	case len(c.kept) == 0:
+		return fmt.Errorf("%s is damaged: none of frames %d to %d can be decoded", c.Name, from, to-1)
+	case c.folder != nil && lost > 0:
+		r.note(c.Name, "left out %s (%v)", plural(lost, "damaged image"), c.folder.Damage)
+	case c.file != nil && lost+c.file.Lost > 0:
+		r.note(c.Name, "is damaged: left out %s (%s)", plural(lost+c.file.Lost, "undecodable frame"), cmp.Or(c.file.Damage, "no cause is given"))
+	case c.file != nil && c.file.Damage != "":
+		r.note(c.Name, "is damaged, and only the frames that decode are read (%s)", c.file.Damage)
+	}
+	return nil
+}
+
+// runs are the kept frames, cut at each restart.
+func (c *clip) runs() (runs []dataset.Run) {
+	rest := c.kept
+	for _, end := range slices.Concat(c.restarts, []int{c.Len()}) {
+		if n, _ := slices.BinarySearch(rest, end); n > 0 {
+			runs, rest = append(runs, pickFrames(c.Run, rest[:n])), rest[n:]
+		}
+	}
+	return runs
+}
+
+// pickFrames is the run of some frames, whose indices increase.
+func pickFrames(run dataset.Run, indices []int) dataset.Run {
+	if from, to := indices[0], indices[len(indices)-1]+1; to-from == len(indices) {
+		return run.Slice(from, to)
+	}
+	part := dataset.Run{Name: run.Name, Frames: pickedFrames{run.Frames, indices}, Inputs: dataset.Table{Columns: run.Inputs.Columns}}
+	for _, i := range indices {
+		if run.Times != nil {
+			part.Times = append(part.Times, run.Times[i])
+		}
+		part.Inputs.Values = append(part.Inputs.Values, run.Inputs.Row(i)...)
+	}
+	return part
+}
+
+type pickedFrames struct {
+	dataset.Frames
+	picked []int
+}
+
+func (f pickedFrames) Len() int { return len(f.picked) }
+
+func (f pickedFrames) Read(indices []int) iter.Seq2[*image.RGBA, error] {
+	own := make([]int, len(indices))
+	for k, i := range indices {
+		if own[k] = -1; i >= 0 && i < len(f.picked) {
+			own[k] = f.picked[i]
+		}
+	}
+	return f.Frames.Read(own)
 }

@@ -12,11 +12,16 @@ import (
 type File struct {
 	// Damage is ffprobe's first complaint about the file, which may have lost frames.
 	Damage string
+	// Lost counts the frames that a damaged file lists but that do not decode.
+	Lost int
+	// Streams counts the file's video streams, of which this is the first.
+	Streams int
+	Timing
 
-	path  string
-	size  image.Point
-	alpha bool
-	times []float64
+	path        string
+	size        image.Point
+	orientation orientation
+	alpha       bool
 
 	stamps     []int64 // of each frame, in ticks
 	tick       float64 // seconds
@@ -30,9 +35,6 @@ func (f *File) Len() int { return len(f.stamps) }
 
 // Size is that of a frame as a player shows it.
 func (f *File) Size() image.Point { return f.size }
-
-// Times are the frames' own, in seconds from the first.
-func (f *File) Times() []float64 { return f.times }
 
 // Read yields the frames at indices, which increase. A frame is valid until the next.
 func (f *File) Read(indices []int) iter.Seq2[*image.RGBA, error] {
@@ -88,16 +90,23 @@ func (f *File) keyBefore(i int) int64 {
 	return f.keys[after-1]
 }
 
+// seekTo is the time to seek to for frame i, unless it is decoded from the start.
+func (f *File) seekTo(i int) (seconds float64, ok bool) {
+	start := float64(f.keyBefore(i))*f.tick - f.seekMargin
+	// ffmpeg takes microseconds, and rounding down would land a whole key frame early.
+	return start + 1e-6, start > float64(f.stamps[0])*f.tick
+}
+
 // pass reads some frames with one ffmpeg, and reports whether the reader wants more.
 func (f *File) pass(indices []int, frame *image.RGBA, yield func(*image.RGBA, error) bool) (bool, error) {
 	// The stamps stay the file's own, so select picks the same frames wherever a seek lands.
-	args := []string{"-nostdin", "-copyts", "-reinit_filter", "0"}
-	if start := float64(f.keyBefore(indices[0]))*f.tick - f.seekMargin; start > float64(f.stamps[0])*f.tick {
-		// ffmpeg takes microseconds, and rounding down would land a whole key frame early.
-		args = append(args, "-seek_timestamp", "1", "-noaccurate_seek", "-ss", fmt.Sprintf("%.6f", start+1e-6))
+	args := []string{"-nostdin", "-copyts", "-reinit_filter", "0", "-noautorotate"}
+	if start, ok := f.seekTo(indices[0]); ok {
+		args = append(args, "-seek_timestamp", "1", "-noaccurate_seek", "-ss", fmt.Sprintf("%.6f", start))
 	}
 	// One frame a second in and out leaves ffmpeg no reason to repeat or drop any.
-	filter := fmt.Sprintf("select='%s',settb=1,setpts=N,scale=%d:%d", f.selection(spansOf(indices)), f.size.X, f.size.Y)
+	stored := f.orientation.size(f.size)
+	filter := fmt.Sprintf("select='%s',settb=1,setpts=N,scale=%d:%d,format=rgba,%ssetsar=1", f.selection(spansOf(indices)), stored.X, stored.Y, f.orientation.filters())
 	args = append(append(args, inputArgs(f.path)...), "-map", "0:"+firstVideo, "-vf", filter, "-r", "1",
 		"-frames:v", fmt.Sprint(len(indices)), "-pix_fmt", "rgba", "-f", "rawvideo", "pipe:1")
 	p, err := newProcess("ffmpeg", f.path, args...)
@@ -109,10 +118,11 @@ func (f *File) pass(indices []int, frame *image.RGBA, yield func(*image.RGBA, er
 		return false, err
 	}
 	defer p.stop()
-	for _, i := range indices {
+	for range indices {
 		if _, err := io.ReadFull(out, frame.Pix); err != nil {
 			p.stop()
-			return false, p.failure(fmt.Sprintf("decode frame %d", i), err)
+			// A frame that is lost shows only when the last is missed.
+			return false, fmt.Errorf("%w: the file is damaged, so leave that part out with --from and --to", p.failure(fmt.Sprintf("decode all of frames %d to %d", indices[0], indices[len(indices)-1]), err))
 		}
 		if f.alpha {
 			flatten(frame.Pix)

@@ -2,160 +2,209 @@ package video
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"fmt"
 	"image"
+	"image/color"
 	"image/draw"
 	_ "image/jpeg"
+	"io"
 	"iter"
-	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	_ "golang.org/x/image/bmp"
 	_ "golang.org/x/image/tiff"
 	_ "golang.org/x/image/webp"
 )
 
-// IsImage reports whether a file is named as a still picture that can be read.
-func IsImage(name string) bool {
-	return slices.Contains([]string{".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"}, strings.ToLower(filepath.Ext(name)))
-}
-
-var digitRun = regexp.MustCompile(`\d+`)
-
-// CompareNames orders file names as people do: 2 before 10, in any letter case.
-func CompareNames(a, b string) int {
-	return cmp.Or(strings.Compare(sortKey(a), sortKey(b)), strings.Compare(a, b))
-}
-
-// sortKey writes each number's length before it, so that numbers sort as text.
-func sortKey(name string) string {
-	return digitRun.ReplaceAllStringFunc(strings.ToLower(name), func(digits string) string {
-		digits = strings.TrimLeft(digits, "0")
-		return fmt.Sprintf("%03d%s", len(digits), digits)
-	})
-}
-
-func stem(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
-
-// Series picks the frames out of a folder's images, in order: the largest family whose names
-// differ only in their numbers.
-func Series(dir string, images []string) ([]string, error) {
-	families := map[string][]string{}
-	keys := make(map[string]string, len(images))
-	for _, name := range images {
-		family := digitRun.ReplaceAllString(strings.ToLower(stem(name)), "0")
-		families[family], keys[name] = append(families[family], name), sortKey(stem(name))
-	}
-	ranked := slices.SortedFunc(maps.Values(families), func(a, b []string) int {
-		return cmp.Or(len(b)-len(a), hasNumber(b[0])-hasNumber(a[0]), strings.Compare(a[0], b[0]))
-	})
-	series := ranked[0]
-	if len(ranked) > 1 && 2*len(ranked[1]) > len(series) && hasNumber(ranked[1][0]) >= hasNumber(series[0]) {
-		return nil, fmt.Errorf("%s holds more than one series of images, such as %s and %s: give each a folder, and number its frames", dir, series[0], ranked[1][0])
-	}
-	slices.SortFunc(series, func(a, b string) int { return cmp.Or(strings.Compare(keys[a], keys[b]), strings.Compare(a, b)) })
-	for i := 1; i < len(series); i++ {
-		if keys[series[i]] == keys[series[i-1]] {
-			return nil, fmt.Errorf("%s holds two images with one number, %s and %s", dir, series[i-1], series[i])
-		}
-	}
-	return series, nil
-}
-
-func hasNumber(name string) int { return len(digitRun.FindAllString(stem(name), 1)) }
-
 // Folder is a sequence of image files as [dataset.Frames].
 type Folder struct {
-	dir   string
-	names []string
-	size  image.Point
+	// Unreadable lists the images that are empty, cut short or no pictures, and Damage is what is wrong with the first.
+	Unreadable []int
+	Damage     error
+	// Tilted counts the images whose EXIF orientation is overruled, since the camera did not turn.
+	Tilted int
+	// Bits is how many of the low bits of a 16-bit grey pixel span black to white: 12 or 16. It is 0 for other images.
+	Bits int
+
+	dir          string
+	names        []string
+	orientations []orientation
+	size         image.Point
 }
 
-// OpenFolder checks that the named images in dir can be read and are of one size.
+// OpenFolder checks the named images in dir. Most must be readable, and those of one size.
 func OpenFolder(dir string, names []string) (*Folder, error) {
 	if len(names) > MaxFrames {
 		return nil, tooManyFrames(dir)
 	}
-	f := &Folder{dir: dir, names: names}
-	for i, name := range names {
-		path := filepath.Join(dir, name)
-		var config image.Config
-		err := withImage(path, func(r *bufio.Reader) (err error) {
-			config, _, err = image.DecodeConfig(r)
-			return err
-		})
+	f := &Folder{dir: dir, names: names, orientations: make([]orientation, len(names))}
+	var readable []int
+	headers := make([]header, len(names))
+	for i := range names {
+		h, err := readHeader(f.path(i))
+		if err == nil {
+			if err := checkSize(f.path(i), h.size); err != nil {
+				return nil, err
+			}
+			// The last is the one that a camera was stopped in.
+			if h.openEnded || i == len(names)-1 {
+				_, err = decodeImage(f.path(i))
+			}
+		}
 		if err != nil {
+			f.Unreadable, f.Damage = append(f.Unreadable, i), cmp.Or(f.Damage, err)
+			continue
+		}
+		readable, headers[i], f.orientations[i] = append(readable, i), h, h.orientation
+	}
+	if len(readable) <= len(f.Unreadable) {
+		return nil, f.Damage
+	}
+	first := headers[readable[0]]
+	f.size = first.orientation.size(first.size)
+	if first.deep {
+		if err := f.findBits(readable); err != nil {
 			return nil, err
 		}
-		if i == 0 {
-			f.size = image.Pt(config.Width, config.Height)
-		}
-		if err := cmp.Or(checkSize(path, f.size), f.checkSame(path, image.Pt(config.Width, config.Height))); err != nil {
-			return nil, err
+	}
+	if err := f.steady(readable, headers); err != nil {
+		return nil, err
+	}
+	for _, i := range readable {
+		if size := f.orientations[i].size(headers[i].size); size != f.size {
+			return nil, fmt.Errorf("%s is %d×%d, but %s is %d×%d: frames must be of one size", f.path(i), size.X, size.Y, names[readable[0]], f.size.X, f.size.Y)
 		}
 	}
 	return f, nil
 }
 
-func (f *Folder) checkSame(path string, size image.Point) error {
-	if size != f.size {
-		return fmt.Errorf("%s is %d×%d, but %s is %d×%d: frames must be of one size", path, size.X, size.Y, f.names[0], f.size.X, f.size.Y)
-	}
-	return nil
+func (f *Folder) path(i int) string { return filepath.Join(f.dir, f.names[i]) }
+
+// header is what an image file shows without being decoded.
+type header struct {
+	size        image.Point // as stored
+	orientation orientation
+	deep        bool // 16-bit grey
+	openEnded   bool // it lacks the mark that ends its format
 }
 
-func withImage(path string, decode func(*bufio.Reader) error) error {
+var endMarks = map[string]string{"png": "IEND\xae\x42\x60\x82", "jpeg": "\xff\xd9"}
+
+func readHeader(path string) (h header, err error) {
+	err = withImage(path, func(file *os.File) error {
+		config, format, err := image.DecodeConfig(bufio.NewReader(file))
+		if err != nil {
+			return err
+		}
+		h.size, h.deep = image.Pt(config.Width, config.Height), config.ColorModel == color.Gray16Model
+		end := make([]byte, len(endMarks[format]))
+		length, err := file.Seek(0, io.SeekEnd)
+		if err != nil {
+			return err
+		}
+		_, err = file.ReadAt(end, length-int64(len(end)))
+		h.openEnded = err != nil || !bytes.Equal(end, []byte(endMarks[format]))
+		h.orientation = exifOrientation(io.NewSectionReader(file, 0, length), format)
+		return nil
+	})
+	return h, err
+}
+
+func decodeImage(path string) (picture image.Image, err error) {
+	err = withImage(path, func(file *os.File) (err error) {
+		picture, _, err = image.Decode(bufio.NewReader(file))
+		return err
+	})
+	return picture, err
+}
+
+func withImage(path string, read func(*os.File) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if err := decode(bufio.NewReader(file)); err != nil {
+	if err := read(file); err != nil {
 		return fmt.Errorf("%s cannot be read as an image: %w", path, err)
 	}
 	return nil
 }
 
-// Len is the number of frames.
+// findBits looks at a few frames for a camera that fills only the low 12 bits, which would leave
+// 16 shades of black in the high 8.
+func (f *Folder) findBits(readable []int) error {
+	const samples = 8
+	f.Bits = 12
+	for k := 0; k < len(readable) && f.Bits == 12; k += 1 + len(readable)/samples {
+		picture, err := decodeImage(f.path(readable[k]))
+		if err != nil {
+			return err
+		}
+		grey, ok := picture.(*image.Gray16)
+		for i := 0; ok && i < len(grey.Pix); i += 2 {
+			if grey.Pix[i] >= 1<<(12-8) {
+				f.Bits = 16
+			}
+		}
+	}
+	return nil
+}
+
+// steady overrules a change of EXIF orientation that makes a frame less like the one before. A
+// phone that points down changes its mind about which way is up, while its picture stays as it was.
+func (f *Folder) steady(readable []int, headers []header) error {
+	for k, i := range readable[1:] {
+		before := readable[k]
+		own, kept := headers[i].orientation, f.orientations[before]
+		switch {
+		case headers[i].size != headers[before].size || own == kept:
+			continue
+		case own == headers[before].orientation || own.size(headers[i].size) != f.size:
+			f.orientations[i] = kept
+		case kept.size(headers[i].size) == f.size:
+			var frames [3]*image.RGBA
+			for n, view := range []struct {
+				int
+				orientation
+			}{{before, kept}, {i, kept}, {i, own}} {
+				frames[n] = image.NewRGBA(image.Rectangle{Max: f.size})
+				if err := f.decode(frames[n], view.int, view.orientation); err != nil {
+					return err
+				}
+			}
+			if difference(frames[0], frames[1]) < difference(frames[0], frames[2]) {
+				f.orientations[i] = kept
+			}
+		}
+		if f.orientations[i] != own {
+			f.Tilted++
+		}
+	}
+	return nil
+}
+
+// difference is the sum of squares between two frames of one size.
+func difference(a, b *image.RGBA) (sum int) {
+	for i := range a.Pix {
+		d := int(a.Pix[i]) - int(b.Pix[i])
+		sum += d * d
+	}
+	return sum
+}
+
+// Len is the number of frames, with the unreadable ones.
 func (f *Folder) Len() int { return len(f.names) }
 
-// Size is that of every frame.
+// Size is that of every frame, upright.
 func (f *Folder) Size() image.Point { return f.size }
 
-// Slots places each frame on an even grid. That is 0, 1, 2 … unless the numbers in the names
-// count evenly and some are missing, which shows dropped frames.
-func (f *Folder) Slots() []int {
-	even := make([]int, len(f.names))
-	numbers := make([]int, len(f.names))
-	for i, name := range f.names {
-		even[i] = i
-		if runs := digitRun.FindAllString(stem(name), -1); runs != nil {
-			numbers[i], _ = strconv.Atoi(runs[len(runs)-1])
-		}
-	}
-	if len(numbers) < 3 {
-		return even
-	}
-	steps := make([]int, len(numbers)-1)
-	for i := range steps {
-		steps[i] = numbers[i+1] - numbers[i]
-	}
-	usual := slices.Sorted(slices.Values(steps))[(len(steps)-1)/2]
-	slots := make([]int, len(numbers))
-	for i, step := range steps {
-		// Names that are clock times (…59, …100) jump without a frame being lost.
-		if usual <= 0 || step <= 0 || step%usual != 0 || step == 40+usual && numbers[i+1]%100 < usual {
-			return even
-		}
-		slots[i+1] = slots[i] + step/usual
-	}
-	return slots
+// Turned reports whether any frame is turned or mirrored by its EXIF orientation.
+func (f *Folder) Turned() bool {
+	return slices.ContainsFunc(f.orientations, func(o orientation) bool { return o != orientation{} })
 }
 
 // Read yields the frames at indices, which increase. A frame is valid until the next.
@@ -167,7 +216,7 @@ func (f *Folder) Read(indices []int) iter.Seq2[*image.RGBA, error] {
 		}
 		frame := image.NewRGBA(image.Rectangle{Max: f.size})
 		for _, i := range indices {
-			if err := f.decode(frame, filepath.Join(f.dir, f.names[i])); err != nil {
+			if err := f.decode(frame, i, f.orientations[i]); err != nil {
 				yield(nil, err)
 				return
 			}
@@ -178,20 +227,29 @@ func (f *Folder) Read(indices []int) iter.Seq2[*image.RGBA, error] {
 	}
 }
 
-func (f *Folder) decode(frame *image.RGBA, path string) error {
-	var picture image.Image
-	err := withImage(path, func(r *bufio.Reader) (err error) {
-		picture, _, err = image.Decode(r)
-		return err
-	})
+func (f *Folder) decode(frame *image.RGBA, i int, o orientation) error {
+	picture, err := decodeImage(f.path(i))
 	if err != nil {
 		return err
 	}
+	if size := o.size(picture.Bounds().Size()); size != f.size {
+		return fmt.Errorf("%s is %d×%d, but the other frames are %d×%d", f.path(i), size.X, size.Y, f.size.X, f.size.Y)
+	}
+	if grey, ok := picture.(*image.Gray16); ok && f.Bits == 12 {
+		for k := 0; k < len(grey.Pix); k += 2 {
+			grey.Pix[k] = byte(min(255, int(grey.Pix[k])<<4|int(grey.Pix[k+1])>>4))
+		}
+	}
+	stored := frame
+	if o != (orientation{}) {
+		stored = image.NewRGBA(image.Rectangle{Max: o.size(f.size)})
+		defer o.turn(frame, stored)
+	}
 	op := draw.Src
-	if o, ok := picture.(interface{ Opaque() bool }); !ok || !o.Opaque() {
-		draw.Draw(frame, frame.Rect, image.White, image.Point{}, draw.Src)
+	if p, ok := picture.(interface{ Opaque() bool }); !ok || !p.Opaque() {
+		draw.Draw(stored, stored.Rect, image.White, image.Point{}, draw.Src)
 		op = draw.Over
 	}
-	draw.Draw(frame, frame.Rect, picture, picture.Bounds().Min, op)
-	return f.checkSame(path, picture.Bounds().Size())
+	draw.Draw(stored, stored.Rect, picture, picture.Bounds().Min, op)
+	return nil
 }

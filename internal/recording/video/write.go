@@ -41,7 +41,7 @@ const NominalRate = 30
 func IsVideo(name string) bool {
 	switch strings.ToLower(filepath.Ext(name)) {
 	case ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".gif", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts",
-		".wmv", ".flv", ".3gp", ".ogv", ".y4m", ".h264", ".mjpeg", ".mxf":
+		".wmv", ".flv", ".3gp", ".ogv", ".y4m", ".h264", ".264", ".h265", ".hevc", ".mjpeg", ".mjpg", ".mxf":
 		return true
 	}
 	return false

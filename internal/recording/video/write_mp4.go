@@ -2,10 +2,12 @@ package video
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"fmt"
 	"image"
 	"io"
+	"slices"
 
 	"github.com/doppel/doppel/internal/atomicfile"
 )
@@ -22,7 +24,7 @@ func writeMP4(path string, rate float64, pictures frames) error {
 				return err
 			}
 			if p == nil {
-				if p, err = newProcess("ffmpeg", path, encoderArgs(draft, frame.Rect.Size(), rate)...); err != nil {
+				if p, err = newEncoder(path, draft, frame.Rect.Size(), rate); err != nil {
 					return err
 				}
 				if in, err = p.StdinPipe(); err == nil {
@@ -48,16 +50,45 @@ func writeMP4(path string, rate float64, pictures frames) error {
 	})
 }
 
-func encoderArgs(draft string, size image.Point, rate float64) []string {
+// encodings are ffmpeg's options for each encoder that can keep a picture's exact size, best first.
+func encodings(size image.Point, rate float64) [][]string {
 	// Every player takes colour at half resolution, but that needs even sides and would smear
 	// the few pixels that a small picture has.
-	format := "yuv420p"
-	if size.X%2 == 1 || size.Y%2 == 1 || min(size.X, size.Y) < 256 {
+	even, format := size.X%2 == 0 && size.Y%2 == 0, "yuv420p"
+	if !even || min(size.X, size.Y) < 256 {
 		format = "yuv444p"
 	}
-	return []string{
-		"-f", "rawvideo", "-pix_fmt", "rgba", "-video_size", fmt.Sprintf("%dx%d", size.X, size.Y), "-framerate", fmt.Sprintf("%.9f", rate), "-i", "pipe:0",
-		"-sws_flags", "accurate_rnd+full_chroma_int+bicubic", "-pix_fmt", format, "-colorspace", "smpte170m",
-		"-c:v", "libx264", "-preset", "veryfast", "-crf", "8", "-movflags", "+faststart", "-f", "mp4", "-y", fileURL(draft),
+	list := [][]string{{"-c:v", "libx264", "-pix_fmt", format, "-preset", "veryfast", "-crf", "8"}}
+	if even {
+		// These have no common measure of quality, so they get more bits than a frame can need.
+		bits := fmt.Sprintf("%.0f", min(max(4*float64(size.X*size.Y)*rate, 1e6), 1e8))
+		for _, name := range []string{"libopenh264", "h264_videotoolbox", "h264_mf"} {
+			list = append(list, []string{"-c:v", name, "-pix_fmt", "yuv420p", "-b:v", bits, "-qmin", "8", "-qmax", "12"})
+		}
 	}
+	// MPEG-4 Part 2 is in every build.
+	return append(list, []string{"-c:v", "mpeg4", "-pix_fmt", "yuv420p", "-qmin", "1", "-q:v", "1"})
+}
+
+// newEncoder is an ffmpeg that writes draft, with the first encoder that takes a trial frame.
+// That one is built in does not mean that its library or its hardware is there.
+func newEncoder(path, draft string, size image.Point, rate float64) (*process, error) {
+	input := []string{
+		"-f", "rawvideo", "-pix_fmt", "rgba", "-video_size", fmt.Sprintf("%dx%d", size.X, size.Y), "-framerate", fmt.Sprintf("%.9f", rate), "-i", "pipe:0",
+		"-sws_flags", "accurate_rnd+full_chroma_int+bicubic", "-colorspace", "smpte170m",
+	}
+	var failure error
+	blank := make([]byte, 4*size.X*size.Y)
+	for _, encoding := range encodings(size, rate) {
+		trial, err := newProcess("ffmpeg", path, slices.Concat(input, encoding, []string{"-f", "null", "-"})...)
+		if err != nil {
+			return nil, err
+		}
+		trial.Stdin = bytes.NewReader(blank)
+		if err = trial.Run(); err == nil {
+			return newProcess("ffmpeg", path, slices.Concat(input, encoding, []string{"-movflags", "+faststart", "-f", "mp4", "-y", fileURL(draft)})...)
+		}
+		failure = cmp.Or(failure, trial.failure("write it", err))
+	}
+	return nil, fmt.Errorf("%w: write a .gif or a folder instead", failure)
 }

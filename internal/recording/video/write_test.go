@@ -1,13 +1,17 @@
 package video
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"image"
 	"image/color"
 	"image/draw"
 	"image/gif"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -59,8 +63,8 @@ func TestVideosReadBack(t *testing.T) {
 			t.Fatal(err)
 		}
 		f := open(t, path)
-		if f.Len() != 6 || f.Size() != image.Pt(45, 31) || f.Times()[5] != 0.2 {
-			t.Fatalf("%s: %v at %v", name, f.Size(), f.Times())
+		if f.Len() != 6 || f.Size() != image.Pt(45, 31) || f.Times[5] != 0.2 {
+			t.Fatalf("%s: %v at %v", name, f.Size(), f.Times)
 		}
 		i := 0
 		for frame, err := range f.Read(dataset.Range(0, 6)) {
@@ -128,5 +132,44 @@ func TestMixedSizesAreNamed(t *testing.T) {
 	Write(filepath.Join(dir, "b"), 0, func(yield func(*image.RGBA, error) bool) { yield(image.NewRGBA(image.Rect(0, 0, 2, 3)), nil) })
 	if _, err := OpenFolder(dir, []string{"a/0000.png", "b/0000.png"}); err == nil || !strings.Contains(err.Error(), "0000.png is 2×3, but a/0000.png is 45×31") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestMP4NeedsNoLibx264(t *testing.T) {
+	needFFmpeg(t)
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-in for ffmpeg is a shell script")
+	}
+	dir := t.TempDir()
+	whole, _ := exec.LookPath("ffmpeg")
+	listed, _ := exec.Command(whole, "-encoders").Output()
+	script := "#!/bin/sh\ncase \"$*\" in *libx264*) echo 'Unknown encoder' >&2; exit 1;; esac\nexec '" + whole + "' \"$@\"\n"
+	os.WriteFile(filepath.Join(dir, "ffmpeg"), []byte(script), 0o777)
+	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	for _, size := range []image.Point{{44, 30}, {45, 31}} {
+		path, want := filepath.Join(dir, "a.mp4"), image.NewRGBA(image.Rectangle{Max: size})
+		err := Write(path, 25, func(yield func(*image.RGBA, error) bool) {
+			for i := 0; i < 6; i++ {
+				if draw.Draw(want, want.Rect, scene(i), image.Point{}, draw.Src); !yield(want, nil) {
+					return
+				}
+			}
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		f := open(t, path)
+		if f.Len() != 6 || f.Size() != size || f.Times[5] != 0.2 {
+			t.Fatalf("%v at %v", f.Size(), f.Times)
+		}
+		for frame, err := range f.Read([]int{5}) {
+			// Colour at half resolution smears the red square's edge by about 70. The frame before is off by over 400.
+			if err != nil || squaredError(frame, want) > 100 {
+				t.Errorf("%v: %v, or off by %.1f levels²", size, err, squaredError(want, cmp.Or(frame, want)))
+			}
+		}
+		if data, _ := os.ReadFile(path); size.X%2 == 0 && bytes.Contains(listed, []byte("libopenh264")) && !bytes.Contains(data, []byte("avcC")) {
+			t.Error("the file is not H.264, though there is another encoder for it")
+		}
 	}
 }
