@@ -185,23 +185,25 @@ func (r *reader) setTimes(c *clip, timing video.Timing, evidence string, log *ta
 	if len(timing.Restarts) > 0 {
 		r.note(c.Name, "%s %s, and nothing steps from one into the next", evidence, plural(len(timing.Restarts)+1, "run"))
 	}
-	if timing.Mended > 0 {
-		r.note(c.Name, "interpolated %s, repeated or out of order", plural(timing.Mended, "time stamp"))
+	if len(timing.Mended) > 0 {
+		r.note(c.Name, "interpolated %s, repeated or out of order", plural(len(timing.Mended), "time stamp"))
 	}
 	return nil
 }
 
 // keepReadable chooses the frames from from up to to that give a picture, and counts the others.
-func (r *reader) keepReadable(c *clip, from, to int) (err error) {
-	var bad []int
-	switch {
-	case c.folder != nil:
-		bad = c.folder.Unreadable
-	case r.model == nil:
-		// Training decodes every frame anyway, and must not find a bad one when it is half done.
-		if bad, err = c.file.Undecodable(from, to); err != nil {
+func (r *reader) keepReadable(c *clip, from, to int) error {
+	// Training decodes every frame anyway, and must not find a bad one when it is half done.
+	if c.file != nil && r.model == nil {
+		if err := c.file.Check(from, to); err != nil {
 			return err
 		}
+	}
+	var bad []int
+	if c.file != nil {
+		bad = c.file.Spoilt
+	} else {
+		bad = c.folder.Unreadable
 	}
 	c.kept = slices.DeleteFunc(dataset.Range(from, to), func(i int) bool {
 		_, found := slices.BinarySearch(bad, i)
@@ -213,7 +215,7 @@ func (r *reader) keepReadable(c *clip, from, to int) (err error) {
 	case c.folder != nil && lost > 0:
 		r.note(c.Name, "left out %s (%v)", plural(lost, "damaged image"), c.folder.Damage)
 	case c.file != nil && lost+c.file.Lost > 0:
-		r.note(c.Name, "is damaged: left out %s (%s)", plural(lost+c.file.Lost, "undecodable frame"), cmp.Or(c.file.Damage, "no cause is given"))
+		r.note(c.Name, "is damaged: left out %s (%s)", plural(lost+c.file.Lost, "frame"), cmp.Or(c.file.Damage, "no cause is given"))
 	case c.file != nil && c.file.Damage != "":
 		r.note(c.Name, "is damaged, and only the frames that decode are read (%s)", c.file.Damage)
 	}

@@ -129,14 +129,28 @@ func TestUndecodableFrameIsLeftOutAndCounted(t *testing.T) {
 			t.Fatalf("frame %d is at %g s", n, runs[0].Times[i])
 		}
 	}
-	wantReport(t, report, "24 frames", "left out 1 undecodable frame")
+	wantReport(t, report, "24 frames", "left out 1 frame")
+}
+
+func TestPicturesMadeUpAfterDamageAreLeftOut(t *testing.T) {
+	path, data := film(t, "a.mp4", "-pix_fmt yuv420p -crf 1 -x264-params keyint=10:scenecut=0:b-adapt=0 -movflags +faststart")
+	clear(data[len(data)-420:][:150])
+	save(t, path, string(data))
+	runs, report := readRuns(t, Options{}, path)
+	greys := greysOf(t, runs[0])
+	for i, grey := range greys {
+		if len(greys) < 10 || !near(runs[0].Times[i:i+1], []float64{float64((grey+4)/8) / 30}) {
+			t.Fatalf("read %v at %v", greys, runs[0].Times)
+		}
+	}
+	wantReport(t, report, "left out "+plural(30-len(greys), "frame"))
 }
 
 func TestFramesCutOffAreCounted(t *testing.T) {
 	path, data := film(t, "a.mp4", "-g 1 -pix_fmt yuv420p -movflags +faststart")
 	save(t, path, string(data[:len(data)-200]))
 	runs, report := readRuns(t, Options{}, path)
-	wantReport(t, report, "left out "+plural(30-len(greysOf(t, runs[0])), "undecodable frame"))
+	wantReport(t, report, "left out "+plural(30-len(greysOf(t, runs[0])), "frame"))
 }
 
 func TestOtherStreamsAndMissingRateAreReported(t *testing.T) {

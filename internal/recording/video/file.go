@@ -12,8 +12,10 @@ import (
 type File struct {
 	// Damage is ffprobe's first complaint about the file, which may have lost frames.
 	Damage string
-	// Lost counts the frames that a damaged file lists but that do not decode.
+	// Lost counts the frames that a damaged file should have beyond those listed.
 	Lost int
+	// Spoilt are the frames that are known to give no picture or a wrong one. See [File.Check].
+	Spoilt []int
 	// Streams counts the file's video streams, of which this is the first.
 	Streams int
 	Timing
@@ -25,8 +27,10 @@ type File struct {
 
 	stamps     []int64 // of each frame, in ticks
 	tick       float64 // seconds
-	keys       []int64 // stamps of the key frames; nil where seeking cannot be trusted
+	keys       []int64 // stamps of the key frames
+	seekable   bool
 	seekMargin float64 // seconds
+	checked    bool    // Open has decoded every frame
 	byOrder    bool    // frames are picked by number, not by stamp
 }
 
@@ -84,7 +88,7 @@ func (f *File) passLength(indices []int) int {
 // keyBefore is the stamp of the key frame from which frame i is decoded, or the first frame's.
 func (f *File) keyBefore(i int) int64 {
 	after, _ := slices.BinarySearch(f.keys, f.stamps[i]+1)
-	if after == 0 {
+	if after == 0 || !f.seekable {
 		return f.stamps[0]
 	}
 	return f.keys[after-1]

@@ -71,7 +71,7 @@ func TestEveryContainerIsFrameExact(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
 			f := open(t, ffmpeg(t, counter+args, name))
-			if f.Len() != 60 || f.Dropped+f.Mended != 0 || f.Unit != "s" || f.Times[59] != 59.0/30 || f.Times[1] != 1.0/30 {
+			if f.Len() != 60 || f.Dropped+len(f.Mended) != 0 || f.Unit != "s" || f.Times[59] != 59.0/30 || f.Times[1] != 1.0/30 {
 				t.Fatalf("times are %v", f.Times)
 			}
 			for _, indices := range [][]int{{1, 9, 10, 11}, {29, 30, 42, 59}, {50}} {
@@ -79,8 +79,8 @@ func TestEveryContainerIsFrameExact(t *testing.T) {
 					t.Errorf("asked for %v, got %v", indices, got)
 				}
 			}
-			if bad, err := f.Undecodable(21, 25); bad != nil || err != nil || f.Damage != "" {
-				t.Errorf("frames %v do not decode: %v %s", bad, err, f.Damage)
+			if err := f.Check(21, 25); f.Spoilt != nil || err != nil || f.Damage != "" {
+				t.Errorf("frames %v do not decode: %v %s", f.Spoilt, err, f.Damage)
 			}
 		})
 	}
@@ -164,9 +164,9 @@ func TestTrimmedFileIsNotDamaged(t *testing.T) {
 	t.Chdir(t.TempDir())
 	ffmpeg(t, counter+"-pix_fmt yuv420p -crf 1 -g 20", "whole.mp4")
 	f := open(t, ffmpeg(t, "-ss 0.5 -i whole.mp4 -c copy", "trimmed.mp4"))
-	bad, err := f.Undecodable(0, f.Len())
-	if got := numbersOf(t, f, []int{0, 44}); !slices.Equal(got, []int{15, 59}) || f.Len() != 45 || bad != nil || err != nil || f.Damage != "" {
-		t.Errorf("read %v of %d frames, without %v: %v %s", got, f.Len(), bad, err, f.Damage)
+	err := f.Check(0, f.Len())
+	if got := numbersOf(t, f, []int{0, 44}); !slices.Equal(got, []int{15, 59}) || f.Len() != 45 || f.Spoilt != nil || err != nil || f.Damage != "" {
+		t.Errorf("read %v of %d frames, without %v: %v %s", got, f.Len(), f.Spoilt, err, f.Damage)
 	}
 }
 

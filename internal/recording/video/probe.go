@@ -42,13 +42,10 @@ func Open(path string) (*File, error) {
 			return nil, err
 		}
 	}
-	margin, seekable := seekMargins[container]
-	f.seekMargin = margin
-	if !trusted || !seekable {
-		f.keys = nil
-	}
-	if !trusted {
-		declared, f.byOrder = max(declared, len(f.stamps)), true
+	if trusted {
+		f.seekMargin, f.seekable = seekMargins[container]
+	} else {
+		declared, f.byOrder, f.checked = max(declared, f.Len()), true, true
 		if f.stamps, err = f.decodedStamps(); err != nil {
 			return nil, err
 		}
@@ -66,10 +63,19 @@ func Open(path string) (*File, error) {
 	}
 	f.Timing = stampedTiming(f.seconds(), f.tick, stream.rates()...)
 	// A copy that stopped between two frames draws no complaint. Trimming shortens the duration too.
-	if short := float64(stream.Ticks)*f.tick - f.Times[f.Len()-1]; container == "mov" && f.Damage == "" && declared > f.Len() && f.Len() > 1 && short > 2.5*medianStep(f.Times) {
-		f.Damage, f.Lost = "the file ends early", min(declared-f.Len(), int(math.Round(short/medianStep(f.Times)))-1)
+	if step := medianStep(f.Times); container == "mov" && trusted && step > 0 {
+		short := math.Round((float64(stream.Ticks)*f.tick-f.Times[f.Len()-1])/step) - 1
+		if declared > f.Len() && (short > 1 || short > 0 && f.Damage != "") {
+			f.Damage, f.Lost = cmp.Or(f.Damage, "the file ends early"), min(declared-f.Len(), int(short))
+		}
 	}
-	return f, nil
+	if f.Damage != "" {
+		// Frames that come out of order there show another time than their place suggests.
+		f.Spoilt, f.Mended, f.seekable = f.Mended, nil, false
+		err = f.Check(0, f.Len())
+		f.checked = true
+	}
+	return f, err
 }
 
 func tooManyFrames(path string) error {
@@ -147,7 +153,7 @@ func (f *File) listPackets() (bool, error) {
 		}
 	})
 	slices.Sort(f.stamps)
-	return f.Damage == "" && stamped && increases(f.stamps) && increases(f.keys), err
+	return stamped && increases(f.stamps) && increases(f.keys), err
 }
 
 // decodedStamps are those of the frames that decode, in the order in which they are shown.
@@ -156,41 +162,4 @@ func (f *File) decodedStamps(args ...string) (stamps []int64, err error) {
 		stamps = append(stamps, parseStamp(frame["best_effort_timestamp"]))
 	})
 	return stamps, err
-}
-
-// Undecodable decodes the frames from from up to to, and lists those that the container has but
-// that give no picture. It sets Damage if the decoder complains.
-func (f *File) Undecodable(from, to int) ([]int, error) {
-	if f.byOrder {
-		return nil, nil // Open has decoded them all.
-	}
-	// Frames are stored out of order, so decoding goes on a little past the last.
-	const reordered = 32
-	var start, end string
-	if seconds, ok := f.seekTo(from); ok {
-		start = fmt.Sprintf("%.6f", seconds)
-	}
-	if to+reordered < f.Len() {
-		end = fmt.Sprintf("%.6f", float64(f.stamps[to+reordered])*f.tick)
-	}
-	var args []string
-	if start+end != "" {
-		args = []string{"-read_intervals", start + "%" + end}
-	}
-	decoded, err := f.decodedStamps(args...)
-	if start != "" && err == nil && f.Damage != "" && len(f.lacking(decoded, from, to)) == 0 {
-		f.Damage = "" // A seek into an open group of pictures draws complaints about the frames before it.
-	}
-	return f.lacking(decoded, from, to), err
-}
-
-// lacking lists the frames from from up to to whose stamps are not among decoded, which it sorts.
-func (f *File) lacking(decoded []int64, from, to int) (frames []int) {
-	slices.Sort(decoded)
-	for i := from; i < to; i++ {
-		if _, found := slices.BinarySearch(decoded, f.stamps[i]); !found {
-			frames = append(frames, i)
-		}
-	}
-	return frames
 }

@@ -16,8 +16,8 @@ type Timing struct {
 	Restarts []int
 	// Dropped counts the frames that are missing from the usual spacing.
 	Dropped int
-	// Mended counts the frames whose stamps were repeated or out of order, and so are interpolated.
-	Mended int
+	// Mended are the frames whose stamps were repeated or out of order, and so are interpolated.
+	Mended []int
 }
 
 // evenTiming is that of n frames, rate a second. A rate of 0 is unknown.
@@ -65,7 +65,7 @@ func (t *Timing) dropDisorder(step float64) {
 			shift, t.Restarts = last-stamp, append(t.Restarts, i)
 		default:
 			t.Times[i] = math.NaN()
-			t.Mended++
+			t.Mended = append(t.Mended, i)
 			continue
 		}
 		t.Times[i], lastAt = last, i

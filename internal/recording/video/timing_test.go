@@ -22,7 +22,7 @@ func TestStampsAreMendedAndCounted(t *testing.T) {
 	} {
 		floats.Scale(1e-3, c.stamps)
 		got := stampedTiming(c.stamps, 1e-3, 25)
-		if floats.Scale(1e3, got.Times); !floats.EqualApprox(got.Times, c.want, 1e-9) || got.Dropped != c.dropped || got.Mended != c.mended || got.Restarts != nil {
+		if floats.Scale(1e3, got.Times); !floats.EqualApprox(got.Times, c.want, 1e-9) || got.Dropped != c.dropped || len(got.Mended) != c.mended || got.Restarts != nil {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
@@ -34,8 +34,8 @@ func TestFastVideoInMillisecondsIsEven(t *testing.T) {
 		for i := range stamps {
 			stamps[i] = math.Round(1000*float64(i)/rate) / 1000
 		}
-		if got := stampedTiming(stamps, 1e-3, rate); !slices.Equal(got.Times, evenTiming(300, rate).Times) || got.Dropped+got.Mended > 0 {
-			t.Errorf("at %g a second: %v, with %d dropped and %d mended", rate, got.Times[:6], got.Dropped, got.Mended)
+		if got := stampedTiming(stamps, 1e-3, rate); !slices.Equal(got.Times, evenTiming(300, rate).Times) || got.Dropped+len(got.Mended) > 0 {
+			t.Errorf("at %g a second: %v, with %d dropped and %d mended", rate, got.Times[:6], got.Dropped, len(got.Mended))
 		}
 	}
 }
