@@ -23,6 +23,9 @@ type Info struct {
 	OutputRanges, InputRanges []Range
 	// FeedThrough says that the outputs follow the present input at once: see [Twin.SetInput].
 	FeedThrough bool
+	// OutputScales is the size of each output's motion in training, in its own unit: about its
+	// standard deviation.
+	OutputScales []float64
 	// OutputLen is how many numbers [Twin.Output] writes: the columns, or three for each pixel.
 	OutputLen int
 
@@ -78,6 +81,9 @@ func (m *Model) Info() Info {
 	}
 	for _, part := range h.StateParts() {
 		info.Parts = append(info.Parts, Part(part))
+	}
+	for _, c := range h.Outputs {
+		info.OutputScales = append(info.OutputScales, math.Abs(c.Scale))
 	}
 	if f := h.Framing; f != nil {
 		info.FrameSize, info.Picture, info.Crop = f.Size, f.Picture, f.Crop

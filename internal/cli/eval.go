@@ -16,7 +16,7 @@ type evalCmd struct {
 	Recordings []string `arg:"" optional:"" name:"recording" help:"Recordings that the model has not seen (default: its own held-out data)."`
 	Output     string   `short:"o" placeholder:"DIR" help:"Draw the forecasts, their errors and the latent path here."`
 	History    int      `placeholder:"N" help:"Rows or frames that each forecast starts from."`
-	Epsilon    float64  `placeholder:"MSE" help:"The error at which a forecast is no longer valid (default: a third of the mean's)."`
+	Epsilon    float64  `placeholder:"MSE" help:"The error at which a forecast is no longer valid (default: a third of the mean's; for a table, of its variance in training)."`
 	JSON       bool     `help:"Print the scores as JSON."`
 	dataFlags
 }
@@ -52,6 +52,11 @@ func (cmd *evalCmd) Run(c *console) error {
 	if err != nil {
 		return err
 	}
+	if len(cmd.Recordings) > 0 {
+		if report.TrainedOn, err = score.TrainedOn(c.ctx, model, test.set); err != nil {
+			return err
+		}
+	}
 	if err := cmd.print(c, report); err != nil {
 		return err
 	}
@@ -80,7 +85,7 @@ func ownHeldOut(c *console, model *learned.Model) (heldOut, error) {
 	if err == nil && !sameColumns(model.Info(), test.set) {
 		err = errors.New("its recordings have other columns now")
 	}
-	return test, err
+	return test.withLeadIn(model.Info()), err
 }
 
 func sameColumns(info learned.Info, set dataset.Set) bool {

@@ -131,12 +131,12 @@ func errorCharts(r *score.Report) []plots.Chart {
 		return nil
 	}
 	chart := plots.Chart{Title: "Error against horizon, over " + counted(r.Runs, "run"), XLabel: horizonLabel, LogY: true}
-	chart.YLabel = "squared error (share of the mean row's)"
+	chart.YLabel = "squared error (share of the training variance)"
 	if r.Kind == score.Frames {
 		chart.YLabel = "mean squared error (pixels from 0 to 1)"
 	}
 	// A linear model that blows up, or a stretch that happens to be exact, would flatten the rest.
-	floor, ceiling := 1e-3*min(r.Epsilon, float64(r.Model.MSE)), 1e3*r.Epsilon
+	floor, ceiling := 1e-3*min(r.Epsilon, slices.Max(r.Growth[0].MSE)), 1e3*r.Epsilon
 	end := 0.0
 	for _, growth := range r.Growth {
 		mse := slices.Clone(growth.MSE)

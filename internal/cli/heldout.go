@@ -14,12 +14,18 @@ type heldOut struct {
 	what string
 	// clips says that they are a simulation's frames, which have a protocol of their own.
 	clips bool
+	// simulated says that they are a simulation's runs.
+	simulated bool
+	// cutFrom is the recordings of which the runs are pieces, if they are.
+	cutFrom dataset.Set
+	// history is the rows before each piece that have been added to it, if any.
+	history int
 }
 
 // heldOutOf is a scenario's test runs or, if it has none, the validation part of its data.
 // Its size is bounded, however long the recordings are.
 func heldOutOf(c *console, s *scenario.Scenario, split func() (dataset.Split, error)) (heldOut, error) {
-	h := heldOut{what: "unseen test runs", clips: s.Simulation != nil && s.Simulation.Rendered()}
+	h := heldOut{what: "unseen test runs", simulated: s.Simulation != nil, clips: s.Simulation != nil && s.Simulation.Rendered()}
 	if s.HasTest() {
 		test, err := unlessInterrupted(c, s.Test)
 		h.set = test
@@ -27,7 +33,14 @@ func heldOutOf(c *console, s *scenario.Scenario, split func() (dataset.Split, er
 	}
 	data, err := unlessInterrupted(c, split)
 	h.set, h.what = data.Validation, "validation data, which also chose the checkpoint"
+	h.cutFrom = data.Whole()
 	return h.bounded(), err
+}
+
+// withLeadIn gives pieces that are short beside a model's history the rows before them to start from.
+func (h heldOut) withLeadIn(info learned.Info) heldOut {
+	h.set, h.history = score.WithLeadIn(info, h.set, h.cutFrom)
+	return h
 }
 
 func (h heldOut) bounded() heldOut {
@@ -41,5 +54,5 @@ func (h heldOut) options(info learned.Info) score.Options {
 	if h.clips {
 		return score.ClipOptions(info)
 	}
-	return score.Options{}
+	return score.Options{History: h.history}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -36,6 +37,7 @@ type description struct {
 	Interrupted bool             `json:"interrupted"`
 	Scenario    string           `json:"scenario,omitempty"`
 	Scores      *score.Report    `json:"scores"`
+	Verdict     *score.Verdict   `json:"verdict"`
 }
 
 type frameSizes struct {
@@ -70,12 +72,13 @@ func (cmd *infoCmd) Run(c *console) error {
 func describe(model *learned.Model) (description, error) {
 	info := model.Info()
 	scores, err := score.StoredReport(model)
+	verdict, verdictErr := score.StoredVerdict(model)
 	d := description{
 		Encoder: info.Encoder, Dynamics: info.Dynamics, Manifold: info.Manifold, TimeName: info.TimeName,
 		Outputs: append([]dataset.Column{}, info.Outputs...), Inputs: append([]dataset.Column{}, info.Inputs...),
 		Interval: info.Interval, MaxStep: info.MaxStep, Discrete: info.Discrete,
 		Code: info.Code, State: info.State, MinHistory: info.MinHistory, History: info.History,
-		Interrupted: model.Note(unfinishedNote) != nil, Scenario: string(model.Note(scenarioNote)), Scores: scores,
+		Interrupted: model.Note(unfinishedNote) != nil, Scenario: string(model.Note(scenarioNote)), Scores: scores, Verdict: verdict,
 	}
 	if crop := info.Crop; info.HasFrames() {
 		d.Frames = &frameSizes{
@@ -83,7 +86,7 @@ func describe(model *learned.Model) (description, error) {
 			[2]int{info.Picture.X, info.Picture.Y}, info.Keypoints,
 		}
 	}
-	return d, err
+	return d, errors.Join(err, verdictErr)
 }
 
 func (d description) print(w io.Writer, noun string) error {
@@ -116,6 +119,16 @@ func (d description) print(w io.Writer, noun string) error {
 	}
 	if d.Interrupted {
 		line("training", "interrupted before its end")
+	}
+	if v := d.Verdict; v != nil {
+		if v.Passed {
+			line("verdict", "passed")
+		} else {
+			line("verdict", "failed: %s", printable(failure(v)))
+		}
+		for _, warning := range v.Warnings {
+			line("warning", "%s", printable(warning))
+		}
 	}
 	if err := table.Flush(); err != nil || d.Scores == nil {
 		return err

@@ -116,6 +116,9 @@ func printable(name string) string {
 
 // warnOfStarts names the runs that were left out, and those that start outside the training range.
 func warnOfStarts(c *console, r *score.Report) {
+	if r.TrainedOn > 0 {
+		c.say("warning: about %.0f%% of what was scored is data that the model was trained on, so these scores flatter it", 100*r.TrainedOn)
+	}
 	if n := len(r.Skipped); n > 0 {
 		c.say("warning: left out %s too short to forecast, such as %s", counted(n, "run"), r.Skipped[0])
 	}
@@ -131,3 +134,6 @@ func warnOfStarts(c *console, r *score.Report) {
 	c.say("warning: %d of %s started outside the training range; the farthest is %s, at distance %.3g where 1 is the edge",
 		len(r.Outside), counted(r.Runs, "run"), worst.Run, worst.Distance)
 }
+
+// failure says what is wrong with a model that did not pass, and what to do.
+func failure(v *score.Verdict) string { return v.Fault + "; " + v.Advice }

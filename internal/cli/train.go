@@ -37,11 +37,12 @@ type trainResult struct {
 	// Status is "trained", "interrupted" or "failed".
 	Status string `json:"status"`
 	// Model is the file that was written, which is beside the one asked for if that was kept.
-	Model   string        `json:"model"`
-	Seed    int           `json:"seed"`
-	Set     []string      `json:"set,omitempty"`
-	Seconds float64       `json:"seconds"`
-	Scores  *score.Report `json:"scores"`
+	Model   string         `json:"model"`
+	Seed    int            `json:"seed"`
+	Set     []string       `json:"set,omitempty"`
+	Seconds float64        `json:"seconds"`
+	Scores  *score.Report  `json:"scores"`
+	Verdict *score.Verdict `json:"verdict"`
 }
 
 func (cmd *trainCmd) Run(c *console) error {
@@ -108,13 +109,16 @@ func (cmd *trainCmd) train(c *console, prepare func(*scenario.Scenario)) error {
 			c.say("%v", err)
 		}
 	}
-	result := trainResult{t.status(), saved, s.Train.Seed, cmd.Set, time.Since(began).Seconds(), t.report}
+	result := trainResult{t.status(), saved, s.Train.Seed, cmd.Set, time.Since(began).Seconds(), t.report, t.verdict}
 	if cmd.JSON {
 		err = c.printJSON(result)
 	} else {
 		err = printReport(c.out, t.report)
 	}
 	warnOfStarts(c, t.report)
+	for _, warning := range t.verdict.Warnings {
+		c.say("warning: %s", warning)
+	}
 	if err == nil {
 		err = t.outcome(saved)
 	}

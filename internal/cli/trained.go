@@ -18,10 +18,9 @@ type trained struct {
 	model       *learned.Model
 	interrupted bool
 	// done is the share of the training that was done.
-	done   float64
-	report *score.Report
-	// verdict says why the model is of no use, if it is not.
-	verdict error
+	done    float64
+	report  *score.Report
+	verdict *score.Verdict
 }
 
 // assess scores the model and judges it, and adds what it finds to the model's notes.
@@ -31,17 +30,30 @@ func (t *trained) assess(ctx context.Context, data dataset.Split, test heldOut) 
 		return err
 	}
 	t.model = model
+	recordings := data.Whole()
+	test = test.withLeadIn(model.Info())
 	report, err := score.Evaluate(ctx, model, test.set, test.options(model.Info()))
 	if errors.Is(err, score.ErrTooShort) {
-		test = heldOut{data.Train, "training data, since the held-out data are too short", test.clips}.bounded()
+		test.set, test.history, test.what = recordings, 0, "training data, since the held-out data are too short"
+		test = test.bounded()
 		report, err = score.Evaluate(ctx, model, test.set, test.options(model.Info()))
 	}
 	if err != nil {
 		return err
 	}
 	report.Data, t.report = test.what, report
-	if t.verdict = score.Judge(ctx, model, test.set, report); t.verdict != nil && !errors.Is(t.verdict, score.ErrNotLearned) {
-		return t.verdict
+	evidence := score.Evidence{Recordings: recordings, HeldOut: test.set, Report: report}
+	if test.simulated {
+		// These are whole, and are drawn as the training runs are.
+		evidence = score.Evidence{Recordings: test.set, Report: report}
+	} else if model, err = score.WithFingerprints(ctx, model, recordings); err != nil {
+		return err
+	}
+	if t.verdict, err = score.Judge(ctx, model, evidence); err != nil {
+		return err
+	}
+	if model, err = score.WithVerdict(model, t.verdict); err != nil {
+		return err
 	}
 	if start := startOn(model, test.set, report.History); start != nil {
 		model = model.WithNote(startNote, start)
@@ -72,7 +84,7 @@ func (t *trained) status() string {
 	switch {
 	case t.interrupted:
 		return "interrupted"
-	case t.verdict != nil:
+	case !t.verdict.Passed:
 		return "failed"
 	}
 	return "trained"
@@ -81,7 +93,7 @@ func (t *trained) status() string {
 // save writes the model at path, or beside it if it failed or would replace a better one.
 // It returns the file's name.
 func (t *trained) save(path string) (string, error) {
-	if t.interrupted && !t.improvesOn(path) || !t.interrupted && t.verdict != nil {
+	if t.interrupted && !t.improvesOn(path) || !t.interrupted && !t.verdict.Passed {
 		path = beside(path, t.status())
 	}
 	return path, t.model.Save(path)
@@ -111,12 +123,12 @@ func (t *trained) rescue(path string, cause error) error {
 func (t *trained) outcome(saved string) error {
 	switch {
 	case t.interrupted:
-		if t.verdict != nil {
-			saved += ", which does not yet beat the mean"
+		if !t.verdict.Passed {
+			saved += ", which does not yet pass"
 		}
 		return fmt.Errorf("%w at %.0f%%: the best model so far is %s; add --resume to carry on", errInterrupted, 100*t.done, saved)
-	case t.verdict != nil:
-		return fmt.Errorf("%w (it is kept as %s)", t.verdict, saved)
+	case !t.verdict.Passed:
+		return fmt.Errorf("training failed: %s (the model is kept as %s)", failure(t.verdict), saved)
 	}
 	return nil
 }

@@ -23,6 +23,8 @@ const (
 // baselines are the simple forecasters, fitted to a model's training data.
 type baselines struct {
 	MeanRow []float64 `json:"mean_row,omitempty"`
+	// Spread is the mean row's root mean squared error in each column, which fixes the scale of ε.
+	Spread []float64 `json:"spread,omitempty"`
 	// Noise is the mean frame's squared error where nothing moves.
 	Noise float64 `json:"noise,omitempty"`
 	// Linear has the best linear model for the least history, and for the default, in that order.
@@ -74,6 +76,7 @@ func WithBaselines(ctx context.Context, model *learned.Model, data dataset.Split
 	} else {
 		search.periods, search.oneUnit = wrapPeriods(info.Outputs), len(info.Outputs) > WidestTable
 		b.MeanRow = meanRow(data.Train.Runs, search.periods)
+		b.Spread = spreadAbout(data.Train.Runs, b.MeanRow, search.periods)
 		budget := affordable(data.Train)
 		for r, indices := range stretches(data.Train, budget/10, min(2000, budget/20)) {
 			search.train = append(search.train, pick(data.Train.Runs[r], indices))
@@ -147,6 +150,9 @@ func (b *baselines) complete(model *learned.Model) error {
 	columns := len(info.Outputs)
 	if len(b.MeanRow) != columns {
 		return errors.New("the mean row has the wrong length")
+	}
+	if b.Spread != nil && (len(b.Spread) != columns || slices.ContainsFunc(b.Spread, func(s float64) bool { return s < 0 })) {
+		return errors.New("the spread is not a size for each column")
 	}
 	if info.HasFrames() {
 		columns = info.Code

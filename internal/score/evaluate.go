@@ -22,7 +22,7 @@ type Options struct {
 	// History is how many rows or frames of each run the forecast starts from.
 	History int
 	// Epsilon is the mean squared error at which a forecast is no longer valid. By default it is
-	// a third of the mean's.
+	// a third of the mean's: for rows, of that on the training data.
 	Epsilon float64
 }
 
@@ -141,27 +141,16 @@ func newEvaluation(model *learned.Model, set dataset.Set, options Options) (*eva
 	}
 	e.linear = b.linearFor(e.history)
 	if !info.HasFrames() {
-		e.ruler = rulerFor(info, set, b.MeanRow)
+		e.ruler = trainingRuler(info, b, set.Outputs)
 	}
 	return e, nil
-}
-
-func rulerFor(info learned.Info, set dataset.Set, mean []float64) ruler {
-	periods := wrapPeriods(info.Outputs, set.Outputs)
-	if mean == nil {
-		mean = meanRow(set.Runs, periods)
-	}
-	return newRuler(set.Runs, mean, periods, len(periods) > WidestTable)
 }
 
 // RowError is the function by which [Evaluate] measures the error of a row of set, to compare
 // with [RowEpsilon]. For frames, that function is [PixelMSE].
 func RowError(model *learned.Model, set dataset.Set) func(forecast, truth []float64) float64 {
-	var mean []float64
-	if b, err := baselinesOf(model); err == nil {
-		mean = b.MeanRow
-	}
-	ruler := rulerFor(model.Info(), set, mean)
+	b, _ := baselinesOf(model) // nil for a model that is still being trained
+	ruler := trainingRuler(model.Info(), b, set.Outputs)
 	return func(forecast, truth []float64) float64 { return ruler.measure(forecast, truth, nil) }
 }
 
@@ -178,9 +167,6 @@ func (e *evaluation) forecast(ctx context.Context, run dataset.Run, trace *Trace
 	return o, e.forecastRows(ctx, o, rollout, run, seen)
 }
 
-// rowsAsCodes is the encoder that only scales a row. It cannot tear a path, whose largest step is the rig's own.
-const rowsAsCodes = "none"
-
 // report pools the outcomes of set's runs. That of a run that was too short is nil.
 func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*Report, error) {
 	r := &Report{Kind: Frames, History: e.history, Epsilon: epsilon, Noise: e.baselines.Noise}
@@ -195,9 +181,7 @@ func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*
 		runs = append(runs, o)
 		r.Rows += o.rows()
 		r.Horizon += o.lead(o.rows())
-		if e.info.Encoder != rowsAsCodes {
-			r.Continuity = max(r.Continuity, Number(o.continuity))
-		}
+		r.Continuity = max(r.Continuity, Number(o.continuity))
 		reconstruction.merge(o.reconstruction)
 		if o.distance > 1 {
 			r.Outside = append(r.Outside, Outside{name, Number(o.distance)})
@@ -219,6 +203,9 @@ func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*
 	} else {
 		r.Kind, r.Columns = kindOfRows(e.info.Outputs)
 	}
+	if onlyScales(e.model) {
+		r.Continuity = 0
+	}
 	switch {
 	case epsilon > 0:
 	case e.info.HasFrames():
@@ -230,16 +217,16 @@ func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*
 		if f == ofLinear && e.linear == nil {
 			continue
 		}
-		*slot = r.scores(runs, f)
+		*slot = e.scores(r, runs, f)
 		r.Growth = append(r.Growth, growth(runs, f))
 	}
 	return r, nil
 }
 
-func (r *Report) scores(runs []*outcome, forecaster int) *Scores {
+func (e *evaluation) scores(r *Report, runs []*outcome, forecaster int) *Scores {
 	s := &Scores{MSE: Number(pooledError(runs, forecaster)), Valid: new(validity(runs, forecaster, r.Epsilon))}
 	if r.Kind != Frames {
-		s.setColumnErrors(r, runs, forecaster)
+		s.setColumnErrors(r, runs, forecaster, e.baselines.MeanRow)
 		return s
 	}
 	for _, epsilon := range ClipThresholds {

@@ -1,9 +1,9 @@
 package score
 
 import (
+	"encoding/json"
 	"errors"
 	"math"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -67,26 +67,40 @@ func TestForecastsKeepToTheRecordingsClock(t *testing.T) {
 	near(t, "RMSE across dropped rows", float64(evaluate(t, circling(t), plane(dropped)).Model.RMSE["y"]), 0, 1e-4)
 }
 
-func TestLosingPhaseIsNoFailureButKnowingNothingIs(t *testing.T) {
-	model := circling(t)
-	drifting := plane(circle(20_000, 1.03*2*math.Pi))
-	report := evaluate(t, model, drifting)
-	near(t, "MSE once phase is lost", float64(report.Model.MSE), 2, 0.05)
-	if err := Judge(t.Context(), model, drifting, report); err != nil {
-		t.Errorf("a model that is valid for three turns failed: %v", err)
+func TestEpsilonIsFixedInTraining(t *testing.T) {
+	// About a centre 100 away, an error of 2 is a small share of the mean's, and 8 times the training variance.
+	model, far := circling(t), circle(50, 2*math.Pi)
+	for i := range far.Len() {
+		far.Outputs.Row(i)[0] = 100*far.Outputs.Row(i)[0] + 2*float64(min(i, 1))
+		far.Outputs.Row(i)[1] *= 100
 	}
+	var b baselines
+	if err := json.Unmarshal(model.Note(baselinesNote), &b); err != nil {
+		t.Fatal(err)
+	}
+	b.Spread = nil
+	withoutSpread, _ := json.Marshal(b)
+	for name, model := range map[string]*learned.Model{"stored spread": model, "own scales": model.WithNote(baselinesNote, withoutSpread)} {
+		r := evaluate(t, model, plane(far))
+		near(t, name+": valid time", r.Model.Valid.Time, 0, 0)
+		near(t, name+": the mean's MSE", float64(r.Mean.MSE), 1, 1e-9)
+		near(t, name+": the viewer's error", RowError(model, plane(far))([]float64{100, 0}, []float64{102, 0}), 4, 1e-3)
+	}
+}
 
-	random := rand.New(rand.NewPCG(0, 0))
-	noise := plane(tabulate(2000, 0, func(float64) []float64 { return []float64{random.NormFloat64(), random.NormFloat64()} }))
-	if err := Judge(t.Context(), model, noise, evaluate(t, model, noise)); !errors.Is(err, ErrNotLearned) {
-		t.Errorf("on noise the verdict is %v, want a failure", err)
+func TestAShortPieceIsScoredFromTheRowsBeforeIt(t *testing.T) {
+	data := dataset.HoldOut(plane(circle(700, 1)))
+	info := learned.Info{Interval: interval, Code: 2, State: 9, MinHistory: 150, History: 200}
+	set, history := WithLeadIn(info, data.Validation, data.Whole())
+	if run := set.Runs[0]; history != 200 || run.Len() != 300 || run.Times[200] != data.Validation.Runs[0].Times[0] {
+		t.Errorf("got %d rows from %v s and a history of %d, want the 200 before the piece", run.Len(), run.Times[0], history)
 	}
 }
 
 func TestDamagedNotesAreErrors(t *testing.T) {
 	model, set := circling(t), plane(circle(10, 1))
 	for _, note := range []string{
-		`{`, `{"mean_row":[0]}`, `{"mean_row":[0,0],"linear":[null]}`,
+		`{`, `{"mean_row":[0]}`, `{"mean_row":[0,0],"spread":[1]}`, `{"mean_row":[0,0],"linear":[null]}`,
 		`{"mean_row":[0,0],"linear":[{"space":{"centre":[0,0],"periods":[0,0]},"step":1,"order":1,"weights":[[1],[1]]}]}`,
 	} {
 		if _, err := Evaluate(t.Context(), model.WithNote(baselinesNote, []byte(note)), set, Options{}); err == nil {

@@ -42,6 +42,10 @@ type reconstructed struct {
 
 // reconstruct scores a model with no dynamics on encoding and decoding each row or frame.
 func (e *evaluation) reconstruct(ctx context.Context, set dataset.Set) (*Report, error) {
+	if !e.info.HasFrames() {
+		// Nothing here is held to ε, and the MSE is a share of the mean's on these rows.
+		e.ruler = newRuler(set.Runs, e.baselines.MeanRow, e.ruler.periods, len(e.info.Outputs) > WidestTable)
+	}
 	runs := make([]reconstructed, len(set.Runs))
 	err := inParallel(ctx, len(runs), func(ctx context.Context, i int) error {
 		runs[i].trace = newTrace(i, set.Runs[i])

@@ -55,6 +55,9 @@ type Report struct {
 	// Skipped names the runs that were too short to forecast.
 	Skipped []string `json:"skipped,omitempty"`
 
+	// TrainedOn is the share of the rows that the model was trained on. The caller sets it from [TrainedOn].
+	TrainedOn float64 `json:"trained_on,omitzero"`
+
 	// Traces and Growth are for drawing, and are not stored.
 	Traces []*Trace `json:"-"`
 	Growth []Growth `json:"-"`

@@ -108,17 +108,28 @@ func kindOfRows(columns []dataset.Column) (Kind, []string) {
 	return Table, names
 }
 
-func (s *Scores) setColumnErrors(r *Report, runs []*outcome, forecaster int) {
+func pooledColumns(runs []*outcome, forecaster int) *columnErrors {
 	pooled := newColumnErrors(len(runs[0].columns[forecaster].squares))
 	for _, run := range runs {
 		pooled.merge(run.columns[forecaster])
 	}
+	return pooled
+}
+
+func (s *Scores) setColumnErrors(r *Report, runs []*outcome, forecaster int, meanRow []float64) {
+	pooled, mean := pooledColumns(runs, forecaster), pooledColumns(runs, ofMean)
 	if r.Kind == Field {
+		s.MSE = Number(pooled.pooled() / mean.pooled())
 		s.PooledRMSE, s.RelativeL1 = new(Number(math.Sqrt(pooled.pooled()))), new(Number(pooled.absolute/pooled.truth))
 		return
 	}
 	s.RMSE = map[string]Number{}
+	var shares average
 	for j, name := range r.Columns {
 		s.RMSE[name] = Number(math.Sqrt(pooled.squares[j].value()))
+		if mse := mean.squares[j].value(); math.Sqrt(mse) > rounding*math.Abs(meanRow[j]) {
+			shares.add(pooled.squares[j].value() / mse)
+		}
 	}
+	s.MSE = Number(shares.value())
 }

@@ -3,42 +3,72 @@ package score
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
 // WidestTable is the most columns that are scored one by one. Wider rows are fields.
 const WidestTable = 16
 
-// ruler measures a row's error as a share of the error that the mean row makes on the same runs,
-// so that columns of any units count alike.
+// rounding is the share of a value within which it counts as unchanged.
+const rounding = 1e-9
+
+// ruler measures a row's error in units of each column's spread, so that columns of any units count alike.
 type ruler struct {
 	// periods is one turn for each column that wraps, and 0 for others.
 	periods []float64
-	// weights is 1 over the mean row's squared error, or 0 for a column that never leaves its mean.
+	// weights is 1 over the squared spread, or 0 for a column that never leaves its mean.
 	weights []float64
 }
 
-// newRuler scales each column by its own error, or with oneUnit all by their pooled error.
+// newRuler is the ruler by which mean has an error of 1 on runs.
 func newRuler(runs []dataset.Run, mean, periods []float64, oneUnit bool) ruler {
+	return rulerOf(spreadAbout(runs, mean, periods), periods, oneUnit)
+}
+
+// trainingRuler is the ruler of model's training data, for runs with these columns. No later data
+// change it, so a forecast far from the training data is held to the same ε as one within them.
+func trainingRuler(info learned.Info, b *baselines, columns []dataset.Column) ruler {
+	spread := info.OutputScales
+	if b != nil && b.Spread != nil {
+		spread = b.Spread
+	}
+	return rulerOf(spread, wrapPeriods(info.Outputs, columns), len(spread) > WidestTable)
+}
+
+// rulerOf scales each column by its own spread, or with oneUnit all by their pooled spread.
+func rulerOf(spread, periods []float64, oneUnit bool) ruler {
 	r := ruler{periods, make([]float64, len(periods))}
-	errors := newColumnErrors(len(periods))
+	pooled := floats.Dot(spread, spread) / float64(len(spread))
+	for j, s := range spread {
+		mse := s * s
+		if oneUnit {
+			mse = pooled
+		}
+		if mse > 0 {
+			r.weights[j] = 1 / mse
+		}
+	}
+	return r
+}
+
+// spreadAbout is mean's root mean squared error in each column of runs, or 0 where that is only rounding.
+func spreadAbout(runs []dataset.Run, mean, periods []float64) []float64 {
+	spread := make([]float64, len(periods))
+	r, errors := ruler{periods, spread}, newColumnErrors(len(periods))
 	for _, run := range runs {
 		for i := range run.Outputs.Len() {
 			r.measure(mean, run.Outputs.Row(i), errors)
 		}
 	}
-	pooled := errors.pooled()
 	for j, squares := range errors.squares {
-		mse := squares.value()
-		if oneUnit {
-			mse = pooled
-		}
-		const rounding = 1e-9
-		if math.Sqrt(mse) > rounding*math.Abs(mean[j]) {
-			r.weights[j] = 1 / mse
+		if s := math.Sqrt(squares.value()); s > rounding*math.Abs(mean[j]) {
+			spread[j] = s
 		}
 	}
-	return r
+	return spread
 }
 
 // measure is the weighted mean squared error of forecast: NaN if truth is all gaps, and +Inf if

@@ -1,6 +1,9 @@
 package score
 
 import (
+	"slices"
+
+	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
@@ -61,15 +64,33 @@ func pick(run dataset.Run, indices []int) dataset.Run {
 	return part
 }
 
-// pieces cuts set's runs so that there are about count in all, of at least shortest rows.
-func pieces(set dataset.Set, count, shortest int) dataset.Set {
-	length := max(shortest, set.Len()/count)
-	var runs []dataset.Run
-	for _, run := range set.Runs {
-		n := max(1, run.Len()/length)
-		for i := range n {
-			runs = append(runs, run.Slice(i*run.Len()/n, (i+1)*run.Len()/n))
+// WithLeadIn is set, whose runs are pieces of recordings. If a model's history would take up over half
+// of the longest, each begins that much earlier, as far as their recordings allow. It also
+// returns how many rows earlier, which is the history to score them from, or else 0.
+func WithLeadIn(info learned.Info, set, recordings dataset.Set) (dataset.Set, int) {
+	history := defaultHistory(info)
+	if !info.HasDynamics() || slices.ContainsFunc(set.Runs, func(run dataset.Run) bool { return run.Len() >= 2*history }) {
+		return set, 0
+	}
+	type place struct {
+		whole    dataset.Run
+		from, to int
+	}
+	var places []place
+	room := 0
+	for _, piece := range set.Runs {
+		for _, whole := range recordings.Runs {
+			if from := piece.First - whole.First; from > 0 && from < whole.Len() && piece.Follows(whole.Slice(0, from)) {
+				places, room = append(places, place{whole, from, from + piece.Len()}), max(room, from)
+			}
 		}
 	}
-	return set.With(runs)
+	if history = min(history, room); history < info.MinHistory {
+		return set, 0
+	}
+	var runs []dataset.Run
+	for _, p := range places {
+		runs = append(runs, p.whole.Slice(max(0, p.from-history), p.to))
+	}
+	return set.With(runs), history
 }

@@ -15,7 +15,7 @@ var ClipThresholds = []float64{0.007, 0.003, ClipEpsilon, 0.001}
 // validShare is the share of the mean's squared error at which a forecast is no longer valid.
 const validShare = 1.0 / 3
 
-// RowEpsilon is the default threshold for rows, whose errors are shares of the mean row's.
+// RowEpsilon is the default threshold for rows, whose errors are shares of the mean row's in training.
 const RowEpsilon = validShare
 
 // defaultEpsilon is validShare of the mean's error. Where noise alone would take up more than
