@@ -126,7 +126,7 @@ func (cmd *evalCmd) showStored(c *console, model *learned.Model, cause error) er
 }
 
 func (cmd *evalCmd) print(c *console, report *score.Report) error {
-	defer warnOfStarts(c, report)
+	defer warnOf(c, report)
 	if cmd.JSON {
 		return c.printJSON(report)
 	}

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -114,25 +116,24 @@ func printable(name string) string {
 	return name
 }
 
-// warnOfStarts names the runs that were left out, and those that start outside the training range.
-func warnOfStarts(c *console, r *score.Report) {
+// warnOf says what was trained on or left out, and which forecasts left what the model knows.
+func warnOf(c *console, r *score.Report) {
 	if r.TrainedOn > 0 {
 		c.say("warning: about %.0f%% of what was scored is data that the model was trained on, so these scores flatter it", 100*r.TrainedOn)
 	}
 	if n := len(r.Skipped); n > 0 {
 		c.say("warning: left out %s too short to forecast, such as %s", counted(n, "run"), r.Skipped[0])
 	}
-	if len(r.Outside) == 0 {
-		return
+	if len(r.Outside) > 0 {
+		worst := slices.MaxFunc(r.Outside, func(a, b score.Outside) int { return cmp.Compare(a.Distance, b.Distance) })
+		c.say("warning: %d of %s started outside the training range; the farthest is %s, at distance %.3g where 1 is the edge",
+			len(r.Outside), counted(r.Runs, "run"), worst.Run, worst.Distance)
 	}
-	worst := r.Outside[0]
-	for _, run := range r.Outside {
-		if run.Distance > worst.Distance {
-			worst = run
-		}
+	if len(r.Departures) > 0 {
+		worst := slices.MaxFunc(r.Departures, func(a, b score.RunDeparture) int { return cmp.Compare(a.Distance, b.Distance) })
+		c.say("warning: %d of %s left what the model knows; the farthest, to distance %.3g, is that of %s, which leaves %s",
+			len(r.Departures), counted(r.Runs, "forecast"), worst.Distance, worst.Run, worst.Where)
 	}
-	c.say("warning: %d of %s started outside the training range; the farthest is %s, at distance %.3g where 1 is the edge",
-		len(r.Outside), counted(r.Runs, "run"), worst.Run, worst.Distance)
 }
 
 // failure says what is wrong with a model that did not pass, and what to do.

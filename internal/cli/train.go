@@ -115,7 +115,7 @@ func (cmd *trainCmd) train(c *console, prepare func(*scenario.Scenario)) error {
 	} else {
 		err = printReport(c.out, t.report)
 	}
-	warnOfStarts(c, t.report)
+	warnOf(c, t.report)
 	for _, warning := range t.verdict.Warnings {
 		c.say("warning: %s", warning)
 	}

@@ -60,7 +60,9 @@ type outcome struct {
 	columns [forecasters]*columnErrors // for rows
 	// reconstruction is the error of frames encoded and decoded again.
 	reconstruction average
-	distance       float64
+	// distance is that of the start, and watch follows it from there.
+	distance float64
+	watch    *Watch
 	// stopped is the step at which the model ceased to be finite, or 0.
 	stopped    int
 	continuity float64
@@ -77,10 +79,13 @@ func (o *outcome) advance(rollout *Rollout, run dataset.Run, i int) (bool, error
 	if o.stopped > 0 {
 		return false, nil
 	}
-	err := rollout.AdvanceTo(run, i)
+	step, err := len(o.errors[ofModel])+1, rollout.AdvanceTo(run, i)
 	if errors.Is(err, learned.ErrDiverged) {
-		o.stopped = len(o.errors[ofModel]) + 1
+		o.stopped = step
 		return false, nil
+	}
+	if err == nil {
+		o.watch.Look(rollout, step, o.lead(step))
 	}
 	return err == nil, err
 }
@@ -160,7 +165,8 @@ func (e *evaluation) forecast(ctx context.Context, run dataset.Run, trace *Trace
 	if err != nil {
 		return nil, err
 	}
-	o := &outcome{times: run.Times[seen-1:], distance: rollout.Distance(), trace: trace}
+	o := &outcome{times: run.Times[seen-1:], distance: rollout.Distance(), watch: NewWatch(e.model), trace: trace}
+	o.watch.Look(rollout, 0, 0)
 	if e.info.HasFrames() {
 		return o, e.forecastFrames(ctx, o, rollout, run, seen)
 	}
@@ -185,6 +191,9 @@ func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*
 		reconstruction.merge(o.reconstruction)
 		if o.distance > 1 {
 			r.Outside = append(r.Outside, Outside{name, Number(o.distance)})
+		}
+		if d := o.watch.Departure(); d != nil {
+			r.Departures = append(r.Departures, RunDeparture{name, *d, d.String()})
 		}
 		if o.stopped > 0 {
 			r.Stopped = append(r.Stopped, Stop{name, o.stopped})

@@ -50,8 +50,9 @@ type Report struct {
 	// Continuity is the largest step of a run's latent path over its median step, in the worst run.
 	Continuity Number `json:"continuity,omitzero"`
 
-	Outside []Outside `json:"outside,omitempty"`
-	Stopped []Stop    `json:"stopped,omitempty"`
+	Outside    []Outside      `json:"outside,omitempty"`
+	Departures []RunDeparture `json:"departures,omitempty"`
+	Stopped    []Stop         `json:"stopped,omitempty"`
 	// Skipped names the runs that were too short to forecast.
 	Skipped []string `json:"skipped,omitempty"`
 
@@ -84,6 +85,14 @@ type Scores struct {
 type Outside struct {
 	Run      string `json:"run"`
 	Distance Number `json:"distance"`
+}
+
+// RunDeparture is a run whose forecast leaves what the model knows, at its start or later.
+type RunDeparture struct {
+	Run string `json:"run"`
+	Departure
+	// Where says in words when and in which column.
+	Where string `json:"where"`
 }
 
 // Stop is a run whose forecast ceased to be finite. Steps count from 1.
