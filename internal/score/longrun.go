@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 )
@@ -17,8 +15,6 @@ const (
 	laps = 10
 	// longRuns is the most recordings that one starts from, and longRunSteps the steps that they share.
 	longRuns, longRunSteps = 8, 50_000
-	// A run's extent over that of its first half is about 1 if it stays in a range, and 2 in a steady drift.
-	driftGrowth, speedingGrowth = 1.1, 2.2
 )
 
 // extent is the least and the greatest of some values.
@@ -61,42 +57,6 @@ func (j *judge) extents(tables ...dataset.Table) []extent {
 		}
 	}
 	return all
-}
-
-// course is how the recordings leave a system.
-type course int
-
-const (
-	inRange  course = iota
-	drifting        // still on its way, steadily or ever more slowly
-	speeding        // still on its way, ever faster
-)
-
-// course is that of the part which goes farthest, by how much the second halves of the runs add to the
-// extents of their first halves. Runs vote by their rows.
-func (j *judge) course(whole []*trial) course {
-	votes, total := make([][speeding + 1]int, j.parts()), 0
-	for _, t := range whole {
-		rows := t.truth.Len()
-		total += rows
-		first := j.extents(t.truth.Slice(0, rows/2+1))
-		for part, all := range j.extents(t.truth) {
-			for c, growth := range [...]float64{drifting: driftGrowth, speeding: speedingGrowth} {
-				if all.width() > growth*first[part].width() && !j.goesRound(part) {
-					votes[part][c] += rows
-				}
-			}
-		}
-	}
-	farthest := inRange
-	for _, v := range votes {
-		for c, rows := range v {
-			if 2*rows > total {
-				farthest = max(farthest, course(c))
-			}
-		}
-	}
-	return farthest
 }
 
 // runaway is a forecast that left the recorded range.
@@ -166,40 +126,7 @@ func (j *judge) repeat(run dataset.Run, steps int, goesOn bool) (*runaway, error
 	}
 	widths := 1.0
 	if goesOn {
-		widths = math.Pow(1+float64(steps)/float64(run.Len()), 2)
+		widths = math.Pow(2+2*float64(steps)/float64(run.Len()), 2)
 	}
 	return j.runawayIn(run.Name, reach, widths), nil
-}
-
-// isOneWay reports whether a table's column moves one way in the recordings, as a battery runs down,
-// and so has no phase to lose: its mean in each quarter of a run is beyond that in the one before,
-// and the steps between those means carry most of its variance.
-func (j *judge) isOneWay(whole []*trial, part int) bool {
-	if !j.isTable() || j.goesRound(part) {
-		return false
-	}
-	votes := 0
-	for _, t := range whole {
-		var quarters [4]average
-		var values []float64
-		rows := t.truth.Len()
-		for i := range rows {
-			if v := t.truth.Row(i)[part]; !math.IsNaN(v) {
-				quarters[4*i/rows].add(v)
-				values = append(values, v)
-			}
-		}
-		means := make([]float64, len(quarters))
-		for i, quarter := range quarters {
-			means[i] = quarter.value()
-		}
-		rises := slices.IsSorted(means)
-		slices.Reverse(means)
-		if (rises || slices.IsSorted(means)) && stat.PopVariance(means, nil) > stat.PopVariance(values, nil)/2 {
-			votes += rows
-		} else {
-			votes -= rows
-		}
-	}
-	return votes > 0
 }

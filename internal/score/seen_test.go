@@ -1,6 +1,8 @@
 package score
 
 import (
+	"image"
+	"iter"
 	"math"
 	"testing"
 
@@ -38,5 +40,39 @@ func TestTrainingRowsAreKnownByTheirContent(t *testing.T) {
 			t.Fatal(err)
 		}
 		near(t, name, share, c.want, c.slack)
+	}
+}
+
+// counter is a clip whose frames show their numbers.
+type counter int
+
+func (c counter) Len() int        { return int(c) }
+func (counter) Size() image.Point { return image.Pt(2, 2) }
+
+func (c counter) Read(indices []int) iter.Seq2[*image.RGBA, error] {
+	return func(yield func(*image.RGBA, error) bool) {
+		frame := image.NewRGBA(image.Rectangle{Max: c.Size()})
+		for _, i := range indices {
+			if frame.Pix[12] = uint8(i); !yield(frame, nil) {
+				return
+			}
+		}
+	}
+}
+
+func TestTrainingFramesAreKnownByTheirContent(t *testing.T) {
+	clip := func(from, to int) dataset.Set {
+		return dataset.Set{Runs: []dataset.Run{dataset.Run{Frames: counter(250)}.Slice(from, to)}}
+	}
+	model, err := WithFingerprints(t.Context(), circling(t), clip(0, 150))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for from, want := range map[int]float64{50: 0.5, 150: 0} {
+		share, err := TrainedOn(t.Context(), model, clip(from, 250))
+		if err != nil {
+			t.Fatal(err)
+		}
+		near(t, "the share trained on", share, want, 0.02)
 	}
 }

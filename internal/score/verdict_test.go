@@ -84,6 +84,8 @@ func walk(seed, rows int) dataset.Set {
 }
 
 func TestGoodModelsPass(t *testing.T) {
+	// It comes back to where it began, and does not stay there.
+	thrown := logOf("height before", "", 200, func(t float64) []float64 { return []float64{t * (2 - t), (t - 0.1) * (2.1 - t)} })
 	for name, c := range map[string]struct {
 		exact, recorded dataset.Set
 		losesPhase      bool
@@ -94,6 +96,7 @@ func TestGoodModelsPass(t *testing.T) {
 		"a decay to a long rest":  {spiral(100, 3, -5, 0), spiral(3000, 3, -5, 0), false},
 		"a noisy decay to rest":   {spiral(100, 3, -3, 0), spiral(1000, 3, -3, 0.02), false},
 		"a steady drift":          {lag("x", "", 300, 1, 0, 0.1, 0), lag("x", "", 300, 1, 0, 0.101, 0), false},
+		"a thrown ball":           {thrown, thrown, false},
 		"true growth":             {lag("x", "", 30, 1.25, 0, 0, 0), lag("x", "", 30, 1.25, 0, 0, 0), false},
 		"a driven lag":            {lag("x", "u", 500, 0.9, 1, 0, -1), lag("x", "u", 500, 0.9, 1.05, 0, -1), false},
 		"a driven integrator":     {lag("x", "u", 500, 1, 1, 0, -1), lag("x", "u", 500, 1, 1, 0, -1), false},
