@@ -18,12 +18,16 @@ type drive struct {
 	inputs dataset.Table
 }
 
-func (cmd *predictCmd) readDrive(c *console, model *learned.Model, layout recording.Layout) (d drive, err error) {
+func (cmd *predictCmd) readDrive(c *console, model *learned.Model, end recording.End) (d drive, err error) {
 	if d.path = cmd.Drive; d.path != "" {
 		options := cmd.optionsFor(model, d.path)
 		options.From, options.To = 0, 0
 		var notes []string
-		d.times, d.inputs, notes, err = recording.ReadDrive(d.path, options, expectedBy(model), layout)
+		if cmd.At == "" {
+			d.times, d.inputs, notes, err = recording.ReadDrive(d.path, options, expectedBy(model), end.Layout)
+		} else {
+			d.times, d.inputs, notes, err = recording.ReadTimedDrive(d.path, options, expectedBy(model), end)
+		}
 		c.sayLines(notes)
 	}
 	return d, err
@@ -64,16 +68,16 @@ func spacing(times []float64) float64 {
 	return dataset.Set{Runs: []dataset.Run{{Times: times}}}.Interval()
 }
 
-// timesFor says when each row takes effect in a forecast at the wanted times. own are the drive's
-// times on the recording's clock. A drive with none, or with the wanted ones counted from
-// elsewhere, has a row for each wanted time.
-func (d drive) timesFor(c *console, own, wanted []float64, origin, slack float64) ([]float64, error) {
+// timesFor says when each row takes effect in a forecast at the wanted times. A drive with no
+// times, or with the wanted ones counted from some earlier start, has a row for each.
+func (d drive) timesFor(c *console, wanted []float64, origin, slack float64) ([]float64, error) {
+	own := slices.Clone(d.times)
 	if own == nil && d.inputs.Len() != len(wanted) {
 		return nil, fmt.Errorf("%s has %s and --at has %s: give a row for each, or a time column",
 			d.path, counted(d.inputs.Len(), "row"), counted(len(wanted), "time"))
 	}
 	if own == nil || slices.EqualFunc(own, wanted, func(a, b float64) bool {
-		return math.Abs(a-b) <= slack || own[0] == 0 && math.Abs(a-b+wanted[0]) <= slack
+		return math.Abs(a-b) <= slack || own[0] < origin-slack && math.Abs(a-own[0]-b+wanted[0]) <= slack
 	}) {
 		return wanted, nil
 	}

@@ -65,13 +65,14 @@ func (cmd *predictCmd) Run(c *console) error {
 // plan reads when to forecast, and under what inputs. A past with no inputs is given the drive's first.
 func (cmd *predictCmd) plan(c *console, model *learned.Model, layout recording.Layout, past *dataset.Run) (s schedule, err error) {
 	info, origin := model.Info(), past.Times[past.Len()-1]
-	d, err := cmd.readDrive(c, model, layout)
+	end := recording.End{Layout: layout, Time: origin}
+	d, err := cmd.readDrive(c, model, end)
 	if err != nil {
 		return s, err
 	}
 	switch {
 	case cmd.At != "":
-		s, err = cmd.scheduleAt(c, model, layout, origin, d)
+		s, err = cmd.scheduleAt(c, model, end, d)
 	case cmd.Drive != "":
 		first, inputs, err := d.onSteps(c, info, *past, cmd.Steps)
 		if err != nil {

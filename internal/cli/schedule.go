@@ -75,21 +75,10 @@ func sameTime(info learned.Info, times []float64) float64 {
 	return least / 1000
 }
 
-// readTimes reads a table's times on the recording's clock, or nil if it has none.
-func (cmd *predictCmd) readTimes(path string, model *learned.Model, layout recording.Layout, origin float64) ([]float64, error) {
-	times, err := recording.ReadTimes(path, cmd.optionsFor(model, path), expectedBy(model), layout, origin)
-	for i := 1; i < len(times) && err == nil; i++ {
-		if times[i] <= times[i-1] {
-			err = fmt.Errorf("%s, row %d: the time is not after that of the row before", path, i+1)
-		}
-	}
-	return times, err
-}
-
-// scheduleAt makes the schedule of --at, for a recording that ends at origin.
-func (cmd *predictCmd) scheduleAt(c *console, model *learned.Model, layout recording.Layout, origin float64, d drive) (schedule, error) {
-	info := model.Info()
-	times, err := cmd.readTimes(cmd.At, model, layout, origin)
+// scheduleAt makes the schedule of --at.
+func (cmd *predictCmd) scheduleAt(c *console, model *learned.Model, end recording.End, d drive) (schedule, error) {
+	info, origin := model.Info(), end.Time
+	times, err := recording.ReadTimes(cmd.At, cmd.optionsFor(model, cmd.At), expectedBy(model), end)
 	if err != nil {
 		return schedule{}, err
 	}
@@ -110,10 +99,7 @@ func (cmd *predictCmd) scheduleAt(c *console, model *learned.Model, layout recor
 	}
 	var changes []float64
 	if cmd.Drive != "" {
-		if changes, err = cmd.readTimes(cmd.Drive, model, layout, origin); err != nil {
-			return schedule{}, err
-		}
-		if changes, err = d.timesFor(c, changes, times, origin, slack); err != nil {
+		if changes, err = d.timesFor(c, times, origin, slack); err != nil {
 			return schedule{}, err
 		}
 	}

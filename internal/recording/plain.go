@@ -28,8 +28,8 @@ func ReadDrive(path string, o Options, model Expected, after Layout) (times []fl
 	return t.run.Times, t.run.Inputs, r.noteLines(), nil
 }
 
-// readInputs reads a whole table's inputs and times, for a drive file or a clip.
-func (r *reader) readInputs(path string) (*table, error) {
+// openInputs opens a table and finds its inputs and its time.
+func (r *reader) openInputs(path string) (*table, error) {
 	t, err := r.open(path)
 	if err != nil {
 		return nil, err
@@ -38,7 +38,14 @@ func (r *reader) readInputs(path string) (*table, error) {
 	if r.model != nil && r.Time != none && t.index.matches(r.Time, true) == nil {
 		r.Time = ""
 	}
-	if t.time, err = r.findTime(t); err != nil {
+	t.time, err = r.findTime(t)
+	return t, err
+}
+
+// readInputs reads a whole table's inputs and times, for a drive file or a clip.
+func (r *reader) readInputs(path string) (*table, error) {
+	t, err := r.openInputs(path)
+	if err != nil {
 		return nil, err
 	}
 	if err := r.load(t, 0, 0); err != nil {

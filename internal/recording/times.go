@@ -6,32 +6,69 @@ import (
 	"math"
 
 	"github.com/doppel/doppel/internal/recording/sheet"
+	"github.com/doppel/doppel/learned/dataset"
 )
 
-// ReadTimes reads a table's time column, on the clock of a recording that has the layout after and
-// ends at the time end. It returns nil where the table has no such column.
-func ReadTimes(path string, o Options, model Expected, after Layout, end float64) ([]float64, error) {
-	// These options say how the recording's rows are timed, and not this table's.
-	if o.Rate = 0; o.Time == none {
-		o.Time = ""
-	}
+// End is the end of a recording, whose clock other tables' times are put on.
+type End struct {
+	Layout Layout
+	Time   float64
+}
+
+// ReadTimes reads a table's time column on a recording's clock, or gives nil if it has none. The times
+// are wanted as they are written, so they must rise, and nothing mends them.
+func ReadTimes(path string, o Options, model Expected, end End) ([]float64, error) {
 	o.Inputs, model.Inputs = nil, nil
-	r := &reader{Options: o, model: &model}
-	t, err := r.readInputs(path)
+	r := ownTimeReader(o, model)
+	t, err := r.openInputs(path)
 	if err != nil || t.time < 0 {
 		return nil, err
 	}
+	t.anyOrder, t.complete = true, true
+	if err := r.load(t, 0, 0); err != nil {
+		return nil, err
+	}
+	for i, time := range t.run.Times[1:] {
+		if time <= t.run.Times[i] {
+			return nil, fmt.Errorf("%s, row %d: the time is not after that of the row before", path, i+2)
+		}
+	}
+	return t.timesOn(end)
+}
+
+// ReadTimedDrive is [ReadDrive] with any times on a recording's clock, whatever their size.
+func ReadTimedDrive(path string, o Options, model Expected, end End) (times []float64, inputs dataset.Table, notes []string, err error) {
+	r := ownTimeReader(o, model)
+	t, err := r.readInputs(path)
+	if err != nil {
+		return nil, inputs, nil, err
+	}
+	if t.time >= 0 {
+		times, err = t.timesOn(end)
+	}
+	return times, t.run.Inputs, r.noteLines(), err
+}
+
+// ownTimeReader leaves out the options that say how a recording with no time column is timed.
+func ownTimeReader(o Options, model Expected) *reader {
+	if o.Rate = 0; o.Time == none {
+		o.Time = ""
+	}
+	return &reader{Options: o, model: &model}
+}
+
+func (t *table) timesOn(end End) ([]float64, error) {
 	shift := cmp.Or(t.calendar, t.clock).Origin()
 	recorded := 0.0
-	if clock := cmp.Or(after.calendar, after.clock); clock != nil {
+	if clock := cmp.Or(end.Layout.calendar, end.Layout.clock); clock != nil {
 		recorded = clock.Origin()
 	}
 	switch kind := t.Columns[t.time].Kind; {
 	case recorded == 0 && (kind == sheet.Date || t.calendar != nil):
-		return nil, fmt.Errorf("%s has dates, and the recording has none: give its times in the recording's form", path)
+		return nil, fmt.Errorf("%s has dates, and the recording has none: give its times in the recording's form", t.Path)
 	case kind == sheet.TimeOfDay && t.calendar == nil:
 		// A time of day is on the day that brings it nearest to the recording's end.
-		shift += sheet.Day * math.Round((end+recorded-t.run.Times[0]-shift)/sheet.Day)
+		shift += sheet.Day * math.Round((end.Time+recorded-t.run.Times[0]-shift)/sheet.Day)
 	}
 	for i := range t.run.Times {
 		t.run.Times[i] += shift - recorded
