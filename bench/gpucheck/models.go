@@ -46,8 +46,8 @@ func (m model) with(adapt func(*train.Model, *dataset.Split)) model {
 // models has every encoder that has gradients, every kind of dynamics and every projection.
 var models = []model{
 	// Only an even number of keypoints can be the ends of a guide's bars.
-	ofFrames("CpAE with a guide", "model.keypoints=2"),
-	ofFrames("CpAE with no guide", "model.keypoints=3"),
+	ofFrames("CpAE with a linkage", "model.keypoints=2"),
+	ofFrames("CpAE with no linkage", "model.keypoints=3"),
 	ofFrames("VAE of frames, on a torus", "model.encoder=vae", "model.manifold=torus", "model.keypoints=3"),
 	ofFrames("flat CpAE", "model.encoder=flat-cpae", "model.channels=[4, 4, 4]", "model.latent=2", "model.volume_penalty=1"),
 	ofFrames("CNN, hybrid scheme", "model.encoder=cnn", "model.dynamics=hybrid", "model.channels=[4, 4, 4]", "model.latent=2", "model.period=2"),

@@ -19,16 +19,16 @@ type Detector struct {
 	// Place is a bias for each cell of the maps, which tells the layers after it where they are.
 	Place        *nets.Weight
 	Middle, Heat Conv
-	// Guide, if set, says roughly where each keypoint is, and the heat maps only move it from there.
-	Guide *Surveyor
+	// Prior, if set, says roughly where each keypoint is, and the heat maps only move it from there.
+	Prior *PoseRegressor
 }
 
 const (
 	detectorSide     = 12
 	detectorStride   = 4
 	detectorChannels = 16
-	// guideReach is the deviation, in cells, of the window round a guide's keypoint.
-	guideReach = 1.0
+	// priorReach is the deviation, in cells, of the window round a prior's keypoint.
+	priorReach = 1.0
 )
 
 // NewDetector starts a detector at random.
@@ -43,11 +43,11 @@ func NewDetector(rng *rand.Rand, backdrop Backdrop, keypoints int) *Detector {
 	}
 }
 
-// NewGuidedDetector starts a detector that agrees with its guide.
-func NewGuidedDetector(rng *rand.Rand, guide *Surveyor) *Detector {
-	d := NewDetector(rng, guide.Survey.Backdrop, guide.Keypoints())
+// NewDetectorWithPrior starts a detector that agrees with its prior.
+func NewDetectorWithPrior(rng *rand.Rand, prior *PoseRegressor) *Detector {
+	d := NewDetector(rng, prior.SlowFeatures.Backdrop, prior.Keypoints())
 	clear(d.Heat.Filters.Values)
-	d.Guide = guide
+	d.Prior = prior
 	return d
 }
 
@@ -57,8 +57,8 @@ func (d *Detector) Keypoints() int { return len(d.Heat.Bias.Values) }
 // Weights lists what training changes.
 func (d *Detector) Weights() []*nets.Weight {
 	weights := slices.Concat(d.Large.Weights(), []*nets.Weight{d.Place}, d.Middle.Weights(), []*nets.Weight{d.Heat.Filters})
-	if d.Guide != nil {
-		weights = append(weights, d.Guide.Weights()...)
+	if d.Prior != nil {
+		weights = append(weights, d.Prior.Weights()...)
 	}
 	return weights
 }
@@ -74,15 +74,15 @@ func (d *Detector) Apply(s *nets.Scope, thumbnails *graph.Node) *graph.Node {
 	heat = graph.MulScalar(heat, 2)
 	cell := detectorStride * d.Backdrop.Pooling()
 	centres := d.Backdrop.Grid(s, cell)
-	if d.Guide == nil {
+	if d.Prior == nil {
 		return graph.Reshape(graph.MatMul(graph.Softmax(heat), centres), batch, -1)
 	}
 
-	// The logarithm of a Gaussian window round the guide's keypoint k is, but for a term that the
+	// The logarithm of a Gaussian window round the prior's keypoint k is, but for a term that the
 	// softmax ignores, (k·c − |c|²/2)/σ² at the centre c of a cell.
-	rough := graph.Reshape(d.Guide.Apply(s, thumbnails), -1, 2)
+	rough := graph.Reshape(d.Prior.Apply(s, thumbnails), -1, 2)
 	across := graph.Transpose(centres, 0, 1)
-	deviation := guideReach * float64(cell) * d.Backdrop.Pixel()
+	deviation := priorReach * float64(cell) * d.Backdrop.Pixel()
 	window := graph.Sub(graph.MatMul(rough, across), graph.MulScalar(graph.ReduceAndKeep(graph.Square(across), graph.ReduceSum, 0), 0.5))
 	window = graph.DivScalar(window, deviation*deviation)
 	shift := graph.MatMul(graph.Sub(graph.Softmax(graph.Add(window, heat)), graph.Softmax(window)), centres)

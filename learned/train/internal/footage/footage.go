@@ -17,37 +17,20 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
 
-// ReadPictures reads up to about count of a set's pictures, evenly spaced, as bytes.
-func (f *Set) ReadPictures(set dataset.Set, count int) (*numeric.Table, error) {
-	every, seen := set.Len()/count+1, -1
-	all, total := reels(set, func(r int) []int {
-		return slices.DeleteFunc(dataset.Range(0, set.Runs[r].Len()), func(int) bool {
-			seen++
-			return seen%every != 0
-		})
-	})
-	t := &numeric.Table{Width: f.Framing.PictureLen(), Bytes: make([]uint8, total*f.Framing.PictureLen())}
-	return t, f.scan("reading the frames", all, func(i int, picture []float32) {
-		for k, x := range picture {
-			t.Bytes[i*t.Width+k] = toByte(x)
-		}
-	})
-}
-
-// reel is some of a run's frames, which one goroutine reads in one go.
-type reel struct {
+// chunk is some of a run's frames, which one goroutine reads in one go.
+type chunk struct {
 	frames  dataset.Frames
 	indices []int
-	// first is the number of frames in the reels before it.
+	// first is the number of frames in the chunks before it.
 	first int
 }
 
-// reels divides the chosen frames of each run among readers, and counts them.
-func reels(set dataset.Set, choose func(run int) []int) (all []reel, total int) {
+// chunks divides the chosen frames of each run among readers, and counts them.
+func chunks(set dataset.Set, choose func(run int) []int) (all []chunk, total int) {
 	const longest = 2048
 	for r, run := range set.Runs {
 		for indices := range slices.Chunk(choose(r), longest) {
-			all = append(all, reel{run.Frames, indices, total})
+			all = append(all, chunk{run.Frames, indices, total})
 			total += len(indices)
 		}
 	}
@@ -59,9 +42,9 @@ func ReadingCost(size image.Point, frames int) float64 {
 	return float64(frames) * (2e-5 + 2e-9*float64(size.X*size.Y))
 }
 
-// scan reads reels on all cores, and shrinks each frame to a picture. It gives visit each picture,
-// with its number among those of all the reels.
-func (f *Set) scan(stage string, all []reel, visit func(i int, picture []float32)) error {
+// scan reads chunks on all cores, and shrinks each frame to a picture. It gives visit each picture,
+// with its number among those of all the chunks.
+func (f *Set) scan(stage string, all []chunk, visit func(i int, picture []float32)) error {
 	const reportEvery = 100
 	resampler := f.Framing.NewResampler()
 	failures := make([]error, len(all))
@@ -91,7 +74,7 @@ func (f *Set) Measure(set dataset.Set, fn nets.Mapping) (*numeric.Table, error) 
 	if err != nil {
 		return nil, err
 	}
-	all, total := reels(set, func(r int) []int { return dataset.Range(0, set.Runs[r].Len()) })
+	all, total := chunks(set, func(r int) []int { return dataset.Range(0, set.Runs[r].Len()) })
 	t := &numeric.Table{Width: len(compiled.Result(0))}
 	t.Floats = make([]float32, total*t.Width)
 	clones := compiled.Share()
@@ -120,16 +103,16 @@ type Set struct {
 	Train, Validation *Sample
 }
 
-// albumSize is the most training frames that are kept in memory, at about 25 kB each. Large frames
+// sampleSize is the most training frames that are kept in memory, at about 25 kB each. Large frames
 // take long to decode, so fewer of them are read.
-func albumSize(frame image.Point) int {
+func sampleSize(frame image.Point) int {
 	return max(3000, min(12000, int(6e9/float64(frame.X*frame.Y))))
 }
 
-// Cost is that of reading a job's albums, and then every frame.
+// Cost is that of reading a job's samples, and then every frame.
 func Cost(data dataset.Split) float64 {
 	size, frames := data.Train.Runs[0].Frames.Size(), data.Train.Len()+data.Validation.Len()
-	return ReadingCost(size, min(frames, albumSize(size))+frames)
+	return ReadingCost(size, min(frames, sampleSize(size))+frames)
 }
 
 // Read finds the part of a job's frames in which anything moves, and samples them.
@@ -143,10 +126,10 @@ func Read(j *recipe.Job) (*Set, error) {
 		return nil, err
 	}
 	f := &Set{job: j, Framing: framing, Backdrop: vision.Backdrop{Size: framing.Picture, Colours: framing.NewResampler().Background()}}
-	if f.Train, err = f.readAlbum(j.Data.Train, albumSize(framing.Size)); err != nil {
+	if f.Train, err = f.readSample(j.Data.Train, sampleSize(framing.Size)); err != nil {
 		return nil, err
 	}
-	if f.Validation, err = f.readAlbum(j.Data.Validation, albumSize(framing.Size)/10); err != nil {
+	if f.Validation, err = f.readSample(j.Data.Validation, sampleSize(framing.Size)/10); err != nil {
 		return nil, err
 	}
 	f.Backdrop.Contrast = contrast(f.Train.Thumbnails)
@@ -179,4 +162,21 @@ func checkLength(data dataset.Split) error {
 	}
 	return fmt.Errorf("the recordings are too short: their %d frames leave %d in a row to train on and %d to hold out, and each needs %d: record a clip of at least %d frames",
 		data.Train.Len()+data.Validation.Len(), longest(data.Train), longest(data.Validation), BurstLength, enough)
+}
+
+// ReadPictures reads up to about count of a set's pictures, evenly spaced, as bytes.
+func (f *Set) ReadPictures(set dataset.Set, count int) (*numeric.Table, error) {
+	every, seen := set.Len()/count+1, -1
+	all, total := chunks(set, func(r int) []int {
+		return slices.DeleteFunc(dataset.Range(0, set.Runs[r].Len()), func(int) bool {
+			seen++
+			return seen%every != 0
+		})
+	})
+	t := &numeric.Table{Width: f.Framing.PictureLen(), Bytes: make([]uint8, total*f.Framing.PictureLen())}
+	return t, f.scan("reading the frames", all, func(i int, picture []float32) {
+		for k, x := range picture {
+			t.Bytes[i*t.Width+k] = toByte(x)
+		}
+	})
 }

@@ -25,7 +25,7 @@ type Sample struct {
 	PerFrame int
 	// Rows is the place of each frame among all the frames of its set.
 	Rows []int32
-	// Bursts lists the frames that begin burstLength in a row.
+	// Bursts lists the frames that begin BurstLength in a row.
 	Bursts []int
 }
 
@@ -40,16 +40,16 @@ type Pixel struct {
 const (
 	// BurstLength is the number of frames in a fourth difference.
 	BurstLength = 5
-	// pixelsPerFrame is how many pixels a full album samples. One with few frames samples more.
+	// pixelsPerFrame is how many pixels a full sample keeps of each frame. One with few frames keeps more.
 	pixelsPerFrame = 1024
 )
 
-// readAlbum reads every frame of set or, if there are more than limit, evenly spaced stretches.
-func (f *Set) readAlbum(set dataset.Set, limit int) (*Sample, error) {
+// readSample reads every frame of set or, if there are more than limit, evenly spaced stretches.
+func (f *Set) readSample(set dataset.Set, limit int) (*Sample, error) {
 	a := &Sample{Thumbnail: f.Backdrop.Thumbnail()}
 	share := min(1, float64(limit)/float64(set.Len()))
 	owed, before := 1.0, 0
-	all, total := reels(set, func(r int) []int {
+	all, total := chunks(set, func(r int) []int {
 		var chosen []int
 		n := set.Runs[r].Len()
 		// Short stretches show the most poses, but a video is quick to skip through only in long leaps.
@@ -81,7 +81,7 @@ func (f *Set) readAlbum(set dataset.Set, limit int) (*Sample, error) {
 	})
 }
 
-// Feed is that of a number of thumbnails, to be passed through [levels].
+// Feed is that of a number of thumbnails, to be passed through [Levels].
 func (a *Sample) Feed(count int) fit.Feed {
 	return fit.Feed{Shape: []int{count, a.Thumbnail.Y, a.Thumbnail.X, 3}, Table: a.Thumbnails}
 }
@@ -89,16 +89,17 @@ func (a *Sample) Feed(count int) fit.Feed {
 // Levels brings bytes to the range from 0 to 1.
 func Levels(bytes *graph.Node) *graph.Node { return graph.MulScalar(bytes, 1.0/255) }
 
-// Tabulate applies f, a function of thumbnails [B, height, width, 3], to all of the album's.
+// Tabulate applies f, a function of thumbnails [B, height, width, 3], to all of the sample's.
 func (a *Sample) Tabulate(f nets.Mapping) (*numeric.Table, error) {
 	return fit.Map(func(s *nets.Scope, rows *graph.Node) *graph.Node {
 		return f(s, Levels(graph.Reshape(rows, a.Feed(-1).Shape...)))
 	}, a.Thumbnails)
 }
 
+// PixelsOf is the pixels that were drawn from a frame.
 func (a *Sample) PixelsOf(frame int) []Pixel { return a.pixels[frame*a.PerFrame:][:a.PerFrame] }
 
-// ShrinkToThumbnail is [nets.Pool] on the host, rounded to bytes.
+// ShrinkToThumbnail is [vision.Pool] on the host, rounded to bytes.
 func ShrinkToThumbnail(dst []uint8, picture []float32, backdrop vision.Backdrop) {
 	side, size := backdrop.Pooling(), backdrop.Thumbnail()
 	stride, last := 3*backdrop.Size.X, side-1

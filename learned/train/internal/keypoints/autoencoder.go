@@ -41,9 +41,9 @@ func (m *keypointModel) roughness(s *nets.Scope) *graph.Node {
 	return vision.PublishedNonlocal.Roughness(s, s.Node(m.detector.Large.Filters))
 }
 
-// stills is the misfit on single frames of an album, plus the filters' roughness at the given cost.
-func (m *keypointModel) stills(a *footage.Sample, samples int, roughness float64) fit.Objective {
-	c := newCanvas(m.painter, a)
+// frameLoss is the misfit on single frames of a sample, plus the filters' roughness at the given cost.
+func (m *keypointModel) frameLoss(a *footage.Sample, samples int, roughness float64) fit.Objective {
+	c := newPixelLoss(m.painter, a)
 	return fit.Objective{
 		Feeds: []fit.Feed{a.Feed(samples), c.feed(samples)},
 		Draw: func(rng *rand.Rand, _ float64, slots []fit.Slot) {
@@ -64,7 +64,7 @@ func (m *keypointModel) stills(a *footage.Sample, samples int, roughness float64
 // that has not yet found its link can lower it by giving up.
 func (m *keypointModel) bursts(samples int, roughness, jitter float64) fit.Objective {
 	a := m.footage.Train
-	c := newCanvas(m.painter, a)
+	c := newPixelLoss(m.painter, a)
 	const painted = (footage.BurstLength + 1) / 2
 	return fit.Objective{
 		Feeds: []fit.Feed{a.Feed(footage.BurstLength * samples), c.feed(painted * samples), {Shape: []int{1}}},
@@ -96,7 +96,7 @@ func (m *keypointModel) bursts(samples int, roughness, jitter float64) fit.Objec
 // learn runs a task of one phase on all the model's weights.
 func (m *keypointModel) learn(j *recipe.Job, stage string, cost float64, phase fit.Phase) error {
 	const samples, batches = 16, 6
-	heldOut, err := fit.MeanLoss(m.weights(), m.stills(m.footage.Validation, samples, 0), batches)
+	heldOut, err := fit.MeanLoss(m.weights(), m.frameLoss(m.footage.Validation, samples, 0), batches)
 	if err != nil {
 		return err
 	}
@@ -122,16 +122,16 @@ func (m *keypointModel) measureLeap() error {
 	return nil
 }
 
-// steadyCost is the cost of steady.
-const steadyCost = 5
+// fullCost is the cost of train.
+const fullCost = 5
 
-// steady trains the model in full, once it has found what moves.
-func (m *keypointModel) steady(j *recipe.Job, o Options) error {
+// train fits the model in full, once it has found what moves.
+func (m *keypointModel) train(j *recipe.Job, o Options) error {
 	keypoints, err := m.footage.Train.Tabulate(m.detector.Apply)
 	if err != nil {
 		return err
 	}
-	if err := newCanvas(m.painter, m.footage.Train).retouch(keypoints); err != nil {
+	if err := newPixelLoss(m.painter, m.footage.Train).refitBackground(keypoints); err != nil {
 		return err
 	}
 	jitter := recipe.Or(o.JitterPenalty, jitterPenalty)
@@ -139,7 +139,7 @@ func (m *keypointModel) steady(j *recipe.Job, o Options) error {
 		// The frames are so far apart that the penalty would hold the keypoints back from the rig.
 		jitter = 0
 	}
-	return m.learn(j, "following the keypoints", steadyCost, fit.Phase{Steps: 1200, Batch: 8, Objective: func(samples int) fit.Objective {
+	return m.learn(j, "following the keypoints", fullCost, fit.Phase{Steps: 1200, Batch: 8, Objective: func(samples int) fit.Objective {
 		return m.bursts(samples, recipe.Or(o.FilterPenalty, filterPenalty), jitter)
 	}})
 }

@@ -19,8 +19,8 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/vae"
 )
 
-// chart gives coordinates to the poses that keypoints take.
-type chart struct {
+// coordinates describe the poses that keypoints take.
+type coordinates struct {
 	dimension int
 	// project maps keypoints to codes, and unproject maps codes to keypoints, roughly.
 	project, unproject nets.Mapping
@@ -28,22 +28,22 @@ type chart struct {
 	space *projection.Space
 }
 
-// principalChart describes keypoints by as few of their principal components as tell all poses
+// principalCoordinates describes keypoints by as few of their principal components as tell all poses
 // apart. Dynamics then have no room to move a spare keypoint in ways that the rig cannot.
-func principalChart(keypoints *numeric.Table) (chart, error) {
+func principalCoordinates(keypoints *numeric.Table) (coordinates, error) {
 	sample := numeric.Thin(keypoints, 3000)
 	variances, vectors, err := numeric.PrincipalAxes(sample)
 	if err != nil {
-		return chart{}, err
+		return coordinates{}, err
 	}
 	mean, _ := numeric.Moments(sample)
 	scale := math.Sqrt(max(1e-12, variances[0]))
-	leading := func(count int) chart {
+	leading := func(count int) coordinates {
 		var axes []float32
 		for axis := range count {
 			axes = append(axes, numeric.Singles(mat.Col(nil, axis, vectors))...)
 		}
-		return chart{
+		return coordinates{
 			dimension: count,
 			project: func(s *nets.Scope, keypoints *graph.Node) *graph.Node {
 				return graph.MatMul(graph.Sub(keypoints, s.Row(mean)), graph.DivScalar(graph.Transpose(s.Const(axes, count, len(mean)), 0, 1), scale))
@@ -55,7 +55,7 @@ func principalChart(keypoints *numeric.Table) (chart, error) {
 	}
 	codes, err := fit.Map(leading(len(variances)).project, sample)
 	if err != nil {
-		return chart{}, err
+		return coordinates{}, err
 	}
 	// A large component stays even if the others fix it, since they do so badly at the rare extremes.
 	const large = 0.01
@@ -66,9 +66,9 @@ func principalChart(keypoints *numeric.Table) (chart, error) {
 	return leading(kept), nil
 }
 
-// variationalChart trains a VAE, in the job's latent space, on the principal chart's codes for the
+// variationalCoordinates trains a VAE, in the latent space of o, on the principal coordinates of the
 // keypoints of the training and validation frames.
-func variationalChart(j *recipe.Job, o vae.Options, principal chart, train, validation *numeric.Table) (chart, error) {
+func variationalCoordinates(j *recipe.Job, o vae.Options, principal coordinates, train, validation *numeric.Table) (coordinates, error) {
 	t := &reduction.Snapshots{Header: format.Header{Outputs: slices.Repeat([]format.Channel{{Scale: 1}}, principal.dimension)}}
 	unordered := func(keypoints *numeric.Table) (*sequence.Paths, error) {
 		codes, err := fit.Map(principal.project, keypoints)
@@ -77,22 +77,22 @@ func variationalChart(j *recipe.Job, o vae.Options, principal chart, train, vali
 	}
 	var err error
 	if t.Train, err = unordered(train); err != nil {
-		return chart{}, err
+		return coordinates{}, err
 	}
 	if t.Validation, err = unordered(validation); err != nil {
-		return chart{}, err
+		return coordinates{}, err
 	}
 	// The VAE is no model of the frames by itself, so nobody is shown it.
 	o.Dynamics = dynamics.None
 	c, err := vae.Choose(j.On(j.Data), t, o)
 	if err != nil {
-		return chart{}, err
+		return coordinates{}, err
 	}
 	v, err := c.Train()
 	if err != nil {
-		return chart{}, err
+		return coordinates{}, err
 	}
-	return chart{
+	return coordinates{
 		dimension: v.Code,
 		project: func(s *nets.Scope, keypoints *graph.Node) *graph.Node {
 			return v.Encode(s, principal.project(s, keypoints))

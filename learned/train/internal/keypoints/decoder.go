@@ -16,10 +16,10 @@ import (
 // decoderCost is the cost of learnDecoder.
 const decoderCost = 1.5
 
-// repaint is the misfit of an album's frames when they are painted from codes, which has a row
-// for every frame of the album's set.
+// repaint is the misfit of a sample's frames when they are painted from codes, which has a row
+// for every frame of the sample's set.
 func (m *cpae) repaint(a *footage.Sample, codes *numeric.Table, samples int) fit.Objective {
-	c := newCanvas(m.painter, a)
+	c := newPixelLoss(m.painter, a)
 	return fit.Objective{
 		Feeds: []fit.Feed{{Shape: []int{samples, codes.Width}, Table: codes}, c.feed(samples)},
 		Draw: func(rng *rand.Rand, _ float64, slots []fit.Slot) {

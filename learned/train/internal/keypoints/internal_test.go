@@ -81,7 +81,7 @@ func poses(n int, keypoints func(a, b float64) []float64) *numeric.Table {
 	return numeric.SingleRows(rows)
 }
 
-func TestChartKeepsTheComponentsThatTellPosesApart(t *testing.T) {
+func TestCodeKeepsTheComponentsThatTellPosesApart(t *testing.T) {
 	for _, c := range []struct {
 		name       string
 		keypoints  func(a, b float64) []float64
@@ -96,8 +96,8 @@ func TestChartKeepsTheComponentsThatTellPosesApart(t *testing.T) {
 		}, 4, false},
 	} {
 		keypoints := poses(2000, c.keypoints)
-		if chart, err := principalChart(keypoints); err != nil || chart.dimension != c.dimension {
-			t.Errorf("%s: %d dimensions and the error %v; want %d", c.name, chart.dimension, err, c.dimension)
+		if coordinates, err := principalCoordinates(keypoints); err != nil || coordinates.dimension != c.dimension {
+			t.Errorf("%s: %d dimensions and the error %v; want %d", c.name, coordinates.dimension, err, c.dimension)
 		}
 		if got := alongCurve(keypoints); got != c.alongCurve {
 			t.Errorf("%s: along a curve is %v", c.name, got)

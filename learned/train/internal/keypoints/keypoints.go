@@ -28,16 +28,16 @@ import (
 // cpae is the model while it is trained.
 type cpae struct {
 	*keypointModel
-	options Options
-	header  format.Header
-	chart   chart
+	options     Options
+	header      format.Header
+	coordinates coordinates
 	// alongCurve says that the poses have one degree of freedom.
 	alongCurve bool
 	// refiner corrects a code from glimpses round the keypoints, and gains bring each of its
 	// inputs to a size of about 1. It is nil until the dynamics are learned.
 	refiner nets.MLP
 	gains   []float32
-	// lift restores what the chart leaves out of the keypoints.
+	// lift restores what the code leaves out of the keypoints.
 	lift   nets.MLP
 	motion *rollout.Learner
 }
@@ -48,7 +48,7 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 	if m.header.Interval == 0 {
 		return nil, errors.New("frames need times to learn motion from: give their rate")
 	}
-	j.Expect(footage.Cost(j.Data) + searchCost + steadyCost + planMotion(j, o, false).cost + decoderCost)
+	j.Expect(footage.Cost(j.Data) + searchCost + fullCost + planMotion(j, o, false).cost + decoderCost)
 	f, err := footage.Read(j)
 	if err != nil {
 		return nil, err
@@ -58,14 +58,14 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 	if m.header.Inputs, err = sequence.Standardise(j.Data.Train.Inputs, j.Data.Train.Runs, sequence.InputsOf); err != nil {
 		return nil, err
 	}
-	if m.keypointModel, err = findKeypoints(j, o, f, steadyCost+tracing+planMotion(j, o, false).cost+decoderCost); err != nil {
+	if m.keypointModel, err = findKeypoints(j, o, f, fullCost+tracing+planMotion(j, o, false).cost+decoderCost); err != nil {
 		return nil, err
 	}
 	m.header.Keypoints = m.detector.Keypoints()
-	if err := m.steady(j, o); err != nil {
+	if err := m.train(j, o); err != nil {
 		return nil, err
 	}
-	if err := m.drawChart(j); err != nil {
+	if err := m.chooseCoordinates(j); err != nil {
 		return nil, err
 	}
 	plan := planMotion(j, o, m.alongCurve)
@@ -86,35 +86,35 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 		return nil, err
 	}
 	d := m.model()
-	if m.chart.space == nil || m.chart.space.IsFlat() {
+	if m.coordinates.space == nil || m.coordinates.space.IsFlat() {
 		d.Codes = sequence.Codes(j.Data, train, validation)
 	}
 	return d, d.Calibrate(train, validation, m.motion.Stride)
 }
 
-// drawChart chooses the code's coordinates.
-func (m *cpae) drawChart(j *recipe.Job) error {
+// chooseCoordinates chooses the code's coordinates.
+func (m *cpae) chooseCoordinates(j *recipe.Job) error {
 	keypoints, err := m.footage.Train.Tabulate(m.detector.Apply)
 	if err != nil {
 		return err
 	}
 	m.alongCurve = alongCurve(keypoints)
-	if m.chart, err = principalChart(keypoints); err != nil {
+	if m.coordinates, err = principalCoordinates(keypoints); err != nil {
 		return err
 	}
-	j.Note(fmt.Sprintf("the keypoints' poses fill %d dimensions", m.chart.dimension))
+	j.Note(fmt.Sprintf("the keypoints' poses fill %d dimensions", m.coordinates.dimension))
 	if o := m.options.VAE; o != nil {
 		m.header.Encoder = vae.Name
 		heldOut, err := m.footage.Validation.Tabulate(m.detector.Apply)
 		if err != nil {
 			return err
 		}
-		if m.chart, err = variationalChart(j, *o, m.chart, keypoints, heldOut); err != nil {
+		if m.coordinates, err = variationalCoordinates(j, *o, m.coordinates, keypoints, heldOut); err != nil {
 			return err
 		}
-		m.header.Manifold = cmp.Or(o.Description(), reduction.FlatSpace(m.chart.dimension))
+		m.header.Manifold = cmp.Or(o.Description(), reduction.FlatSpace(m.coordinates.dimension))
 	}
-	m.header.Code = m.chart.dimension
+	m.header.Code = m.coordinates.dimension
 	m.lift = nets.NewMLP(j.Rand, m.header.Code, 32, 32, keypoints.Width).Silent()
 	return nil
 }
@@ -123,7 +123,7 @@ func (m *cpae) drawChart(j *recipe.Job) error {
 func (m *cpae) features(s *nets.Scope, pictures *graph.Node) *graph.Node {
 	backdrop := m.footage.Backdrop
 	keypoints := m.detector.Apply(s, vision.Pool(pictures, backdrop.Pooling()))
-	return nets.Join(m.chart.project(s, keypoints), vision.Glimpses(s, backdrop, pictures, keypoints))
+	return nets.Join(m.coordinates.project(s, keypoints), vision.Glimpses(s, backdrop, pictures, keypoints))
 }
 
 // refine maps rows of features to codes.
@@ -135,7 +135,7 @@ func (m *cpae) refine(s *nets.Scope, rows *graph.Node) *graph.Node {
 	// The refiner's steps must be as small as the errors that it takes out.
 	const reach = 0.05
 	change := graph.MulScalar(m.refiner.Apply(s, graph.Mul(rows, s.Row(m.gains))), reach)
-	if space := m.chart.space; space != nil {
+	if space := m.coordinates.space; space != nil {
 		return space.Code(s, graph.Add(space.Standard(s, codes), change))
 	}
 	return graph.Add(codes, change)
@@ -143,7 +143,7 @@ func (m *cpae) refine(s *nets.Scope, rows *graph.Node) *graph.Node {
 
 // place maps codes to the painter's keypoints.
 func (m *cpae) place(s *nets.Scope, codes *graph.Node) *graph.Node {
-	return graph.Add(m.chart.unproject(s, codes), graph.MulScalar(m.lift.Apply(s, codes), 0.5))
+	return graph.Add(m.coordinates.unproject(s, codes), graph.MulScalar(m.lift.Apply(s, codes), 0.5))
 }
 
 // trace measures the features of every frame.

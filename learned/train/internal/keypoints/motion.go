@@ -48,8 +48,8 @@ func (m *cpae) learnMotion(j *recipe.Job, plan motionPlan, train, validation *se
 		return err
 	}
 	m.motion.Train, m.motion.Refine = train, m.refine
-	if m.chart.space != nil {
-		m.motion.Dynamics = dynamics.Constrain(m.motion.Dynamics, *m.chart.space)
+	if m.coordinates.space != nil {
+		m.motion.Dynamics = dynamics.Constrain(m.motion.Dynamics, *m.coordinates.space)
 	}
 	const refinerWidth = 64
 	m.refiner = nets.NewMLP(j.Rand, train.Rows.Width, refinerWidth, refinerWidth, m.header.Code).Silent()

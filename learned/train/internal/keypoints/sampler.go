@@ -8,9 +8,9 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/footage"
 )
 
-// sampler feeds a loss with an album's sampled pixels.
+// sampler feeds a loss with a sample's pixels.
 type sampler struct {
-	album      *footage.Sample
+	sample     *footage.Sample
 	background []float32
 	// xs and ys are the positions of a picture's columns and rows.
 	xs, ys []float32
@@ -36,9 +36,9 @@ func (c sampler) feed(pictures int) fit.Feed {
 	return fit.Feed{Shape: []int{planeCount, pictures, paintedPixels}}
 }
 
-// draw fills picture b of a feed with pixels from all over one of the album's frames.
+// draw fills picture b of a feed with pixels from all over one of the sample's frames.
 func (c sampler) draw(rng *rand.Rand, feed []float32, b, frame int) {
-	pixels := c.album.PixelsOf(frame)
+	pixels := c.sample.PixelsOf(frame)
 	for i := range paintedPixels {
 		c.put(feed, b*paintedPixels+i, pixels[(i*len(pixels)+rng.IntN(len(pixels)))/paintedPixels])
 	}

@@ -27,8 +27,10 @@ const (
 // findKeypoints tries models briefly, and keeps the one with the fewest keypoints that explains
 // the held-out frames about as well as any.
 //
-// It first tries detectors guided by linkages of more and more bars. If none explains the frames,
-// it also tries detectors that assume nothing, each from two starts, since some starts never find a part.
+// It first tries detectors whose priors are linkages of more and more bars. While every model has
+// missed a part, each linkage is also found by the slower search over free bars, for as long as
+// that does better. If none explains the frames, it also tries detectors that assume nothing, each
+// from two starts, since some starts never find a part.
 // The search has no fixed length, so it is told what the work after it costs.
 func findKeypoints(j *recipe.Job, o Options, f *footage.Set, costAfter float64) (*keypointModel, error) {
 	var tried []*keypointModel
@@ -37,29 +39,31 @@ func findKeypoints(j *recipe.Job, o Options, f *footage.Set, costAfter float64) 
 		tried = append(tried, m)
 		j.Expect(searchCost + costAfter)
 		err := m.learn(j, "finding what moves", 1, fit.Phase{Steps: 400, Batch: 16, Objective: func(samples int) fit.Objective {
-			return m.stills(f.Train, samples, recipe.Or(o.FilterPenalty, filterPenalty))
+			return m.frameLoss(f.Train, samples, recipe.Or(o.FilterPenalty, filterPenalty))
 		}})
 		// Keypoints alone make no model, so a stopped training has nothing to finish.
 		return cmp.Or(err, j.Context.Err(), m.measureLeap())
 	}
 	settled := func() bool { return len(tried) > 0 && slices.MinFunc(tried, byMisfit).misfit < explained }
 
-	surveyed, err := newSurveyedFootage(f)
+	poseSample, err := newPoseData(f)
 	if err != nil {
 		return nil, err
 	}
-	asked := o.Keypoints
+	asked, searchPays := o.Keypoints, true
 	for bars := 1; bars <= max(mostBars, asked/2) && !settled(); bars++ {
 		if asked > 0 && asked != 2*bars {
 			continue
 		}
-		k, err := fitSkeleton(j, surveyed, bars)
+		k, err := fitSkeleton(j, poseSample, bars)
 		if err == nil {
-			err = try(vision.NewGuidedDetector(j.Rand, k.Surveyor))
+			err = try(vision.NewDetectorWithPrior(j.Rand, k.PoseRegressor))
 		}
-		if err == nil && bars == 2 && slices.MinFunc(tried, byMisfit).misfit > lost {
-			if k, err = k.rebuild(j, surveyed); err == nil {
-				err = try(vision.NewGuidedDetector(j.Rand, k.Surveyor))
+		// One bar has no joint to find.
+		if err == nil && bars > 1 && searchPays && slices.MinFunc(tried, byMisfit).misfit > lost {
+			if k, err = k.fromSearch(j, poseSample); err == nil {
+				err = try(vision.NewDetectorWithPrior(j.Rand, k.PoseRegressor))
+				searchPays = slices.MinFunc(tried, byMisfit) == tried[len(tried)-1]
 			}
 		}
 		if err != nil {
@@ -75,7 +79,7 @@ func findKeypoints(j *recipe.Job, o Options, f *footage.Set, costAfter float64) 
 	}
 	for i := 0; i < len(counts) && !settled(); i++ {
 		detector := vision.NewDetector(j.Rand, f.Backdrop, counts[i])
-		if err := lure(j, detector, surveyed.train); err != nil {
+		if err := pretrain(j, detector, poseSample.train); err != nil {
 			return nil, err
 		}
 		if err := try(detector); err != nil {
@@ -87,13 +91,13 @@ func findKeypoints(j *recipe.Job, o Options, f *footage.Set, costAfter float64) 
 	return m, nil
 }
 
-// lure draws a new detector's keypoints onto whatever moves, by the distance from each keypoint to
+// pretrain draws a new detector's keypoints onto whatever moves, by the distance from each keypoint to
 // the nearest moving pixel and from each moving pixel to the nearest keypoint. From the middle of
 // the picture, a pixel error alone often never finds a small object.
-func lure(j *recipe.Job, detector *vision.Detector, from surveyed) error {
+func pretrain(j *recipe.Job, detector *vision.Detector, from poseSample) error {
 	objective := func(samples int) fit.Objective {
 		return fit.Objective{
-			Feeds: []fit.Feed{from.album.Feed(samples), {Shape: []int{samples, 1, 2, movingPixels}, Table: from.moving}},
+			Feeds: []fit.Feed{from.sample.Feed(samples), {Shape: []int{samples, 1, 2, movingPixels}, Table: from.moving}},
 			Draw:  fit.DrawTogether(from.moving.Len()),
 			Loss: func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
 				keypoints := graph.Reshape(detector.Apply(s, footage.Levels(feeds[0])), samples, -1, 2, 1)
@@ -113,18 +117,18 @@ func lure(j *recipe.Job, detector *vision.Detector, from surveyed) error {
 
 func byMisfit(a, b *keypointModel) int { return cmp.Compare(a.misfit, b.misfit) }
 
-// fault is the misfit, plus a little for keypoints that leap, as no dynamics can follow those.
-func (m *keypointModel) fault() float64 { return m.misfit + 0.1*m.leap }
+// score is the misfit, plus a little for keypoints that leap, as no dynamics can follow those.
+func (m *keypointModel) score() float64 { return m.misfit + 0.1*m.leap }
 
-func byFault(a, b *keypointModel) int { return cmp.Compare(a.fault(), b.fault()) }
+func byScore(a, b *keypointModel) int { return cmp.Compare(a.score(), b.score()) }
 
 // simplest is the model with the fewest keypoints among those that are nearly the best.
 func simplest(models []*keypointModel) *keypointModel {
 	// Noise adds to every misfit alike, so the allowance stops growing with them.
-	least := slices.MinFunc(models, byFault).fault()
+	least := slices.MinFunc(models, byScore).score()
 	enough := least + min(0.12*least, 0.04)
-	good := slices.DeleteFunc(slices.Clone(models), func(m *keypointModel) bool { return m.fault() > enough })
+	good := slices.DeleteFunc(slices.Clone(models), func(m *keypointModel) bool { return m.score() > enough })
 	return slices.MinFunc(good, func(a, b *keypointModel) int {
-		return cmp.Or(a.detector.Keypoints()-b.detector.Keypoints(), byFault(a, b))
+		return cmp.Or(a.detector.Keypoints()-b.detector.Keypoints(), byScore(a, b))
 	})
 }

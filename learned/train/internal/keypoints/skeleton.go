@@ -13,14 +13,14 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
 
-// skeleton starts a surveyor off, by making the pixels that differ from the backdrop likely under
+// skeleton starts a pose regressor off, by making the pixels that differ from the backdrop likely under
 // a mixture of its bars. Unlike a pixel error, that pulls a bar towards a thin rod from anywhere.
 type skeleton struct {
-	*vision.Surveyor
+	*vision.PoseRegressor
 	// Each bar has a mean half-length, and the logarithms of its width and of its share of the pixels.
 	length, width, share *nets.Weight
-	// grip is the cost of a distance between the bars' centroid and the pixels'.
-	grip float64
+	// centroidCost is the cost of a distance between the bars' centroid and the pixels'.
+	centroidCost float64
 	// score is the held-out loss.
 	score float64
 }
@@ -28,40 +28,40 @@ type skeleton struct {
 // stiffness is the cost of a change in a bar's length, once the bars have found their rods.
 const stiffness = 3.0
 
-func newSkeleton(rng *rand.Rand, survey vision.Survey, bars int) *skeleton {
-	return &skeleton{Surveyor: vision.NewSurveyor(rng, survey, bars), length: nets.Zeros(bars), width: nets.Zeros(bars), share: nets.Zeros(bars), grip: 10}
+func newSkeleton(rng *rand.Rand, slow vision.SlowFeatures, bars int) *skeleton {
+	return &skeleton{PoseRegressor: vision.NewPoseRegressor(rng, slow, bars), length: nets.Zeros(bars), width: nets.Zeros(bars), share: nets.Zeros(bars), centroidCost: 10}
 }
 
-// sketch trains the linear map alone. At first it sees only the slowest responses, which leave it
+// fitLinear trains the linear map alone. At first it sees only the slowest features, which leave it
 // no room for a tear, across which two bars would trade places.
-func (k *skeleton) sketch(j *recipe.Job, f *surveyedFootage) error {
+func (k *skeleton) fitLinear(j *recipe.Job, f *poseData) error {
 	const slowest = 10
-	all := float64(f.train.responses.Width)
+	all := float64(f.train.features.Width)
 	open := func(progress float64) float64 { return slowest * math.Pow(all/slowest, min(1, max(0, 2*progress-0.6))) }
 	weights := slices.Concat(k.Linear.Weights(), k.Halves.Weights())
 	return k.learn(j, f, weights, k.Linear.Apply, open, 0.02, 1200, stiffness/30)
 }
 
-// sharpen trains the network.
-func (k *skeleton) sharpen(j *recipe.Job, f *surveyedFootage) error {
+// fitNetwork trains the network.
+func (k *skeleton) fitNetwork(j *recipe.Job, f *poseData) error {
 	all := func(float64) float64 { return math.Inf(1) }
 	return k.learn(j, f, k.Weights(), k.Pose, all, 3e-3, 800, stiffness)
 }
 
-// learn fits weights, given the map from responses to a pose, how many responses are open to it
+// learn fits weights, given the map from features to a pose, how many features are open to it
 // as training goes on, and the cost of a change in a bar's length.
-func (k *skeleton) learn(j *recipe.Job, f *surveyedFootage, weights []*nets.Weight, pose nets.Mapping, open func(progress float64) float64, rate float64, steps int, stiffness float64) error {
-	objective := func(from surveyed, samples int) fit.Objective {
-		width := from.responses.Width
+func (k *skeleton) learn(j *recipe.Job, f *poseData, weights []*nets.Weight, pose nets.Mapping, open func(progress float64) float64, rate float64, steps int, stiffness float64) error {
+	objective := func(from poseSample, samples int) fit.Objective {
+		width := from.features.Width
 		return fit.Objective{
-			Feeds: []fit.Feed{{Shape: []int{samples, width}, Table: from.responses}, {Shape: []int{1, width}}, {Shape: []int{samples, 2, movingPixels}, Table: from.moving}},
+			Feeds: []fit.Feed{{Shape: []int{samples, width}, Table: from.features}, {Shape: []int{1, width}}, {Shape: []int{samples, 2, movingPixels}, Table: from.moving}},
 			Draw: func(rng *rand.Rand, progress float64, slots []fit.Slot) {
 				count := open(progress)
 				for i := range width {
 					slots[1].Values[i] = float32(min(1, max(0, count-float64(i))))
 				}
 				for b := range samples {
-					frame := rng.IntN(from.responses.Len())
+					frame := rng.IntN(from.features.Len())
 					slots[0].Rows[b] = int32(frame)
 					slots[2].Rows[b] = int32(frame)
 				}
@@ -114,18 +114,18 @@ func (k *skeleton) loss(s *nets.Scope, keypoints, pixels *graph.Node, stiffness 
 	loss := graph.Neg(overPixels(graph.Log(graph.AddScalar(graph.ReduceSum(density, 0), clutter))))
 	for axis := range 2 {
 		slip := overPixels(graph.ReduceSum(graph.Mul(shares, offset[axis]), 0))
-		loss = graph.Add(loss, graph.MulScalar(graph.Square(slip), k.grip))
+		loss = graph.Add(loss, graph.MulScalar(graph.Square(slip), k.centroidCost))
 	}
 	stretch := graph.Sub(graph.Sqrt(length2), perBar(s.Node(k.length)))
 	return graph.Add(loss, graph.MulScalar(graph.ReduceMean(graph.Square(stretch), 0, 2), stiffness))
 }
 
 // fitSkeleton fits a number of bars, from the best of a few starts.
-func fitSkeleton(j *recipe.Job, f *surveyedFootage, bars int) (*skeleton, error) {
+func fitSkeleton(j *recipe.Job, f *poseData, bars int) (*skeleton, error) {
 	var best *skeleton
 	for range 2 * bars {
-		k := newSkeleton(j.Rand, f.survey, bars)
-		if err := k.sketch(j, f); err != nil {
+		k := newSkeleton(j.Rand, f.slow, bars)
+		if err := k.fitLinear(j, f); err != nil {
 			return nil, err
 		}
 		if best == nil || k.score < best.score {
@@ -133,9 +133,9 @@ func fitSkeleton(j *recipe.Job, f *surveyedFootage, bars int) (*skeleton, error)
 		}
 	}
 	if bars > 1 {
-		if err := best.untangle(j, f.train); err != nil {
+		if err := best.correctPoses(j, f.train); err != nil {
 			return nil, err
 		}
 	}
-	return best, best.sharpen(j, f)
+	return best, best.fitNetwork(j, f)
 }

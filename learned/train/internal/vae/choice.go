@@ -39,10 +39,10 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 
 // Choice is a search, by short trials, for what a job's model leaves open.
 type Choice struct {
-	job   *recipe.Job
-	data  *reduction.Snapshots
-	guide *guide
-	best  design
+	job       *recipe.Job
+	data      *reduction.Snapshots
+	alignment *alignment
+	best      design
 	// Score is the best design's long-run error after its trial, or 0 if nothing was open.
 	Score float64
 }
@@ -66,13 +66,13 @@ func Choose(j *recipe.Job, t *reduction.Snapshots, o Options) (*Choice, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.best, c.guide = middle, newGuide(j, t, middle.manifold)
+	c.best, c.alignment = middle, newAlignment(j, t, middle.manifold)
 	if len(kinds) > 1 {
 		var designs []design
 		for _, middle.dynamicsKind = range kinds {
 			designs = append(designs, middle)
 		}
-		if err := c.race(slices.DeleteFunc(designs, func(d design) bool { return d.suits(t) != nil })); err != nil {
+		if err := c.compare(slices.DeleteFunc(designs, func(d design) bool { return d.suits(t) != nil })); err != nil {
 			return nil, err
 		}
 	}
@@ -83,7 +83,7 @@ func Choose(j *recipe.Job, t *reduction.Snapshots, o Options) (*Choice, error) {
 				return nil, err
 			}
 		}
-		err = c.race(designs)
+		err = c.compare(designs)
 	}
 	return c, err
 }
@@ -98,11 +98,11 @@ func triedSizes(t *reduction.Snapshots) []int {
 	return slices.DeleteFunc([]int{1, 2, 3, 4, 8, 16}, func(n int) bool { return n > 1 && n >= width })
 }
 
-// race gives each design a trial, and keeps the first that no later one clearly beats.
-func (c *Choice) race(designs []design) error {
+// compare gives each design a trial, and keeps the first that no later one clearly beats.
+func (c *Choice) compare(designs []design) error {
 	c.Score = math.Inf(1)
 	for _, d := range designs {
-		v, err := startVAE(c.job, c.data, d, c.guide)
+		v, err := startVAE(c.job, c.data, d, c.alignment)
 		if errors.Is(err, errTooShort) {
 			continue
 		} else if err != nil {

@@ -16,9 +16,9 @@ import (
 )
 
 // startVAE is a new VAE whose parts have been fitted one at a time: the encoder and decoder, to g if
-// there is a guide, and then the dynamics. Beside dynamics that do not move yet, an encoder learns to
+// there is an alignment, and then the dynamics. Beside dynamics that do not move yet, an encoder learns to
 // hide the motion, and tears to do so.
-func startVAE(j *recipe.Job, t *reduction.Snapshots, d design, g *guide) (*Autoencoder, error) {
+func startVAE(j *recipe.Job, t *reduction.Snapshots, d design, g *alignment) (*Autoencoder, error) {
 	v, err := newVAE(j, t, d)
 	if err != nil {
 		return nil, err
@@ -48,9 +48,9 @@ func warmUp(j *recipe.Job, stage string, weights []*nets.Weight, rate float64, o
 	return err
 }
 
-// startCoders fits the encoder to the guide's codes and the decoder to its rows. With no guide they
+// startCoders fits the encoder to the alignment's codes and the decoder to its rows. With no alignment they
 // only learn to undo each other.
-func (v *Autoencoder) startCoders(j *recipe.Job, g *guide) error {
+func (v *Autoencoder) startCoders(j *recipe.Job, g *alignment) error {
 	tables := []*numeric.Table{v.Train.Rows}
 	if g != nil {
 		tables = []*numeric.Table{g.rows, g.codes}

@@ -14,15 +14,15 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/reduction"
 )
 
-// guide is a layout of some training rows on a manifold, from which a VAE starts. Training moves
+// alignment is a layout of some training rows on a manifold, from which a VAE starts. Training moves
 // codes only a little at a time, so it cannot change how an encoder winds round a torus.
-type guide struct {
+type alignment struct {
 	rows, codes *numeric.Table
 	distortion  float64
 }
 
-// newGuide is nil for Rⁿ, which any start suits.
-func newGuide(j *recipe.Job, t *reduction.Snapshots, m manifold.Manifold) *guide {
+// newAlignment is nil for Rⁿ, which any start suits.
+func newAlignment(j *recipe.Job, t *reduction.Snapshots, m manifold.Manifold) *alignment {
 	const candidates, landmarks = 6000, 1000
 	if manifold.IsFlat(m) {
 		return nil
@@ -34,11 +34,11 @@ func newGuide(j *recipe.Job, t *reduction.Snapshots, m manifold.Manifold) *guide
 		rows = append(rows, all[i])
 	}
 	codes := manifold.Align(m, rows, j.Rand)
-	return &guide{numeric.SingleRows(rows), numeric.SingleRows(codes), manifold.Distortion(rows, codes)}
+	return &alignment{numeric.SingleRows(rows), numeric.SingleRows(codes), manifold.Distortion(rows, codes)}
 }
 
-// distortion is the encoder's, on the guide's rows.
-func (v *Autoencoder) distortion(g *guide) (float64, error) {
+// distortion is the encoder's, on the alignment's rows.
+func (v *Autoencoder) distortion(g *alignment) (float64, error) {
 	codes, err := fit.Map(func(s *nets.Scope, rows *graph.Node) *graph.Node { return v.Space.Standard(s, v.Encode(s, rows)) }, g.rows)
 	if err != nil {
 		return 0, err
@@ -46,10 +46,10 @@ func (v *Autoencoder) distortion(g *guide) (float64, error) {
 	return manifold.Distortion(numeric.DoubleRows(g.rows), numeric.DoubleRows(codes)), nil
 }
 
-// Train trains in full. If the encoder has then torn, it starts again from a fresh guide, and
+// Train trains in full. If the encoder has then torn, it starts again from a fresh alignment, and
 // keeps the try that is least distorted.
 func (c *Choice) Train() (best *Autoencoder, err error) {
-	j, t, d, g := c.job, c.data, c.best, c.guide
+	j, t, d, g := c.job, c.data, c.best, c.alignment
 	const tries = 3
 	least := math.Inf(1)
 	for try := 1; ; try++ {
@@ -70,13 +70,13 @@ func (c *Choice) Train() (best *Autoencoder, err error) {
 		if least < manifold.Torn || j.Context.Err() != nil {
 			return best, nil
 		}
-		// Where two guides and two trainings have all failed, the data have another shape.
+		// Where two alignments and two trainings have all failed, the data have another shape.
 		if try == tries || try > 1 && g.distortion > manifold.Torn {
 			j.Note(fmt.Sprintf("the data do not lie on %q without a tear or a fold (distortion %.1f): another manifold may suit them better", d.description, least))
 			return best, nil
 		}
 		j.Note(fmt.Sprintf("the encoder has torn or folded (distortion %.1f): starting again", distortion))
 		j.Expect(vaeCost)
-		g = newGuide(j, t, d.manifold)
+		g = newAlignment(j, t, d.manifold)
 	}
 }

@@ -14,48 +14,48 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
 
-// rebuild makes another skeleton of as many bars, for the footage on which a sketch fails: a clip
+// fromSearch makes another skeleton of as many bars, for the footage on which fitLinear fails: a clip
 // too short to show every pose, or a bar hinged so near its middle that its centre hardly moves.
 //
-// It poses free bars on each frame, finds the linkage that those poses obey, and teaches a
-// surveyor from the frames turned to every angle about the linkage's pivot.
-func (k *skeleton) rebuild(j *recipe.Job, f *surveyedFootage) (*skeleton, error) {
+// It poses free bars on each frame, finds the linkage that those poses obey, and trains a
+// pose regressor on the frames turned to every angle about the linkage's pivot.
+func (k *skeleton) fromSearch(j *recipe.Job, f *poseData) (*skeleton, error) {
 	bars := len(k.length.Values)
 	// Free bars start thin, and loosely held, so that each can slide to the ends of a rod.
-	const thinWidth, looseGrip = -2.5, 1
-	rebuilt := newSkeleton(j.Rand, k.Survey, bars)
-	rebuilt.grip = looseGrip
+	const thinWidth, lowCost = -2.5, 1
+	found := newSkeleton(j.Rand, k.SlowFeatures, bars)
+	found.centroidCost = lowCost
 	for i := range bars {
-		rebuilt.length.Values[i], rebuilt.width.Values[i] = slices.Max(k.length.Values), thinWidth
+		found.length.Values[i], found.width.Values[i] = slices.Max(k.length.Values), thinWidth
 	}
-	frames := diverseFrames(f.train.responses, posedFrames/2)
+	frames := diverseFrames(f.train.features, posedFrames/2)
 	var free *numeric.Table
 	for _, cost := range []float64{0, stiffness} {
 		var err error
-		free, err = rebuilt.search(f.train, frames, 4*bars, func(_ *nets.Scope, rows *graph.Node) *graph.Node {
+		free, err = found.search(f.train, frames, 4*bars, func(_ *nets.Scope, rows *graph.Node) *graph.Node {
 			return vision.BarEnds(nets.Halves(rows))
 		}, cost)
 		if err != nil {
 			return nil, err
 		}
-		rebuilt.measureBars(free)
+		found.measureBars(free)
 	}
 	var halves *numeric.Table
-	rebuilt.Halves = vision.StraightLevers(bars)
-	rebuilt.Centres, halves = findLinkage(free, j.Rand)
+	found.Halves = vision.StraightLevers(bars)
+	found.Centres, halves = findLinkage(free, j.Rand)
 
-	turned, poses := turnFrames(k.Survey.Backdrop, f.train.album, frames, halves, rebuilt.Centres.Offsets.Values, j.Rand)
+	turned, poses := turnFrames(k.SlowFeatures.Backdrop, f.train.sample, frames, halves, found.Centres.Offsets.Values, j.Rand)
 	var err error
-	if rebuilt.Survey, err = newSurvey(turned, k.Survey.Backdrop); err != nil {
+	if found.SlowFeatures, err = findSlowFeatures(turned, k.SlowFeatures.Backdrop); err != nil {
 		return nil, err
 	}
-	responses, err := turned.Tabulate(rebuilt.Survey.Apply)
+	features, err := turned.Tabulate(found.SlowFeatures.Apply)
 	if err != nil {
 		return nil, err
 	}
-	// Which way such a bar points is often misjudged, so the lessons must not insist on it.
+	// Which way such a bar points is often misjudged, so the labels must not insist on it.
 	const steps, reversal = 8000, 0.05
-	return rebuilt, rebuilt.teach(j, responses, poses, steps, reversal)
+	return found, found.regress(j, features, poses, steps, reversal)
 }
 
 // measureBars sets the lengths, shortest first, and the shares to those typical of free bars: rows

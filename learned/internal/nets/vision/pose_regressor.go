@@ -9,15 +9,15 @@ import (
 	"github.com/doppel/doppel/learned/internal/nets"
 )
 
-// Surveyor finds the ends of a linkage's bars from the whole of a thumbnail at once, where a
+// PoseRegressor finds the ends of a linkage's bars from the whole of a thumbnail at once, where a
 // [Detector] looks at what is near each keypoint. It suits parts that look alike from close by.
 //
 // A bar looks the same turned half round, so a network that placed its ends freely would swap
 // them in some poses. But every point of a planar linkage is a linear function of one vector a
 // link. So only those vectors, the pose, come from the picture.
-type Surveyor struct {
-	Survey Survey
-	// The pose, as x, y pairs, is Linear plus Net of the survey's responses.
+type PoseRegressor struct {
+	SlowFeatures SlowFeatures
+	// The pose, as x, y pairs, is Linear plus Net of the slow features.
 	Linear nets.Dense
 	Net    nets.MLP
 	// Centres gives each bar's centre, and Halves the vector from there to one of its ends.
@@ -42,51 +42,53 @@ func (l Levers) Apply(s *nets.Scope, vectors *graph.Node) *graph.Node {
 	return graph.Add(graph.Transpose(graph.Reshape(moved, 2*bars, -1), 0, 1), graph.Reshape(s.Node(l.Offsets), 1, -1))
 }
 
-// Survey is a bank of smooth filters as large as the picture: mixtures of wide Gaussians.
-type Survey struct {
+// SlowFeatures is a bank of smooth filters as large as the picture: mixtures of wide Gaussians.
+type SlowFeatures struct {
 	Backdrop Backdrop
-	// Mixtures maps [Blur] to responses that have mean 0 and deviation 1. Those that change most
+	// Mixtures maps [Blur] to features that have mean 0 and deviation 1. Those that change most
 	// slowly in time come first.
 	Mixtures nets.Dense
 }
 
 const (
 	// blurCells is the number of Gaussians along the longer side of a picture.
-	blurCells     = 12
-	surveyorWidth = 128
+	blurCells      = 12
+	regressorWidth = 128
 )
 
-// NewSurveyor starts with short bars near the middle, and with Net at zero. Its pose is the bars'
+// NewPoseRegressor starts with short bars near the middle, and with Net at zero. Its pose is the bars'
 // centres, which unlike their halves look different when reversed.
-func NewSurveyor(rng *rand.Rand, survey Survey, bars int) *Surveyor {
-	responses := len(survey.Mixtures.Bias.Values)
-	return &Surveyor{
-		Survey:  survey,
-		Linear:  nets.NewDense(rng, responses, 2*bars, 0.05),
-		Net:     nets.NewMLP(rng, responses, surveyorWidth, surveyorWidth, 2*bars).Silent(),
-		Centres: StraightLevers(bars),
-		Halves:  Levers{nets.Normal(rng, 1, bars, bars), nets.Zeros(2 * bars)},
+func NewPoseRegressor(rng *rand.Rand, slow SlowFeatures, bars int) *PoseRegressor {
+	features := len(slow.Mixtures.Bias.Values)
+	return &PoseRegressor{
+		SlowFeatures: slow,
+		Linear:       nets.NewDense(rng, features, 2*bars, 0.05),
+		Net:          nets.NewMLP(rng, features, regressorWidth, regressorWidth, 2*bars).Silent(),
+		Centres:      StraightLevers(bars),
+		Halves:       Levers{nets.Normal(rng, 1, bars, bars), nets.Zeros(2 * bars)},
 	}
 }
 
-// Keypoints is how many the surveyor finds.
-func (d *Surveyor) Keypoints() int { return len(d.Halves.Offsets.Values) }
+// Keypoints is how many the pose regressor finds.
+func (d *PoseRegressor) Keypoints() int { return len(d.Halves.Offsets.Values) }
 
 // Weights lists what training changes.
-func (d *Surveyor) Weights() []*nets.Weight { return append(d.Net.Weights(), d.Halves.Weights()...) }
-
-// Apply maps thumbnails [B, height, width, 3] to keypoints [B, 2·keypoints].
-func (d *Surveyor) Apply(s *nets.Scope, thumbnails *graph.Node) *graph.Node {
-	return d.Ends(s, d.Pose(s, d.Survey.Apply(s, thumbnails)))
+func (d *PoseRegressor) Weights() []*nets.Weight {
+	return append(d.Net.Weights(), d.Halves.Weights()...)
 }
 
-// Pose maps responses to the pose [B, 2·bars].
-func (d *Surveyor) Pose(s *nets.Scope, responses *graph.Node) *graph.Node {
-	return graph.Add(d.Linear.Apply(s, responses), graph.MulScalar(d.Net.Apply(s, responses), 0.1))
+// Apply maps thumbnails [B, height, width, 3] to keypoints [B, 2·keypoints].
+func (d *PoseRegressor) Apply(s *nets.Scope, thumbnails *graph.Node) *graph.Node {
+	return d.Ends(s, d.Pose(s, d.SlowFeatures.Apply(s, thumbnails)))
+}
+
+// Pose maps features to the pose [B, 2·bars].
+func (d *PoseRegressor) Pose(s *nets.Scope, features *graph.Node) *graph.Node {
+	return graph.Add(d.Linear.Apply(s, features), graph.MulScalar(d.Net.Apply(s, features), 0.1))
 }
 
 // Ends maps a pose to keypoints, as x, y pairs: one end of every bar, and then the other.
-func (d *Surveyor) Ends(s *nets.Scope, pose *graph.Node) *graph.Node {
+func (d *PoseRegressor) Ends(s *nets.Scope, pose *graph.Node) *graph.Node {
 	return BarEnds(d.Centres.Apply(s, pose), d.Halves.Apply(s, pose))
 }
 
@@ -95,8 +97,8 @@ func BarEnds(centres, halves *graph.Node) *graph.Node {
 	return nets.Join(graph.Sub(centres, halves), graph.Add(centres, halves))
 }
 
-// Apply maps thumbnails [B, height, width, 3] to the filters' responses [B, responses].
-func (v Survey) Apply(s *nets.Scope, thumbnails *graph.Node) *graph.Node {
+// Apply maps thumbnails [B, height, width, 3] to their features [B, features].
+func (v SlowFeatures) Apply(s *nets.Scope, thumbnails *graph.Node) *graph.Node {
 	return v.Mixtures.Apply(s, Blur(s, v.Backdrop, thumbnails))
 }
 

@@ -10,36 +10,36 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/footage"
 )
 
-// canvas measures how a painter paints an album's sampled pixels.
-type canvas struct {
+// pixelLoss measures how a painter paints a sample's pixels.
+type pixelLoss struct {
 	sampler
 	painter *vision.Painter
 }
 
-func newCanvas(painter *vision.Painter, a *footage.Sample) canvas {
-	return canvas{newSampler(painter.Backdrop, a), painter}
+func newPixelLoss(painter *vision.Painter, a *footage.Sample) pixelLoss {
+	return pixelLoss{newSampler(painter.Backdrop, a), painter}
 }
 
 // paint gives the errors [3, B, P] and the opacities [1, B, P] of the pixels in a feed.
-func (c canvas) paint(s *nets.Scope, keypoints, feed *graph.Node) (miss, opacity *graph.Node) {
+func (c pixelLoss) paint(s *nets.Scope, keypoints, feed *graph.Node) (miss, opacity *graph.Node) {
 	colours, opacity := c.painter.Paint(s, keypoints,
 		nets.Planes(feed, positionPlanes, backgroundPlanes), nets.Planes(feed, backgroundPlanes, truthPlanes))
 	return graph.Sub(nets.Planes(feed, truthPlanes, weightPlane), colours), opacity
 }
 
 // misfit estimates the mean squared error of whole pictures, as a share of the mean picture's.
-func (c canvas) misfit(s *nets.Scope, keypoints, feed *graph.Node) *graph.Node {
+func (c pixelLoss) misfit(s *nets.Scope, keypoints, feed *graph.Node) *graph.Node {
 	miss, _ := c.paint(s, keypoints, feed)
 	weighted := graph.Mul(graph.Square(miss), nets.Planes(feed, weightPlane, planeCount))
 	contrast := c.painter.Backdrop.Contrast
 	return graph.DivScalar(graph.ReduceAllMean(weighted), contrast*contrast)
 }
 
-// retouch refits the painter's background by least squares, given the keypoints of each of the
-// album's frames. The median frame keeps an object wherever it rests for half the time.
-func (c canvas) retouch(keypoints *numeric.Table) error {
+// refitBackground refits the painter's background by least squares, given the keypoints of each of the
+// sample's frames. The median frame keeps an object wherever it rests for half the time.
+func (c pixelLoss) refitBackground(keypoints *numeric.Table) error {
 	feed := c.feed(1)
-	feed.Shape[2] = c.album.PerFrame
+	feed.Shape[2] = c.sample.PerFrame
 	paint, err := fit.Compile(nil, func(s *nets.Scope, args []*graph.Node) []*graph.Node {
 		miss, opacity := c.paint(s, args[0], args[1])
 		return []*graph.Node{miss, opacity}
@@ -51,7 +51,7 @@ func (c canvas) retouch(keypoints *numeric.Table) error {
 	pull, seen := make([]float32, len(background)), make([]float32, len(background)/3)
 	const framesUsed = 3000
 	for frame := 0; frame < keypoints.Len(); frame += 1 + keypoints.Len()/framesUsed {
-		pixels := c.album.PixelsOf(frame)
+		pixels := c.sample.PixelsOf(frame)
 		for i, p := range pixels {
 			c.put(paint.Arg(1), i, p)
 		}

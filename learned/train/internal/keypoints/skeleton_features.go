@@ -15,34 +15,34 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/footage"
 )
 
-// surveyedFootage is footage as a skeleton needs it.
-type surveyedFootage struct {
-	survey            vision.Survey
-	train, validation surveyed
+// poseData is footage as a skeleton needs it.
+type poseData struct {
+	slow              vision.SlowFeatures
+	train, validation poseSample
 }
 
-// surveyed is an album with two tables, each with a row for every frame.
-type surveyed struct {
-	album *footage.Sample
-	// responses are the survey's.
-	responses *numeric.Table
+// poseSample is a sample with two tables, each with a row for every frame.
+type poseSample struct {
+	sample *footage.Sample
+	// features are the slow ones.
+	features *numeric.Table
 	// moving has the x, and then the y, of movingPixels pixels that differ from the backdrop.
 	moving *numeric.Table
 }
 
 const movingPixels = 64
 
-func newSurveyedFootage(f *footage.Set) (*surveyedFootage, error) {
-	survey, err := newSurvey(f.Train, f.Backdrop)
+func newPoseData(f *footage.Set) (*poseData, error) {
+	slow, err := findSlowFeatures(f.Train, f.Backdrop)
 	if err != nil {
 		return nil, err
 	}
-	v := &surveyedFootage{survey, surveyed{album: f.Train}, surveyed{album: f.Validation}}
-	for _, part := range []*surveyed{&v.train, &v.validation} {
-		if part.responses, err = part.album.Tabulate(survey.Apply); err != nil {
+	v := &poseData{slow, poseSample{sample: f.Train}, poseSample{sample: f.Validation}}
+	for _, part := range []*poseSample{&v.train, &v.validation} {
+		if part.features, err = part.sample.Tabulate(slow.Apply); err != nil {
 			return nil, err
 		}
-		part.moving = findMoving(part.album, f.Backdrop)
+		part.moving = findMoving(part.sample, f.Backdrop)
 	}
 	return v, nil
 }
@@ -74,12 +74,12 @@ func findMoving(a *footage.Sample, backdrop vision.Backdrop) *numeric.Table {
 	return moving
 }
 
-// newSurvey finds the mixtures of blurred pixels that change most slowly from frame to frame.
+// findSlowFeatures finds the mixtures of blurred pixels that change most slowly from frame to frame.
 // This is slow feature analysis (Wiskott and Sejnowski, 2002): whiten, and then take the
 // eigenvectors of the covariance of the changes.
-func newSurvey(a *footage.Sample, backdrop vision.Backdrop) (vision.Survey, error) {
+func findSlowFeatures(a *footage.Sample, backdrop vision.Backdrop) (vision.SlowFeatures, error) {
 	const (
-		samples, mostResponses = 3000, 64
+		samples, mostFeatures = 3000, 64
 		// Components with less than this share of the first's variance are taken for noise.
 		faintest = 1e-4
 	)
@@ -87,21 +87,21 @@ func newSurvey(a *footage.Sample, backdrop vision.Backdrop) (vision.Survey, erro
 		return vision.Blur(s, backdrop, thumbnails)
 	})
 	if err != nil {
-		return vision.Survey{}, err
+		return vision.SlowFeatures{}, err
 	}
 	sample := numeric.Thin(blurred, samples)
 	variances, axes, err := numeric.PrincipalAxes(sample)
 	if err != nil {
-		return vision.Survey{}, err
+		return vision.SlowFeatures{}, err
 	}
 	kept := 1
-	for kept < min(mostResponses, len(variances)) && variances[kept] > faintest*variances[0] {
+	for kept < min(mostFeatures, len(variances)) && variances[kept] > faintest*variances[0] {
 		kept++
 	}
 	mixtures := mat.NewDense(blurred.Width, kept, nil)
 	mixtures.Apply(func(i, k int, _ float64) float64 { return axes.At(i, k) / math.Sqrt(max(variances[k], 1e-12)) }, mixtures)
 
-	// An album of frames in no order has no changes to sort by.
+	// A sample of frames in no order has no changes to sort by.
 	if len(a.Bursts) > 0 {
 		changes := &numeric.Table{Width: blurred.Width}
 		for _, frame := range numeric.Spaced(a.Bursts, samples) {
@@ -115,7 +115,7 @@ func newSurvey(a *footage.Sample, backdrop vision.Backdrop) (vision.Survey, erro
 		speeds.SymOuterK(1, whiteChanges.T())
 		var slow mat.EigenSym
 		if !slow.Factorize(&speeds, true) {
-			return vision.Survey{}, errors.New("the frames' changes are not finite")
+			return vision.SlowFeatures{}, errors.New("the frames' changes are not finite")
 		}
 		mixtures.Mul(mat.DenseCopyOf(mixtures), slow.RawQ())
 	}
@@ -126,5 +126,5 @@ func newSurvey(a *footage.Sample, backdrop vision.Backdrop) (vision.Survey, erro
 		layer.Matrix.Values[i] = float32(x)
 		layer.Bias.Values[i%kept] -= float32(x) * mean[i/kept]
 	}
-	return vision.Survey{Backdrop: backdrop, Mixtures: layer}, nil
+	return vision.SlowFeatures{Backdrop: backdrop, Mixtures: layer}, nil
 }

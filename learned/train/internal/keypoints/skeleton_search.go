@@ -16,16 +16,16 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
 
-// untangle mends the poses in which a skeleton's bars lie on the wrong rods. Gradients cannot, as
+// correctPoses mends the poses in which a skeleton's bars lie on the wrong rods. Gradients cannot, as
 // each such pose is a local minimum. But the bars' lengths and levers are known from the common
-// poses, so a search from many starts can pose any one frame, and the surveyor learns from those.
-func (k *skeleton) untangle(j *recipe.Job, train surveyed) error {
-	frames := diverseFrames(train.responses, posedFrames)
+// poses, so a search from many starts can pose any one frame, and the pose regressor learns from those.
+func (k *skeleton) correctPoses(j *recipe.Job, train poseSample) error {
+	frames := diverseFrames(train.features, posedFrames)
 	poses, err := k.search(train, frames, k.Keypoints(), k.Ends, stiffness)
 	if err != nil {
 		return err
 	}
-	return k.teach(j, numeric.PickRows(train.responses, frames), poses, 400, irreversible)
+	return k.regress(j, numeric.PickRows(train.features, frames), poses, 400, irreversible)
 }
 
 // posedFrames is how many frames are posed by searching.
@@ -34,17 +34,17 @@ const posedFrames = 600
 // irreversible is a cost of reversing a vector that never pays.
 const irreversible = 100
 
-// teach starts the surveyor's networks afresh, and fits them to give a pose for each row of
-// responses. In the second half of the steps they may reverse a vector of a pose, at a cost.
-func (k *skeleton) teach(j *recipe.Job, responses, poses *numeric.Table, steps int, reversal float64) error {
-	lessons := numeric.SideBySide(responses, poses, 0)
-	fresh := vision.NewSurveyor(j.Rand, k.Survey, len(k.length.Values))
+// regress starts the pose regressor's networks afresh, and fits them to give a pose for each row of
+// features. In the second half of the steps they may reverse a vector of a pose, at a cost.
+func (k *skeleton) regress(j *recipe.Job, features, poses *numeric.Table, steps int, reversal float64) error {
+	labelled := numeric.SideBySide(features, poses, 0)
+	fresh := vision.NewPoseRegressor(j.Rand, k.SlowFeatures, len(k.length.Values))
 	k.Linear, k.Net = fresh.Linear, fresh.Net
 	weights := slices.Concat(k.Linear.Weights(), k.Net.Weights())
 	objective := func(samples int, reversal float64) fit.Objective {
-		return fit.RowsOf(lessons, samples, func(s *nets.Scope, rows *graph.Node) *graph.Node {
-			pose := graph.Reshape(k.Pose(s, nets.Columns(rows, 0, responses.Width)), -1, 2)
-			wanted := graph.Reshape(nets.Columns(rows, responses.Width, lessons.Width), -1, 2)
+		return fit.RowsOf(labelled, samples, func(s *nets.Scope, rows *graph.Node) *graph.Node {
+			pose := graph.Reshape(k.Pose(s, nets.Columns(rows, 0, features.Width)), -1, 2)
+			wanted := graph.Reshape(nets.Columns(rows, features.Width, labelled.Width), -1, 2)
 			const soft = 0.02
 			return graph.ReduceAllMean(graph.Min(nets.Norm(graph.Sub(pose, wanted), soft), graph.AddScalar(nets.Norm(graph.Add(pose, wanted), soft), reversal)))
 		})
@@ -52,7 +52,7 @@ func (k *skeleton) teach(j *recipe.Job, responses, poses *numeric.Table, steps i
 	phase := func(reversal float64) fit.Phase {
 		return fit.Phase{Steps: steps / 2, Batch: 64, Objective: func(samples int) fit.Objective { return objective(samples, reversal) }}
 	}
-	// The lessons are only a start, so their own error picks the checkpoint.
+	// The labels are only a start, so their own error picks the checkpoint.
 	score, err := fit.MeanLoss(weights, objective(256, reversal), 2)
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ func (k *skeleton) teach(j *recipe.Job, responses, poses *numeric.Table, steps i
 
 // search finds, for each of the frames, the width numbers whose ends have the least loss. It uses
 // gradient descent from random starts.
-func (k *skeleton) search(from surveyed, frames []int, width int, ends nets.Mapping, stiffness float64) (*numeric.Table, error) {
+func (k *skeleton) search(from poseSample, frames []int, width int, ends nets.Mapping, stiffness float64) (*numeric.Table, error) {
 	const starts, firstStep, lastStep = 24, 0.4, 0.02
 	steps := 4 * width * width
 	descend, err := fit.Compile(nil, func(s *nets.Scope, args []*graph.Node) []*graph.Node {
