@@ -45,7 +45,7 @@ func (m model) with(adapt func(*train.Model, *dataset.Split)) model {
 
 // models has every encoder that has gradients, every kind of dynamics and every projection.
 var models = []model{
-	// Only an even number of keypoints can be the ends of a guide's bars.
+	// Only an even number of keypoints can be the ends of a linkage's bars.
 	ofFrames("CpAE with a linkage", "model.keypoints=2"),
 	ofFrames("CpAE with no linkage", "model.keypoints=3"),
 	ofFrames("VAE of frames, on a torus", "model.encoder=vae", "model.manifold=torus", "model.keypoints=3"),

@@ -2,6 +2,7 @@ package nets
 
 import "github.com/gomlx/gomlx/core/graph"
 
+// MeanSquare is that of all the values of x.
 func MeanSquare(x *graph.Node) *graph.Node { return graph.ReduceAllMean(graph.Square(x)) }
 
 // Capped is x where that is below limit, and limit where it is not or is NaN, as in a run that has blown up.

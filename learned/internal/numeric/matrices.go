@@ -8,6 +8,7 @@ import (
 
 // Tapes work in float32, and gonum and package manifold in float64. These carry numbers between them.
 
+// Doubles widens values.
 func Doubles(values []float32) []float64 {
 	converted := make([]float64, len(values))
 	for i, x := range values {
@@ -19,10 +20,12 @@ func Doubles(values []float32) []float64 {
 // MatrixOf copies t, which must have some rows.
 func MatrixOf(t *Table) *mat.Dense { return mat.NewDense(t.Len(), t.Width, Doubles(t.Floats)) }
 
+// DoubleRows copies t's rows.
 func DoubleRows(t *Table) [][]float64 {
 	return slices.Collect(slices.Chunk(Doubles(t.Floats), t.Width))
 }
 
+// SingleRows is a table of rows, of which there must be some.
 func SingleRows(rows [][]float64) *Table {
 	return &Table{Width: len(rows[0]), Floats: Singles(slices.Concat(rows...))}
 }

@@ -7,6 +7,7 @@ import (
 
 // These study how the rows of a table lie among each other, by brute force on a sample of them.
 
+// SquaredDistance is from a to the first len(a) values of b.
 func SquaredDistance(a, b []float32) float32 {
 	var sum float32
 	for i, x := range a {

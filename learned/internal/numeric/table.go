@@ -8,15 +8,29 @@ import (
 	"github.com/doppel/doppel/learned/dataset"
 )
 
-func Scaled(values []float64, factor float64) []float64 {
-	product := make([]float64, len(values))
-	for i, x := range values {
-		product[i] = factor * x
-	}
-	return product
+// Table is a matrix of either Floats or Bytes, row by row. A loss sees bytes as 0 to 255.
+type Table struct {
+	Width  int
+	Floats []float32
+	Bytes  []uint8
 }
 
-func Infinite(x float64) bool { return math.IsInf(x, 0) }
+// Len is the number of rows.
+func (t *Table) Len() int { return (len(t.Floats) + len(t.Bytes)) / t.Width }
+
+// Row is row i of a table of floats, not a copy.
+func (t *Table) Row(i int) []float32 { return t.Floats[i*t.Width : (i+1)*t.Width] }
+
+// Read fills dst from the table, beginning with the given row.
+func (t *Table) Read(dst []float32, row int) {
+	if t.Bytes == nil {
+		copy(dst, t.Floats[row*t.Width:])
+		return
+	}
+	for i, b := range t.Bytes[row*t.Width:][:len(dst)] {
+		dst[i] = float32(b)
+	}
+}
 
 // Spaced is at most count of the items, evenly spaced.
 func Spaced[T any](items []T, count int) []T {
@@ -75,7 +89,7 @@ func ScaleColumns(t *Table, factors []float32) {
 }
 
 // Typical is the mean length of t's rows, over the square root of its width: the size of a
-// Typical value, with little weight on outliers.
+// typical value, with little weight on outliers.
 func Typical(t *Table) float64 {
 	sum, origin := 0.0, make([]float32, t.Width)
 	for i := range t.Len() {
@@ -94,26 +108,14 @@ func TypicalOfColumns(t *Table) []float64 {
 	return sizes
 }
 
-// Table is a matrix of either Floats or Bytes, row by row. A loss sees bytes as 0 to 255.
-type Table struct {
-	Width  int
-	Floats []float32
-	Bytes  []uint8
+// Scaled is a copy of values, times factor.
+func Scaled(values []float64, factor float64) []float64 {
+	product := make([]float64, len(values))
+	for i, x := range values {
+		product[i] = factor * x
+	}
+	return product
 }
 
-// Len is the number of rows.
-func (t *Table) Len() int { return (len(t.Floats) + len(t.Bytes)) / t.Width }
-
-// Row is row i of a table of floats, not a copy.
-func (t *Table) Row(i int) []float32 { return t.Floats[i*t.Width : (i+1)*t.Width] }
-
-// Read fills dst from the table, beginning with the given row.
-func (t *Table) Read(dst []float32, row int) {
-	if t.Bytes == nil {
-		copy(dst, t.Floats[row*t.Width:])
-		return
-	}
-	for i, b := range t.Bytes[row*t.Width:][:len(dst)] {
-		dst[i] = float32(b)
-	}
-}
+// Infinite reports whether x is either infinity.
+func Infinite(x float64) bool { return math.IsInf(x, 0) }

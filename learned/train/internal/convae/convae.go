@@ -70,7 +70,7 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 	if err := m.learnAutoencoder(j); err != nil {
 		return nil, err
 	}
-	train, validation, err := m.trace(j)
+	train, validation, err := m.trace()
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 		return nil, err
 	}
 	d := m.model()
-	d.Codes = sequence.Codes(j.Data, train, validation)
+	d.Codes = sequence.Codes(m.footage.Data, train, validation)
 	if scheme, ok := m.motion.Dynamics.(*dynamics.Hybrid); ok {
 		return d, m.completeHybrid(j, d, scheme)
 	}
@@ -137,9 +137,9 @@ func (m *flatModel) embed(s *nets.Scope, pictures *graph.Node) *graph.Node {
 }
 
 // trace encodes every frame, and sets the mean and the spread.
-func (m *flatModel) trace(j *recipe.Job) (train, validation *sequence.Paths, err error) {
+func (m *flatModel) trace() (train, validation *sequence.Paths, err error) {
 	var tables [2]*numeric.Table
-	for i, set := range []dataset.Set{j.Data.Train, j.Data.Validation} {
+	for i, set := range []dataset.Set{m.footage.Data.Train, m.footage.Data.Validation} {
 		if tables[i], err = m.footage.Measure(set, m.embed); err != nil {
 			return nil, nil, err
 		}
@@ -155,7 +155,7 @@ func (m *flatModel) trace(j *recipe.Job) (train, validation *sequence.Paths, err
 			t.Floats[i] = (x - m.mean[i%t.Width]) / m.spread[i%t.Width]
 		}
 	}
-	return sequence.NewPaths(j.Data.Train, tables[0], m.header), sequence.NewPaths(j.Data.Validation, tables[1], m.header), nil
+	return sequence.NewPaths(m.footage.Data.Train, tables[0], m.header), sequence.NewPaths(m.footage.Data.Validation, tables[1], m.header), nil
 }
 
 func (m *flatModel) learnMotion(j *recipe.Job, train, validation *sequence.Paths) error {

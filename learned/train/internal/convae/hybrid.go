@@ -38,7 +38,7 @@ func (m *flatModel) checkHybridSize(j *recipe.Job) error {
 }
 
 // completeHybrid adds the second autoencoder to a scheme whose predictor is trained, calibrates its
-// draft, and then makes it go by way of frames, which is too slow to calibrate with.
+// model, and then makes it go by way of frames, which is too slow to calibrate with.
 func (m *flatModel) completeHybrid(j *recipe.Job, d *recipe.Model, scheme *dynamics.Hybrid) error {
 	if err := m.learnProjection(j, scheme); err != nil {
 		return err

@@ -97,6 +97,8 @@ func contrast(thumbnails *numeric.Table) float64 {
 
 // Set is the frames that an autoencoder is trained and validated on.
 type Set struct {
+	// Data are the job's, but with the training frames for validation too if little moves in the held-out ones.
+	Data              dataset.Split
 	job               *recipe.Job
 	Framing           *frame.Framing
 	Backdrop          vision.Backdrop
@@ -125,7 +127,7 @@ func Read(j *recipe.Job) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Set{job: j, Framing: framing, Backdrop: vision.Backdrop{Size: framing.Picture, Colours: framing.NewResampler().Background()}}
+	f := &Set{Data: j.Data, job: j, Framing: framing, Backdrop: vision.Backdrop{Size: framing.Picture, Colours: framing.NewResampler().Background()}}
 	if f.Train, err = f.readSample(j.Data.Train, sampleSize(framing.Size)); err != nil {
 		return nil, err
 	}
@@ -137,7 +139,7 @@ func Read(j *recipe.Job) (*Set, error) {
 	const telling = 0.4
 	if contrast(f.Validation.Thumbnails) < telling*f.Backdrop.Contrast {
 		j.Note("little moves in the held-out frames, so the training frames choose the checkpoints")
-		f.Validation, j.Data.Validation = f.Train, j.Data.Train
+		f.Validation, f.Data.Validation = f.Train, j.Data.Train
 	}
 	return f, nil
 }

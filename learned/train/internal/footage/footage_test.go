@@ -24,7 +24,7 @@ func TestStillHeldOutFramesDoNotChooseCheckpoints(t *testing.T) {
 		set := recipetest.Orbits()
 		heldOut := set.With([]dataset.Run{{Times: set.Runs[0].Times, Frames: frames}})
 		j := recipe.NewJob(t.Context(), dataset.Split{Train: set, Validation: heldOut}, &fit.Trainer{Effort: 1}, recipe.Watchers{})
-		if f, err := Read(j); err != nil || (f.Validation == f.Train) != replaced {
+		if f, err := Read(j); err != nil || (f.Validation == f.Train) != replaced || j.Data.Validation.Runs[0].Frames != frames {
 			t.Errorf("%T: want the training frames to stand in: %v; got the error %v", frames, replaced, err)
 		}
 	}

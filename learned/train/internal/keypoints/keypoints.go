@@ -70,7 +70,7 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 	}
 	plan := planMotion(j, o, m.alongCurve)
 	j.Expect(tracing + plan.cost + decoderCost)
-	train, validation, err := m.trace(j)
+	train, validation, err := m.trace()
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 	}
 	d := m.model()
 	if m.coordinates.space == nil || m.coordinates.space.IsFlat() {
-		d.Codes = sequence.Codes(j.Data, train, validation)
+		d.Codes = sequence.Codes(m.footage.Data, train, validation)
 	}
 	return d, d.Calibrate(train, validation, m.motion.Stride)
 }
@@ -147,16 +147,16 @@ func (m *cpae) place(s *nets.Scope, codes *graph.Node) *graph.Node {
 }
 
 // trace measures the features of every frame.
-func (m *cpae) trace(j *recipe.Job) (train, validation *sequence.Paths, err error) {
-	trainRows, err := m.footage.Measure(j.Data.Train, m.features)
+func (m *cpae) trace() (train, validation *sequence.Paths, err error) {
+	trainRows, err := m.footage.Measure(m.footage.Data.Train, m.features)
 	if err != nil {
 		return nil, nil, err
 	}
-	validationRows, err := m.footage.Measure(j.Data.Validation, m.features)
+	validationRows, err := m.footage.Measure(m.footage.Data.Validation, m.features)
 	if err != nil {
 		return nil, nil, err
 	}
-	return sequence.NewPaths(j.Data.Train, trainRows, m.header), sequence.NewPaths(j.Data.Validation, validationRows, m.header), nil
+	return sequence.NewPaths(m.footage.Data.Train, trainRows, m.header), sequence.NewPaths(m.footage.Data.Validation, validationRows, m.header), nil
 }
 
 func (m *cpae) model() *recipe.Model {

@@ -46,7 +46,7 @@ func findKeypoints(j *recipe.Job, o Options, f *footage.Set, costAfter float64) 
 	}
 	settled := func() bool { return len(tried) > 0 && slices.MinFunc(tried, byMisfit).misfit < explained }
 
-	poseSample, err := newPoseData(f)
+	features, err := newPoseData(f)
 	if err != nil {
 		return nil, err
 	}
@@ -55,13 +55,13 @@ func findKeypoints(j *recipe.Job, o Options, f *footage.Set, costAfter float64) 
 		if asked > 0 && asked != 2*bars {
 			continue
 		}
-		k, err := fitSkeleton(j, poseSample, bars)
+		k, err := fitSkeleton(j, features, bars)
 		if err == nil {
 			err = try(vision.NewDetectorWithPrior(j.Rand, k.PoseRegressor))
 		}
 		// One bar has no joint to find.
 		if err == nil && bars > 1 && searchPays && slices.MinFunc(tried, byMisfit).misfit > lost {
-			if k, err = k.fromSearch(j, poseSample); err == nil {
+			if k, err = k.fromSearch(j, features); err == nil {
 				err = try(vision.NewDetectorWithPrior(j.Rand, k.PoseRegressor))
 				searchPays = slices.MinFunc(tried, byMisfit) == tried[len(tried)-1]
 			}
@@ -79,7 +79,7 @@ func findKeypoints(j *recipe.Job, o Options, f *footage.Set, costAfter float64) 
 	}
 	for i := 0; i < len(counts) && !settled(); i++ {
 		detector := vision.NewDetector(j.Rand, f.Backdrop, counts[i])
-		if err := pretrain(j, detector, poseSample.train); err != nil {
+		if err := pretrain(j, detector, features.train); err != nil {
 			return nil, err
 		}
 		if err := try(detector); err != nil {

@@ -16,6 +16,7 @@ func (Orbit) Len() int { return 30 }
 
 func (Orbit) Size() image.Point { return image.Pt(24, 16) }
 
+// Frame draws frame i.
 func (o Orbit) Frame(i int) *image.RGBA {
 	img := image.NewRGBA(image.Rectangle{Max: o.Size()})
 	sin, cos := math.Sincos(o.Phase + float64(i)/4)
@@ -26,6 +27,7 @@ func (o Orbit) Frame(i int) *image.RGBA {
 	return img
 }
 
+// Read yields the frames at indices.
 func (o Orbit) Read(indices []int) iter.Seq2[*image.RGBA, error] {
 	return func(yield func(*image.RGBA, error) bool) {
 		for _, i := range indices {
@@ -36,6 +38,7 @@ func (o Orbit) Read(indices []int) iter.Seq2[*image.RGBA, error] {
 	}
 }
 
+// Orbits are 18 clips, each from another phase.
 func Orbits() (set dataset.Set) {
 	for phase := range 18 {
 		run := dataset.Run{Frames: Orbit{float64(phase)}}

@@ -17,6 +17,7 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
+// FileOf is the model's file, which is empty for nil.
 func FileOf(t *testing.T, model *learned.Model) []byte {
 	var file bytes.Buffer
 	if model != nil {
@@ -27,6 +28,7 @@ func FileOf(t *testing.T, model *learned.Model) []byte {
 	return file.Bytes()
 }
 
+// MapRows applies graph code to rows.
 func MapRows(t *testing.T, f nets.Mapping, rows [][]float64) [][]float64 {
 	t.Helper()
 	mapped, err := fit.Map(f, numeric.SingleRows(rows))
@@ -51,6 +53,7 @@ func CarriedOn(t *testing.T, model *learned.Model, history dataset.Run, steps in
 	return output
 }
 
+// WantNear checks a number.
 func WantNear(t *testing.T, what string, got, want, tolerance float64) {
 	t.Helper()
 	if !(math.Abs(got-want) <= tolerance) {

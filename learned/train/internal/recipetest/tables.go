@@ -20,6 +20,7 @@ func ShortLogs(rows, columns int) dataset.Set {
 	return set
 }
 
+// NoisySamples are random points of a manifold, with Gaussian noise.
 func NoisySamples(m manifold.Manifold, count int, noise float64, rng *rand.Rand) [][]float64 {
 	points := make([][]float64, count)
 	for i := range points {
@@ -45,6 +46,7 @@ func Logged(rows, inputs int, time func(i int) float64, row func(t float64) []fl
 	return run
 }
 
+// AtRate gives the times of rows, so many a second.
 func AtRate(rate float64) func(int) float64 { return func(i int) float64 { return float64(i) / rate } }
 
 // RingDown is the position and rate of x″ + 0.2·x′ + 9.01·x = 0.
@@ -54,6 +56,7 @@ func RingDown(t, amplitude, phase float64) []float64 {
 	return []float64{size * cos, -size * (0.1*cos + 3*sin)}
 }
 
+// SignalSet is one run of one column.
 func SignalSet(rows int, rate float64, signal func(t float64) float64) dataset.Set {
 	run := Logged(rows, 0, AtRate(rate), func(t float64) []float64 { return []float64{signal(t)} })
 	return dataset.Set{Outputs: make([]dataset.Column, 1), Runs: []dataset.Run{run}}

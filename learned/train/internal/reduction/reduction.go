@@ -21,14 +21,15 @@ type Reduction struct {
 	Code                                    int
 	// Curved says that codes must stay on a manifold other than Rⁿ.
 	Curved bool
-	// Encode maps features to codes, and decode maps them back.
+	// Encode maps features to codes, and Decode maps them back.
 	Encode, Decode nets.Mapping
-	// Dynamics is nil where nothing moves. One of its steps spans stride rows.
+	// Dynamics is nil where nothing moves. One of its steps spans Stride rows.
 	Dynamics nets.Dynamics
 	Stride   int
 	Discrete bool
 }
 
+// String names the parts, for a message.
 func (r *Reduction) String() string {
 	if r.Dynamics == nil {
 		return fmt.Sprintf("%s on %s", r.EncoderName, r.ManifoldName)
@@ -99,6 +100,7 @@ func (r *Reduction) LongRun() (float64, error) {
 	return math.Exp(heldOut()), nil
 }
 
+// Current is the model as it stands, not yet calibrated.
 func (r *Reduction) Current() *recipe.Model {
 	d := &recipe.Model{
 		Header:   r.Header,
@@ -112,7 +114,7 @@ func (r *Reduction) Current() *recipe.Model {
 	return d
 }
 
-// Finish is the draft, with the region and the filter that suit the trained model.
+// Finish is the model, with the region and the filter that suit the trained model.
 func (r *Reduction) Finish() (*recipe.Model, error) {
 	d := r.Current()
 	train, err := fit.Map(r.Encode, r.Train.Rows)
@@ -136,4 +138,5 @@ func (r *Reduction) Finish() (*recipe.Model, error) {
 	return d, nil
 }
 
+// FlatSpace is the name of Rⁿ.
 func FlatSpace(n int) string { return fmt.Sprint("R", n) }

@@ -45,8 +45,10 @@ func Standardise(columns []dataset.Column, runs []dataset.Run, table func(datase
 	return channels, nil
 }
 
+// OutputsOf chooses the outputs for [Standardise].
 func OutputsOf(run dataset.Run) dataset.Table { return run.Outputs }
 
+// InputsOf chooses the inputs.
 func InputsOf(run dataset.Run) dataset.Table { return run.Inputs }
 
 // AppendScaled appends t's values as a tape sees them.

@@ -17,24 +17,6 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
-// Noise estimates the deviation of the white noise in each column. Smooth motion all but vanishes
-// from a sixth difference, and white noise grows by √924.
-func (p *Paths) Noise() []float64 {
-	order := min(6, p.Longest()-1)
-	gain := numeric.Typical(&numeric.Table{Width: order + 1, Floats: DifferenceWeights(order)}) * math.Sqrt(float64(order+1))
-	return Floored(numeric.Scaled(numeric.TypicalOfColumns(p.Differences(order, 1)), 1/gain))
-}
-
-// LeastNoise is about the rounding error of a float32 state.
-const LeastNoise = 1e-6
-
-func Floored(deviations []float64) []float64 {
-	for i, d := range deviations {
-		deviations[i] = max(d, LeastNoise)
-	}
-	return deviations
-}
-
 // Paths are runs laid end to end, with a row of numbers for each observation: its code, or
 // what the code is computed from.
 type Paths struct {
@@ -203,4 +185,23 @@ const FewestRows = 4
 // Motion describes paths of codes to a network of the given size that is to step stride rows at once.
 func (p *Paths) Motion(stride, width, depth int) dynamics.Motion {
 	return dynamics.Motion{Code: p.Rows.Width, Inputs: p.Inputs.Width, Pace: p.TypicalDifference(1, stride), Width: width, Depth: depth}
+}
+
+// Noise estimates the deviation of the white noise in each column. Smooth motion all but vanishes
+// from a sixth difference, and white noise grows by √924.
+func (p *Paths) Noise() []float64 {
+	order := min(6, p.Longest()-1)
+	gain := numeric.Typical(&numeric.Table{Width: order + 1, Floats: DifferenceWeights(order)}) * math.Sqrt(float64(order+1))
+	return Floored(numeric.Scaled(numeric.TypicalOfColumns(p.Differences(order, 1)), 1/gain))
+}
+
+// LeastNoise is about the rounding error of a float32 state.
+const LeastNoise = 1e-6
+
+// Floored raises deviations to [LeastNoise], in place, and returns them.
+func Floored(deviations []float64) []float64 {
+	for i, d := range deviations {
+		deviations[i] = max(d, LeastNoise)
+	}
+	return deviations
 }

@@ -83,8 +83,10 @@ func (l LatentSpace) Description() string {
 	return ""
 }
 
+// HasCloud reports whether a cloud is named or given.
 func (l LatentSpace) HasCloud() bool { return l.Cloud != "" || l.CloudPoints != nil }
 
+// Check reports the first setting that cannot be used.
 func (l LatentSpace) Check() error {
 	err := cmp.Or(recipe.Within("latent", l.Latent, manifold.MaxAmbient), recipe.Within("cloud_dimension", l.CloudDimension, manifold.MaxChartDim))
 	if err != nil || l.Description() == "" {
@@ -126,6 +128,7 @@ func (v Settings) beta() float64 { return recipe.Or(v.Beta, 1) }
 
 func (v Settings) gamma() float64 { return recipe.Or(v.Gamma, 0.5) }
 
+// Check reports the first setting that cannot be used.
 func (v Settings) Check() error {
 	if len(v.Layers) > maxLayers || slices.ContainsFunc(v.Layers, func(n int) bool { return n < 1 || n > recipe.MaxWidth }) {
 		return fmt.Errorf("layers is %v: give up to %d widths, each from 1 to %d", v.Layers, maxLayers, recipe.MaxWidth)

@@ -15,18 +15,18 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 )
 
-// startVAE is a new VAE whose parts have been fitted one at a time: the encoder and decoder, to g if
+// startVAE is a new VAE whose parts have been fitted one at a time: the encoder and decoder, to a if
 // there is an alignment, and then the dynamics. Beside dynamics that do not move yet, an encoder learns to
 // hide the motion, and tears to do so.
-func startVAE(j *recipe.Job, t *reduction.Snapshots, d design, g *alignment) (*Autoencoder, error) {
+func startVAE(j *recipe.Job, t *reduction.Snapshots, d design, a *alignment) (*Autoencoder, error) {
 	v, err := newVAE(j, t, d)
 	if err != nil {
 		return nil, err
 	}
 	// Decay moves from the start, and it is for the codes to suit it.
 	free := t.Moving && d.dynamicsKind != dynamics.DecayKind
-	if g != nil || free {
-		err = v.startCoders(j, g)
+	if a != nil || free {
+		err = v.startCoders(j, a)
 	}
 	if err == nil && free {
 		err = v.startDynamics(j)
@@ -50,10 +50,10 @@ func warmUp(j *recipe.Job, stage string, weights []*nets.Weight, rate float64, o
 
 // startCoders fits the encoder to the alignment's codes and the decoder to its rows. With no alignment they
 // only learn to undo each other.
-func (v *Autoencoder) startCoders(j *recipe.Job, g *alignment) error {
+func (v *Autoencoder) startCoders(j *recipe.Job, a *alignment) error {
 	tables := []*numeric.Table{v.Train.Rows}
-	if g != nil {
-		tables = []*numeric.Table{g.rows, g.codes}
+	if a != nil {
+		tables = []*numeric.Table{a.rows, a.codes}
 	}
 	weights := slices.Concat(v.encoder.Weights(), v.decoder.Weights())
 	return warmUp(j, "starting the encoder", weights, 3e-3, func(samples int) fit.Objective {
@@ -67,7 +67,7 @@ func (v *Autoencoder) startCoders(j *recipe.Job, g *alignment) error {
 			Loss: func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
 				rows, w := feeds[0], v.encoder.Apply(s, feeds[0])
 				codes := w
-				if g != nil {
+				if a != nil {
 					codes = v.Space.Standard(s, feeds[1])
 				}
 				return graph.Add(nets.MeanSquare(graph.Sub(w, codes)), nets.MeanSquare(graph.Sub(v.decoder.Apply(s, codes), rows)))

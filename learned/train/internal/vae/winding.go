@@ -38,29 +38,29 @@ func newAlignment(j *recipe.Job, t *reduction.Snapshots, m manifold.Manifold) *a
 }
 
 // distortion is the encoder's, on the alignment's rows.
-func (v *Autoencoder) distortion(g *alignment) (float64, error) {
-	codes, err := fit.Map(func(s *nets.Scope, rows *graph.Node) *graph.Node { return v.Space.Standard(s, v.Encode(s, rows)) }, g.rows)
+func (v *Autoencoder) distortion(a *alignment) (float64, error) {
+	codes, err := fit.Map(func(s *nets.Scope, rows *graph.Node) *graph.Node { return v.Space.Standard(s, v.Encode(s, rows)) }, a.rows)
 	if err != nil {
 		return 0, err
 	}
-	return manifold.Distortion(numeric.DoubleRows(g.rows), numeric.DoubleRows(codes)), nil
+	return manifold.Distortion(numeric.DoubleRows(a.rows), numeric.DoubleRows(codes)), nil
 }
 
 // Train trains in full. If the encoder has then torn, it starts again from a fresh alignment, and
 // keeps the try that is least distorted.
 func (c *Choice) Train() (best *Autoencoder, err error) {
-	j, t, d, g := c.job, c.data, c.best, c.alignment
+	j, t, d, a := c.job, c.data, c.best, c.alignment
 	const tries = 3
 	least := math.Inf(1)
 	for try := 1; ; try++ {
-		v, err := startVAE(j, t, d, g)
+		v, err := startVAE(j, t, d, a)
 		if err != nil {
 			return nil, err
 		}
-		if err := v.learn(j, "learning the "+v.String(), 1, j.Checkpoints(v.Current)); err != nil || g == nil {
+		if err := v.learn(j, "learning the "+v.String(), 1, j.Checkpoints(v.Current)); err != nil || a == nil {
 			return v, err
 		}
-		distortion, err := v.distortion(g)
+		distortion, err := v.distortion(a)
 		if err != nil {
 			return nil, err
 		}
@@ -71,12 +71,12 @@ func (c *Choice) Train() (best *Autoencoder, err error) {
 			return best, nil
 		}
 		// Where two alignments and two trainings have all failed, the data have another shape.
-		if try == tries || try > 1 && g.distortion > manifold.Torn {
+		if try == tries || try > 1 && a.distortion > manifold.Torn {
 			j.Note(fmt.Sprintf("the data do not lie on %q without a tear or a fold (distortion %.1f): another manifold may suit them better", d.description, least))
 			return best, nil
 		}
 		j.Note(fmt.Sprintf("the encoder has torn or folded (distortion %.1f): starting again", distortion))
 		j.Expect(vaeCost)
-		g = newAlignment(j, t, d.manifold)
+		a = newAlignment(j, t, d.manifold)
 	}
 }
