@@ -96,7 +96,7 @@ func (t *table) skipReason(j int) string {
 		return isConstant
 	case p.numbersRows(quantity, column.Unnamed):
 		return isIndex
-	case p.climbs() && (namesAClock(quantity) || calendarName.MatchString(quantity)), p.rises > 0 && p.falls == 0 && column.Name == "t", slices.Contains(t.furtherClocks, j):
+	case p.climbs() && (namesAClock(quantity) || calendarName.MatchString(quantity)), p.rises > 0 && p.falls == 0 && column.Name == "t", slices.Contains(t.furtherClocks, j), t.keepsTime(j):
 		return isClock
 	}
 	return ""

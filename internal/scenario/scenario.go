@@ -2,6 +2,7 @@
 package scenario
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -131,7 +132,8 @@ func (s *Scenario) Text() []byte {
 		tree["data"] = data
 	}
 	text, _ := toml.Marshal(tree) // every value came from TOML, or from a struct that TOML decodes into
-	return text
+	// TOML cannot hold the name of a file that is not in UTF-8.
+	return bytes.ToValidUTF8(text, []byte("\uFFFD"))
 }
 
 // Resolve makes ready to open the path that is the value of key, such as "data.files".
