@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -24,6 +25,12 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			forms, err := filepath.Abs("../recording/testdata/forms")
+			env.Setenv("FORMS", forms)
+			env.Setenv("LATIN1", "m\xe9sure")
+			return err
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"json": checkJSON, "cell": checkCell, "waitfor": waitFor, "spring": writeSpring, "noise": writeNoise,
 		},

@@ -66,7 +66,7 @@ func TestEveryFormGivesTheSameSet(t *testing.T) {
 }
 
 func TestDatesInEveryForm(t *testing.T) {
-	for _, name := range []string{"dates.npz", "dates.mat", "dates.parquet", "dates-int96.parquet", "dates.xlsx"} {
+	for _, name := range []string{"dates.npz", "dates.mat", "dates.parquet", "dates-int96.parquet", "dates.xlsx", "dates-apart.xlsx"} {
 		set, report := mustRead(t, fixture(name), driven)
 		times := set.Runs[0].Times
 		if len(times) != 24 || math.Abs(times[23]-times[0]-0.46) > 1e-9 {

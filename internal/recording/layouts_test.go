@@ -44,6 +44,7 @@ var layouts = map[string]string{
 	"a pair on each line: x|v":                   swingLines("t: %v\nx: %v\nv: %v\n"),
 	"JSON lines: x|v":                            swingLines(`{"t": %v, "x": %v, "v": %v, "mode": "a, b"}`),
 	"long: x|v":                                  "t,sensor,value\n" + swingLines("%[1]v,x,%[2]v\n%[1]v,v,%[3]v"),
+	"long under a row of gaps: x|v":              "t,sensor,value\n-,,-\n" + swingLines("%[1]v,x,%[2]v\n%[1]v,v,%[3]v"),
 	"long with any names: x|v":                   "t;what;level;unit\n" + strings.ReplaceAll(swingLines("%[1]v;x;%[2]v;m\n%[1]v;v;%[3]v;m/s"), ".", ","),
 	"long with no header: x|v":                   swingLines("%[1]v x %[2]v\n%[1]v v %[3]v"),
 	"long and read in turn: x|v":                 "time,what,level\n" + swingLines("%.1[1]f0,x,%[2]v\n%.1[1]f9,v,%[3]v"),
@@ -102,6 +103,14 @@ func TestLongTableWithTwoLabelsAndRates(t *testing.T) {
 	wantReport(t, report, `a column for each: "A temp", "B temp", "A flow"`)
 	if run := set.Runs[0]; run.Len() != 40 || !near(run.Outputs.Values[:9], []float64{20, 50, 900, 21, 51, math.NaN(), 22, 52, 902}) || run.Inputs.Values[8] != 1 {
 		t.Errorf("read %v", run)
+	}
+}
+
+func TestOneSweepStartsAModel(t *testing.T) {
+	path := save(t, filepath.Join(t.TempDir(), "start.csv"), "t,what,level\n0,v,2\n0,x,1\n")
+	set, _, err := ReadFor([]string{path}, Options{}, Expected{Outputs: columnsNamed([]string{"x", "v"}), Interval: 1})
+	if err != nil || !slices.Equal(set.Runs[0].Outputs.Values, []float64{1, 2}) {
+		t.Errorf("got %v, %v", set, err)
 	}
 }
 

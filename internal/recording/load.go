@@ -59,7 +59,7 @@ func (r *reader) load(t *table, from, to int) error {
 		}
 	}
 	if t.CutLine != 0 && count != to {
-		r.note(t.Path, "left out its last line, %d, which lacks cells", t.CutLine)
+		r.note(t.Path, "left out its last line, %d, which is cut short", t.CutLine)
 	}
 	if untimed > 0 {
 		r.note(t.Path, "left out %s with no time", plural(untimed, "row"))

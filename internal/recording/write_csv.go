@@ -26,6 +26,9 @@ func WriteCSV(path string, header []string, rows iter.Seq2[[]float64, error]) er
 }
 
 func writeRows[T any](path string, header []string, rows iter.Seq2[T, error], format func(cells []string, row T) error) error {
+	if sheet.IsBinary(path) || unpacked(path) != path {
+		return fmt.Errorf("cannot write %s: tables are written as text, so name a .csv file", path)
+	}
 	return atomicfile.Write(path, func(w io.Writer) error {
 		out := csv.NewWriter(w)
 		cells := make([]string, len(header))

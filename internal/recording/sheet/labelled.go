@@ -16,32 +16,41 @@ import (
 //	{"t": 20, "x": 0.3}
 type reading struct{ name, value, unit string }
 
-// betweenReadings are the marks, other than a space, that may follow a reading.
-const betweenReadings = ",;\t|}"
+// endsReading reports whether c is a mark, other than a space, that may follow a reading.
+func endsReading(c byte) bool { return c == ',' || c == ';' || c == '\t' || c == '|' || c == '}' }
 
 // splitReadings appends a line's readings to list. It fails if the line holds anything else.
 func splitReadings(list []reading, text string) (_ []reading, ok bool) {
 	for {
-		if text = strings.TrimLeft(text, betweenReadings+" {>"); text == "" {
-			return list, true
+		for text != "" && (endsReading(text[0]) || text[0] == ' ' || text[0] == '{' || text[0] == '>') {
+			text = text[1:]
 		}
-		end := strings.IndexAny(text, ":=")
-		if end < 0 {
-			return list, false
+		end := nextMark(text)
+		if end == len(text) || endsReading(text[end]) {
+			return list, text == ""
 		}
 		r := reading{name: strings.Trim(text[:end], `"' `)}
-		if first, _ := utf8.DecodeRuneInString(r.name); !unicode.IsLetter(first) && first != '_' || strings.ContainsAny(r.name, betweenReadings) {
+		if first, _ := utf8.DecodeRuneInString(r.name); !unicode.IsLetter(first) && first != '_' {
 			return list, false
 		}
 		r.value, text = cutValue(strings.TrimLeft(text[end+1:], " \t"))
 		// What follows is a unit up to the next mark. Where only spaces come before the next name, it is one word at most.
-		if end = strings.IndexAny(text+",", betweenReadings+":="); end == len(text) || !strings.Contains(":=", text[end:end+1]) {
+		if end = nextMark(text); end == len(text) || endsReading(text[end]) {
 			r.unit, text = strings.TrimSpace(text[:end]), text[end:]
 		} else if word, rest, spaced := strings.Cut(strings.TrimSpace(text[:end]), " "); spaced && (text[0] != ' ' || len(word) == 1 || unitCell.MatchString(word)) {
 			r.unit, text = word, rest+text[end:]
 		}
 		list = append(list, r)
 	}
+}
+
+// nextMark is where the next name or reading in text ends.
+func nextMark(text string) int {
+	end := 0
+	for end < len(text) && !endsReading(text[end]) && text[end] != ':' && text[end] != '=' {
+		end++
+	}
+	return end
 }
 
 // cutValue takes a quoted text, a word, a number or a stamp off the front of text.
@@ -53,12 +62,16 @@ func cutValue(text string) (value, rest string) {
 	}
 	end := 0
 	// A comma or a space before a digit is within a number or a stamp.
-	for end < len(text) && (text[end] != ' ' && strings.IndexByte(betweenReadings, text[end]) < 0 ||
+	for end < len(text) && (text[end] != ' ' && !endsReading(text[end]) ||
 		(text[end] == ' ' || text[end] == ',') && end+1 < len(text) && isDigit(text[end+1])) {
 		end++
 	}
 	// A unit may touch its number.
-	if digits := strings.LastIndexAny(text[:end], "0123456789") + 1; digits < end && isNumber(text[:digits]) {
+	digits := end
+	for digits > 0 && !isDigit(text[digits-1]) {
+		digits--
+	}
+	if digits < end && isNumber(text[:digits]) {
 		end = digits
 	}
 	return text[:end], text[end:]

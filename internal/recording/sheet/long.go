@@ -38,7 +38,7 @@ type longHead struct {
 // findLong recognises a long table by its first rows. A column of labels is not enough, since it
 // could be a mode or a remark. The labels must also take turns, or be called a sensor's; and the
 // rows of each must follow on from each other better than from the rows between them, or share
-// their times with those.
+// their times with those. Labels that were asked for as columns need no more proof.
 func (s *Sheet) findLong(hints Hints) (l longLayout, ok bool) {
 	l.time, l.unit = s.findOrder(hints), slices.IndexFunc(s.Columns, func(c Column) bool { return c.Kind == Text && unitName.MatchString(c.Name) })
 	var candidates []int
@@ -53,7 +53,8 @@ func (s *Sheet) findLong(hints Hints) (l longLayout, ok bool) {
 	h := s.readLongHead(l.time)
 	for _, j := range candidates {
 		labels, text := h.cells[j], s.Columns[j].Kind == Text
-		if (takeTurns(labels) || text && labelName.MatchString(s.Columns[j].Name)) && (h.mostlySmoother(labels, j) || text && h.shareTimes(labels)) {
+		asked := text && slices.ContainsFunc(labels, hints.IsWanted) && !slices.ContainsFunc(s.Columns, func(c Column) bool { return slices.Contains(labels, c.Name) })
+		if asked && !inBlocks(labels) || (takeTurns(labels) || text && labelName.MatchString(s.Columns[j].Name)) && (h.mostlySmoother(labels, j) || text && h.shareTimes(labels)) {
 			l.labels = []int{j}
 			break
 		}
@@ -137,6 +138,11 @@ func (h longHead) labels(columns []int) []string {
 		}
 	}
 	return labels
+}
+
+// inBlocks reports whether labels repeat, but never come back after another.
+func inBlocks(labels []string) bool {
+	return len(labels) > distinct(labels) && len(slices.Compact(slices.Clone(labels))) == distinct(labels)
 }
 
 func distinct(labels []string) int {

@@ -81,6 +81,9 @@ func (s *Sheet) readLong(layout longLayout, hints Hints) (*longTable, error) {
 			label += " " + row.Cell(j)
 		}
 		if label = strings.TrimSpace(label); label == "" {
+			if !slices.ContainsFunc(t.values, func(j int) bool { return !IsGap(row.Cell(j)) }) {
+				continue
+			}
 			return t, s.CellError(row, t.labels[0], "names no sensor, as the other rows do")
 		}
 		if t.unit >= 0 {

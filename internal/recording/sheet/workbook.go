@@ -129,7 +129,8 @@ func readTab(book *excelize.File, name string) (tab, error) {
 	}
 	properties, _ := book.GetWorkbookProps()
 	from1904 := properties.Date1904 != nil && *properties.Date1904
-	dated := make([]bool, excelize.MaxColumns)
+	// These say which columns show a date or a time, and which show a time.
+	dated, timed := make([]bool, excelize.MaxColumns), make([]bool, excelize.MaxColumns)
 	for stored.Next() {
 		cells, err := stored.Columns(excelize.Options{RawCellValue: true})
 		if err != nil {
@@ -139,7 +140,7 @@ func readTab(book *excelize.File, name string) (tab, error) {
 			texts, _ := shown.Columns(excelize.Options{})
 			for j, text := range texts {
 				if text != "" {
-					dated[j] = text != cell(cells, j) && showsTime(text)
+					dated[j], timed[j] = text != cell(cells, j) && showsTime(text), strings.Contains(text, ":")
 				}
 			}
 		}
@@ -147,7 +148,9 @@ func readTab(book *excelize.File, name string) (tab, error) {
 			if strings.ContainsAny(text, "\t\r\n\"") {
 				cells[j] = `"` + oneLine.Replace(text) + `"`
 			} else if dated[j] {
-				cells[j] = stampOf(text, from1904)
+				if cells[j] = stampOf(text, from1904); !timed[j] {
+					cells[j] = strings.TrimSuffix(cells[j], " 00:00:00")
+				}
 			}
 		}
 		t.rows, t.width = append(t.rows, strings.Join(cells, "\t")), max(t.width, len(cells))

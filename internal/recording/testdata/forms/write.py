@@ -29,7 +29,7 @@ field = np.sin(np.arange(ROWS * 6.0)).reshape(ROWS, 2, 3)
 def write_numpy() -> None:
     np.savez("log.npz", **log)
     beside = {"rig": "B", "gain": 2.5, "limit": np.inf, "grid": np.arange(99.0), "poles": np.array([1j]), "setup": {"a": 1}}
-    np.savez_compressed("log-beside.npz", **beside, t=t.astype("f4"), x=x.astype(">f8")[:, None], force=force)  # type: ignore[arg-type]
+    np.savez_compressed("log-beside.npz", **beside, t=t.astype("f4"), x=x.astype(">f8")[:, None], force=force)
     np.save("log-records.npy", np.rec.fromarrays(list(log.values()), dtype=np.dtype([(k, v.dtype) for k, v in log.items()], align=True)))
     np.savez("log-durations.npz", t=stamps - stamps[0], x=x, force=force.astype("f2"))
     np.savez("dates.npz", t=stamps, x=x, force=force)
@@ -43,7 +43,7 @@ def write_matlab() -> None:
     beside = {"rig": "B°", "gain": 2.5, "grid": np.arange(99.0), "poles": [1j], "mass": scipy.sparse.eye(3).tocsc(), "none": []}
     savemat("log-beside.mat", beside | log | {"notes": np.array(["a", np.ones(3)], object)}, do_compression=True, oned_as="column")
     savemat("log-struct.mat", {"data": {"t": t, "signals": {"x": x, "force": force}}}, do_compression=True)
-    savemat("log-records.mat", {"rows": np.rec.fromarrays(list(log.values()), names=list(log))}, do_compression=True)  # type: ignore[call-overload]
+    savemat("log-records.mat", {"rows": np.rec.fromarrays(list(log.values()), names=list(log))}, do_compression=True)
     savemat("dates.mat", {"t": stamps.astype("U23"), "x": x, "force": force})
     savemat("field.mat", {"grid": np.arange(3.0), "t": t, "u": field.transpose(1, 2, 0)})
     savemat("two-records.mat", {"train": log, "test": {k: v[:9] for k, v in log.items()}}, do_compression=True)
@@ -60,6 +60,29 @@ def write_parquet() -> None:
     frame.assign(t=stamps).to_parquet("dates-int96.parquet", use_deprecated_int96_timestamps=True)
     pq.write_table(pa.table({"t": t, "u": field.reshape(ROWS, 6).tolist()}), "field.parquet", compression=None)
     frame.melt("t").to_parquet("log-melted.parquet")
+
+
+def write_spring() -> None:
+    """A driven spring that is long enough to train on."""
+    push, state, rows = np.random.default_rng(0).integers(-4, 5, 25).repeat(8) / 4, np.zeros(2), []
+    for k, u in enumerate(push):
+        rows.append([k / 10, *state.round(5), u])
+        state = np.array([[0.96, 0.09], [-0.81, 0.91]]) @ state + [0.005 * u, 0.1 * u]
+    frame = pd.DataFrame(rows, columns=["t", "x", "v", "force"])
+    frame.to_csv("spring.csv", index=False)
+    frame.to_parquet("spring.parquet")
+    arrays = {name: frame[name].to_numpy() for name in frame}
+    savemat("spring.mat", arrays, do_compression=True)
+    np.savez_compressed("spring.npz", **arrays)
+
+
+def write_days_and_times() -> None:
+    book = openpyxl.Workbook()
+    sheet = book.worksheets[0]
+    sheet.append(["Date", "Time", "x", "force"])
+    for k, stamp in enumerate(stamps.tolist()):
+        sheet.append([stamp.date(), stamp.time(), k % 5, force[k]])
+    book.save("dates-apart.xlsx")
 
 
 def write_workbook(name: str, times: list[float] | list[datetime.datetime]) -> None:
@@ -81,5 +104,7 @@ if __name__ == "__main__":
     write_numpy()
     write_matlab()
     write_parquet()
+    write_days_and_times()
+    write_spring()
     write_workbook("log.xlsx", t.tolist())
     write_workbook("dates.xlsx", stamps.tolist())
