@@ -21,10 +21,12 @@ func (e UnreadableError) Error() string {
 }
 
 // CheckReadable returns an [UnreadableError] if the last frames of a run, encoded and decoded, are
-// much worse than held-out frames were in training, and have lost most of what the model gained there
-// over the mean frame. A model that carries no scores reads anything.
+// much worse than held-out frames were in training, and have lost a fifth of what the model gained there
+// over the mean frame. Harsh video compression loses about a twentieth.
+//
+// A model that carries no scores reads anything.
 func CheckReadable(model *learned.Model, run dataset.Run) error {
-	const framesTried, muchWorse = 5, 3
+	const framesTried, muchWorse, mostLost = 5, 3, 0.2
 	report, _ := StoredReport(model) // a model is usable without its scores
 	if run.Frames == nil || report == nil || report.Reconstruction == nil || report.Mean == nil {
 		return nil
@@ -46,7 +48,7 @@ func CheckReadable(model *learned.Model, run dataset.Run) error {
 	}
 	slices.Sort(errors)
 	typical, usual := errors[(len(errors)-1)/2], float64(*report.Reconstruction)
-	if typical > max(muchWorse*usual, (usual+float64(report.Mean.MSE))/2) {
+	if typical > max(muchWorse*usual, usual+mostLost*(float64(report.Mean.MSE)-usual)) {
 		return UnreadableError{typical, usual}
 	}
 	return nil
