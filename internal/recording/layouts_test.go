@@ -168,16 +168,17 @@ func TestLastLineWithNoEnd(t *testing.T) {
 		{"1.25e-05 1.3e-05 1.37e-05 1.41e-05", "1.44e-0", true},
 		{"1.25e-05 1.3e-05 1.37e-05 1.41e-05", "1.44e", true},
 		{"1.25e-05 1.3e-05 1.37e-05 1.41e-05", "1.5e-05", false},
+		{"-0.731272 -0.731272 -0.731272 0.175161 0.175161 0.175161 0.175161 0.175161 0.175161", "0", true},
 		{"1012 1015 1019 1021", "10", true},
 		{"100 100 101 100", "0", false},
 		{"100 100 101 100", "50", false},
 		{"12.25 11.51 10.74 10.01", "9.27", false},
 	} {
-		text := "t,x\n"
+		text, pairs := "t,x\n", ""
 		for i, cell := range append(strings.Fields(c.above), c.last) {
-			text += fmt.Sprintf("%d,%s\n", i, cell)
+			text, pairs = text+fmt.Sprintf("%d,%s\n", i, cell), pairs+fmt.Sprintf("t:%d x:%s\n", i, cell)
 		}
-		for _, text := range []string{text, strings.NewReplacer("t,x\n", "t:", "\n4", "\nt:4", ",", " x:", "\n0", "\nt:0", "\n1", "\nt:1", "\n2", "\nt:2", "\n3", "\nt:3").Replace(text)} {
+		for _, text := range []string{text, pairs} {
 			s, err := new(reader).openSheet(save(t, filepath.Join(t.TempDir(), "log.csv"), strings.TrimSuffix(text, "\n")))
 			if err != nil {
 				t.Fatal(err)
@@ -186,7 +187,7 @@ func TestLastLineWithNoEnd(t *testing.T) {
 			for range s.Rows() {
 				rows++
 			}
-			if (s.CutLine != 0) != c.cut || (rows == 4) != c.cut {
+			if (s.CutLine != 0) != c.cut || (rows == len(strings.Fields(c.above))) != c.cut {
 				t.Errorf("%q: %d rows, and line %d is cut", text, rows, s.CutLine)
 			}
 		}

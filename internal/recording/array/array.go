@@ -4,6 +4,7 @@ package array
 
 import (
 	"archive/zip"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -108,8 +109,8 @@ func unpack(stream io.Reader, size, packed int64) ([]byte, error) {
 		return nil, Damaged(err)
 	}
 	// A few bytes of padding may come first.
-	if _, err := io.CopyN(io.Discard, stream, 64); err != nil && err != io.EOF {
-		return nil, Damaged(err)
+	if _, err := io.CopyN(io.Discard, stream, 64); err != io.EOF {
+		return nil, Damaged(cmp.Or(err, errors.New("an array has more bytes than it should")))
 	}
 	return data, nil
 }

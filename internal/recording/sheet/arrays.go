@@ -42,6 +42,10 @@ func (f arrayForm) open(path string, size int64, hints Hints) (*Sheet, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", path, err)
 	}
+	// A time that lies on its side shows that the arrays came from MATLAB.
+	f.anyAxis = f.anyAxis || slices.ContainsFunc(arrays, func(a array.Array) bool {
+		return len(a.Shape) == 2 && a.Shape[0] == 1 && a.Shape[1] > 1 && hints.IsTime(leaf(a.Name))
+	})
 	rows := f.findRows(arrays, hints)
 	var used []array.Array
 	var others []string
@@ -202,7 +206,7 @@ func (s *Sheet) addArray(name string, a array.Array, axis int) []storedColumn {
 	plain := name == "" && len(field.Shape) < 2
 	if len(firsts) > 1 && !plain {
 		s.HasHeader = true
-		s.note("%s is %s, read as %d rows of the columns %s to %s", quote(field.Name), shapeText(a.Shape), a.Shape[axis], fieldColumn(field.Name, 0), fieldColumn(field.Name, len(firsts)-1))
+		s.note("%s is %s, with the rows along axis %d, and gives the columns %s to %s", quote(field.Name), shapeText(a.Shape), axis+1, fieldColumn(field.Name, 0), fieldColumn(field.Name, len(firsts)-1))
 	}
 	var columns []storedColumn
 	for k, first := range firsts {

@@ -75,17 +75,22 @@ func (s *Sheet) lacksDigits(last string, above []string) bool {
 	if !ok || len(strings.TrimLeft(last, "+-")) >= lengths[len(lengths)/2] {
 		return false
 	}
-	// The course is the line through the last two values, give or take twice its worst miss.
+	// The course is the line through the last two values. A value is on it within twice its usual
+	// miss, and more digits may bring one as far off as twice its worst.
 	course := func(i int) float64 { return 2*x[i-1] - x[i-2] }
-	expected, slack := course(len(x)), 0.0
+	var misses []float64
 	for i := 2; i < len(x); i++ {
-		slack = max(slack, 2*math.Abs(x[i]-course(i)))
+		misses = append(misses, 2*math.Abs(x[i]-course(i))+1e-12*math.Abs(x[i]))
 	}
-	if slack += 1e-12 * math.Abs(expected); math.Abs(v-expected) <= slack {
+	slices.Sort(misses)
+	expected, slack := course(len(x)), misses[len(misses)-1]
+	switch {
+	case math.Abs(v-expected) <= misses[len(misses)/2]:
 		return false
-	}
-	if strings.ContainsAny(above[len(above)-1], "eE") {
+	case strings.ContainsAny(above[len(above)-1], "eE"):
 		return true // It has lost its exponent.
+	case len(strings.TrimLeft(last, "+-")) > lengths[0]-2 && math.Abs(v-expected) <= slack:
+		return false // It is neither much too short nor further off than others were.
 	}
 	if strings.HasPrefix(last, "-") {
 		v, expected = -v, -expected

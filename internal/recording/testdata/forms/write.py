@@ -28,10 +28,21 @@ field = np.sin(np.arange(ROWS * 6.0)).reshape(ROWS, 2, 3)
 
 def write_numpy() -> None:
     np.savez("log.npz", **log)
-    beside = {"rig": "B", "gain": 2.5, "limit": np.inf, "grid": np.arange(99.0), "poles": np.array([1j]), "setup": {"a": 1}}
+    beside = {
+        "rig": "B",
+        "gain": 2.5,
+        "limit": np.inf,
+        "grid": np.arange(99.0),
+        "poles": np.array([1j]),
+        "setup": {"a": 1},
+    }
     np.savez_compressed("log-beside.npz", **beside, t=t.astype("f4"), x=x.astype(">f8")[:, None], force=force)
-    np.save("log-records.npy", np.rec.fromarrays(list(log.values()), dtype=np.dtype([(k, v.dtype) for k, v in log.items()], align=True)))
+    np.save(
+        "log-records.npy",
+        np.rec.fromarrays(list(log.values()), dtype=np.dtype([(k, v.dtype) for k, v in log.items()], align=True)),
+    )
     np.savez("log-durations.npz", t=stamps - stamps[0], x=x, force=force.astype("f2"))
+    np.savez("log-sideways.npz", **{name: values[None] for name, values in log.items()})
     np.savez("dates.npz", t=stamps, x=x, force=force)
     np.save("plain.npy", np.asfortranarray(np.column_stack([t, x, force])))
     np.savez("field.npz", t=t, u=field)
@@ -40,8 +51,20 @@ def write_numpy() -> None:
 
 def write_matlab() -> None:
     savemat("log.mat", log)
-    beside = {"rig": "B°", "gain": 2.5, "grid": np.arange(99.0), "poles": [1j], "mass": scipy.sparse.eye(3).tocsc(), "none": []}
-    savemat("log-beside.mat", beside | log | {"notes": np.array(["a", np.ones(3)], object)}, do_compression=True, oned_as="column")
+    beside = {
+        "rig": "B°",
+        "gain": 2.5,
+        "grid": np.arange(99.0),
+        "poles": [1j],
+        "mass": scipy.sparse.eye(3).tocsc(),
+        "none": [],
+    }
+    savemat(
+        "log-beside.mat",
+        beside | log | {"notes": np.array(["a", np.ones(3)], object)},
+        do_compression=True,
+        oned_as="column",
+    )
     savemat("log-struct.mat", {"data": {"t": t, "signals": {"x": x, "force": force}}}, do_compression=True)
     savemat("log-records.mat", {"rows": np.rec.fromarrays(list(log.values()), names=list(log))}, do_compression=True)
     savemat("dates.mat", {"t": stamps.astype("U23"), "x": x, "force": force})
@@ -53,9 +76,13 @@ def write_matlab() -> None:
 def write_parquet() -> None:
     frame = pd.DataFrame(log)
     frame.to_parquet("log.parquet")
-    frame.set_index(np.arange(ROWS) ** 2).to_parquet("log-index.parquet", compression="zstd", row_group_size=10, data_page_version="2.0")
+    frame.set_index(np.arange(ROWS) ** 2).to_parquet(
+        "log-index.parquet", compression="zstd", row_group_size=10, data_page_version="2.0"
+    )
     exact = pa.array([decimal.Decimal(int(v)) for v in force], pa.decimal128(12, 3))
-    pq.write_table(pa.table({"t": stamps - stamps[0], "x": x, "force": exact}), "log-durations.parquet", compression="gzip")
+    pq.write_table(
+        pa.table({"t": stamps - stamps[0], "x": x, "force": exact}), "log-durations.parquet", compression="gzip"
+    )
     frame.assign(t=stamps).to_parquet("dates.parquet", compression=None)
     frame.assign(t=stamps).to_parquet("dates-int96.parquet", use_deprecated_int96_timestamps=True)
     pq.write_table(pa.table({"t": t, "u": field.reshape(ROWS, 6).tolist()}), "field.parquet", compression=None)
@@ -92,7 +119,7 @@ def write_workbook(name: str, times: list[float] | list[datetime.datetime]) -> N
     sheet.append(["Spring\ntest"])
     sheet.append([])
     sheet.append(list(log))
-    for row in zip(times, x, force):
+    for row in zip(times, x, force, strict=True):
         sheet.append([None if pd.isna(v) else v for v in row])
         sheet.cell(sheet.max_row, 2).number_format = "0.0%"
     book.save(name)
