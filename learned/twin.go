@@ -80,11 +80,7 @@ func (t *Twin) SetInput(input []float64) error {
 }
 
 // acceptInput makes the scratch input the present one.
-func (t *Twin) acceptInput() {
-	for i, v := range t.input {
-		t.present[i] = v
-	}
-}
+func (t *Twin) acceptInput() { copy(t.present, t.input) }
 
 // Linearize writes the Jacobians of the step that [Twin.Step] would take, and does not take it.
 // They are stored row by row: a is ∂next/∂state, State × State, and b is ∂next/∂input, State ×
