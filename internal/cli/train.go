@@ -96,6 +96,13 @@ func (cmd *trainCmd) train(c *console, prepare func(*scenario.Scenario)) error {
 
 	// From here on the work is short, and only a second Ctrl-C should lose the model.
 	t := trained{model: model.WithNote(scenarioNote, s.Text()), interrupted: interrupted, done: done}
+	contest, err := train.ContestOf(model)
+	if err == nil && !cmd.JSON {
+		err = printContest(c.out, contest)
+	}
+	if err != nil {
+		return err
+	}
 	c.say("scoring on %s", test.what)
 	if err := t.assess(context.WithoutCancel(c.ctx), data, test); err != nil {
 		return t.rescue(path, err)

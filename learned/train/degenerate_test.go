@@ -55,17 +55,17 @@ func TestMalformedSetsAreRefused(t *testing.T) {
 func TestStoppingWhileAJournalIsReplayedLosesNothing(t *testing.T) {
 	data := dataset.HoldOut(recipetest.ShortLogs(5, 1))
 	options := train.Options{Effort: 0.01, Journal: filepath.Join(t.TempDir(), "journal")}
-	whole, err := train.Fit(t.Context(), data, train.Model{}, options)
+	whole, err := train.Fit(t.Context(), data, train.Model{Dynamics: "plant"}, options)
 	if err != nil {
 		t.Fatal(err)
 	}
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
 	options.Resume = true
-	if model, err := train.Fit(stopped, data, train.Model{}, options); model != nil || !errors.Is(err, context.Canceled) {
+	if model, err := train.Fit(stopped, data, train.Model{Dynamics: "plant"}, options); model != nil || !errors.Is(err, context.Canceled) {
 		t.Errorf("got a model (%v) and the error %v, want none and a cancellation", model != nil, err)
 	}
-	if resumed, err := train.Fit(t.Context(), data, train.Model{}, options); err != nil || string(recipetest.FileOf(t, resumed)) != string(recipetest.FileOf(t, whole)) {
+	if resumed, err := train.Fit(t.Context(), data, train.Model{Dynamics: "plant"}, options); err != nil || string(recipetest.FileOf(t, resumed)) != string(recipetest.FileOf(t, whole)) {
 		t.Errorf("resuming again gave another model, and the error %v", err)
 	}
 }

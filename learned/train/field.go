@@ -1,10 +1,13 @@
 package train
 
 import (
+	"cmp"
 	"fmt"
+	"reflect"
+	"slices"
 
 	"github.com/doppel/doppel/learned/dataset"
-	"github.com/doppel/doppel/learned/train/internal/dmd"
+	"github.com/doppel/doppel/learned/train/internal/pca"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/reduction"
 	"github.com/doppel/doppel/learned/train/internal/vae"
@@ -29,40 +32,69 @@ func snapshotEncoder(model Model, data dataset.Set) string {
 	return ""
 }
 
-// fitField is the recipe for a wide table: a DMD, or a VAE if that forecasts held-out rows much better.
-func fitField(j *training) (*recipe.Model, error) {
-	// A VAE must have less than outdoes of the DMD's error, as it is the less sure of the two beyond the
-	// data. outOfReach is a lead over its trial that full training will not make up.
-	const outdoes, outOfReach = 0.5, 4
-	t, err := reduction.Read(j.Job, j.model.Dynamics)
+func fitPCA(j *training) (*recipe.Model, error) { return pca.Fit(j.Job, j.model.Latent) }
+
+// fitField lets the codes of a wide table compete: its principal components, and then a VAE.
+func fitField(j *training) (*outcome, error) {
+	// A VAE seldom gets its error below least. outOfReach is a lead over its trial that full training will not make up.
+	const least, outOfReach = 0.01, 4
+	m := j.model
+	forced, err := m.forced(true)
+	switch variational := m.Manifold != "" || m.HasCloud() || m.Width > 0 || !reflect.ValueOf(m.VAE).IsZero(); {
+	case err != nil:
+		return nil, err
+	case variational || forced == nil && m.Dynamics != "" || j.Data.Train.Runs[0].Times == nil:
+		return competing(fitVAE)(j)
+	}
+	linear := training{j.Sub(pca.Name).Share(0.3), m, j.options}
+	best, err := competing(fitPCA)(&linear)
+	if linear.PassNotes(); err != nil || forced != nil || best.explained || j.Context.Err() != nil {
+		return best, err
+	}
+	linear.Finish()
+
+	rows, err := recipe.NewField(j.Data, best.model.Header.Outputs, fieldRows)
 	if err != nil {
 		return nil, err
 	}
-	variational := j.model.vaeOptions(vae.Name)
-	if j.model.Manifold != "" || j.model.HasCloud() || dmd.Suits(j.model.dmdOptions(), t) != nil {
-		return vae.Fit(j.Job, variational)
+	leader := rows.Enter(cmp.Or(best.beforeRefit, best.model))
+	if leader.Error() < least {
+		return best, nil
 	}
-	best, least, err := dmd.Choose(j.Job, t, j.model.dmdOptions())
+	variational := training{j.Sub(vae.Name).Share(0.7), m, j.options}
+	snapshots, err := reduction.Read(variational.Job, "")
 	if err != nil {
 		return nil, err
 	}
-	c, err := vae.Choose(j.Job, t, variational)
+	trial, err := vae.Choose(variational.Job, snapshots, m.vaeOptions(vae.Name))
 	if err != nil {
 		return nil, err
 	}
-	if c.Score < outOfReach*least {
-		v, err := c.Train()
+	if trial.Score > outOfReach*leader.Error() {
+		best.contest.Contestants = append(best.contest.Contestants, Contestant{Encoder: vae.Name, Absent: fmt.Sprintf("its short trial had an error of %.2g", trial.Score)})
+		return best, nil
+	}
+	rival, err := competing(func(*training) (*recipe.Model, error) {
+		v, err := trial.Train()
 		if err != nil {
 			return nil, err
 		}
-		score, err := v.LongRun()
-		if err != nil {
-			return nil, err
-		}
-		if score < outdoes*least {
-			best, least = &v.Reduction, score
-		}
+		return v.Finish()
+	})(&variational)
+	if err != nil || rival.contest == nil {
+		return best, err
 	}
-	j.Note(fmt.Sprintf("chose the %s (held-out error %.2g of the spread)", best, least))
-	return best.Finish()
+	challenger := rows.Enter(cmp.Or(rival.beforeRefit, rival.model))
+	ranking := recipe.Ranking{Margin: clearlyBetter, Entries: []*recipe.Entry{leader, challenger}}
+	contestants := slices.Concat(best.contest.Contestants, rival.contest.Contestants)
+	loser := challenger
+	if ranking.Winner() == challenger {
+		variational.PassNotes()
+		rival.linear, rival.contest.Winner = best.linear, rival.contest.Winner+len(best.contest.Contestants)
+		best, loser = rival, leader
+	}
+	best.contest.Contestants = contestants
+	best.contest.Reason += fmt.Sprintf(" on its code; decoded, that error is %.2g, beside %.2g for the best on the %s code",
+		ranking.Winner().Error(), loser.Error(), loser.Header.Encoder)
+	return best, nil
 }

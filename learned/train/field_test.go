@@ -9,15 +9,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/doppel/doppel/learned/dataset"
-	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/train"
-	"github.com/doppel/doppel/learned/train/internal/dmd"
 	"github.com/doppel/doppel/learned/train/internal/recipetest"
 	"github.com/doppel/doppel/learned/train/internal/traintest"
-	"github.com/doppel/doppel/learned/train/internal/vae"
 )
 
-func TestWideLinearTableGetsAnExactDMD(t *testing.T) {
+func TestWideLinearTableGetsAnExactLinearModel(t *testing.T) {
 	factor := cmplx.Rect(0.95, 0.3)
 	wave := func(amplitude complex128) []float64 {
 		row := make([]float64, 32)
@@ -41,7 +38,7 @@ func TestWideLinearTableGetsAnExactDMD(t *testing.T) {
 	set.Inputs, set.Runs[0].Inputs = []dataset.Column{{Name: "push"}}, pushes
 
 	model := traintest.Fit(t, set, train.Model{}, train.Options{Effort: 0.02})
-	if info := model.Info(); info.Encoder != dmd.Name || info.Code > 3 {
+	if info := model.Info(); info.Encoder != "pca" || info.Dynamics != "state-space" || info.Code > 3 {
 		t.Fatalf("the model is a %s of %d coordinates", info.Encoder, info.Code)
 	}
 	want := 2i
@@ -53,16 +50,17 @@ func TestWideLinearTableGetsAnExactDMD(t *testing.T) {
 	}
 }
 
-// One row of a standing wave does not say which way it is moving, so no DMD can forecast it.
-func TestStandingWaveGetsAVAE(t *testing.T) {
+// One row of a standing wave does not say which way it is moving, so its code needs a hidden state.
+func TestStandingWaveIsForecastFromTwoRows(t *testing.T) {
 	rows := make([][]float64, 300)
 	for k := range rows {
 		for i := range 20 {
 			rows[k] = append(rows[k], math.Sin(math.Pi*float64(i+1)/21)*math.Cos(0.3*float64(k)))
 		}
 	}
-	model := traintest.Fit(t, recipetest.TableSet(0.1, rows), train.Model{LatentSpace: vae.LatentSpace{Latent: 1}}, train.Options{Effort: 0.05})
-	if info := model.Info(); info.Encoder != vae.Name || info.Dynamics != dynamics.SecondOrderKind {
-		t.Errorf("the model is a %s with %s dynamics", info.Encoder, info.Dynamics)
+	set := recipetest.TableSet(0.1, rows)
+	model := traintest.Fit(t, set, train.Model{}, train.Options{Effort: 0.05})
+	if got := recipetest.CarriedOn(t, model, set.Runs[0].Slice(100, 102), 50, 0.1); !floats.EqualApprox(got, rows[151], 1e-3) {
+		t.Errorf("the forecast is %.4f, want %.4f", got, rows[151])
 	}
 }

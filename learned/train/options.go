@@ -8,8 +8,11 @@ import (
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/train/internal/convae"
+	"github.com/doppel/doppel/learned/train/internal/kernel"
 	"github.com/doppel/doppel/learned/train/internal/keypoints"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
+	"github.com/doppel/doppel/learned/train/internal/statespace"
+	"github.com/doppel/doppel/learned/train/internal/terms"
 	"github.com/doppel/doppel/learned/train/internal/vae"
 )
 
@@ -18,8 +21,8 @@ type Model struct {
 	// Encoder is the kind of encoder and decoder. By default frames get "cpae", tables "none",
 	// wide tables "field", and rows with no times or a model with a latent space "vae".
 	Encoder string `toml:"encoder"`
-	// Dynamics is the kind of latent dynamics. By default a CpAE's are "second-order", a flat
-	// encoder's "neural-ode", and those of a table are chosen on validation data.
+	// Dynamics is the kind of latent dynamics. By default they are chosen on validation data,
+	// except that a flat encoder's are "neural-ode". The settings of one kind also choose it.
 	Dynamics string `toml:"dynamics"`
 	// Width is the width of the dynamics network's hidden layers.
 	Width int `toml:"width"`
@@ -30,6 +33,9 @@ type Model struct {
 	FilterPenalty *float64 `toml:"filter_penalty"`
 	JitterPenalty *float64 `toml:"jitter_penalty"`
 
+	StateSpace
+	Terms
+	Kernel
 	LatentSpace
 	VAE
 	Flat
@@ -37,6 +43,12 @@ type Model struct {
 
 // The groups of settings in a [Model]. Each belongs to the recipe that reads it.
 type (
+	// StateSpace holds the settings of the dynamics "state-space": Order, Delays and FeedThrough.
+	StateSpace = statespace.Settings
+	// Terms holds that of the dynamics "terms", Degree.
+	Terms = terms.Settings
+	// Kernel holds that of the dynamics "kernel", Lags.
+	Kernel = kernel.Settings
 	// LatentSpace says where codes lie: Latent, Manifold, Cloud, CloudPoints and CloudDimension.
 	LatentSpace = vae.LatentSpace
 	// VAE holds the settings of a variational autoencoder.
@@ -59,11 +71,14 @@ const maxEffort = 1000
 func (m Model) Check() error {
 	return cmp.Or(
 		recipe.OneOf("encoder", m.Encoder, slices.Sorted(maps.Keys(encoders))),
-		recipe.OneOf("dynamics", m.Dynamics, append(slices.Sorted(maps.Keys(dynamics.Kinds)), NoDynamics)),
+		recipe.OneOf("dynamics", m.Dynamics, dynamicsNames()),
 		recipe.Within("width", m.Width, recipe.MaxWidth),
 		keypoints.Options{Keypoints: m.Keypoints}.Check(),
 		recipe.Within("filter_penalty", recipe.Or(m.FilterPenalty, 0), recipe.MaxPenalty),
 		recipe.Within("jitter_penalty", recipe.Or(m.JitterPenalty, 0), recipe.MaxPenalty),
+		m.StateSpace.Check(),
+		m.Terms.Check(),
+		m.Kernel.Check(),
 		m.LatentSpace.Check(),
 		m.VAE.Check(),
 		m.Flat.Check(),
@@ -86,6 +101,11 @@ type Options struct {
 	// EncoderJournal, if set, takes the place of Journal for a flat encoder. It keeps only the
 	// autoencoder, so trainings that differ just in their dynamics can share that work.
 	EncoderJournal string `toml:"-"`
+	// Baseline has the model carry a linear one to be scored beside it, even where that was no contestant.
+	Baseline bool `toml:"-"`
+	// BeforeRefit, if set, is handed the winner before its last fit takes in the validation rows, if it
+	// has such a fit. Only that model's scores on those rows are held out.
+	BeforeRefit func(*learned.Model) `toml:"-"`
 	// Progress, if set, is told how training is going, a few times a second.
 	Progress func(Progress) `toml:"-"`
 	// Preview, if set, is handed the model as it stands every few seconds.

@@ -9,28 +9,27 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/convae"
 	"github.com/doppel/doppel/learned/train/internal/dmd"
 	"github.com/doppel/doppel/learned/train/internal/keypoints"
-	"github.com/doppel/doppel/learned/train/internal/plant"
+	"github.com/doppel/doppel/learned/train/internal/pca"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
-	"github.com/doppel/doppel/learned/train/internal/rollout"
 	"github.com/doppel/doppel/learned/train/internal/vae"
 )
 
-// fitter trains one kind of encoder, with its decoder and dynamics.
-type fitter func(j *training) (*recipe.Model, error)
+// fitter trains one kind of encoder with its decoder, and finds dynamics for its code.
+type fitter func(j *training) (*outcome, error)
 
 // encoders has a row for each value of Model.Encoder: its recipes for tables and for frames,
 // either of which may be nil.
 var encoders = map[string]struct{ tables, frames fitter }{
-	keypoints.Name:   {frames: fitKeypoints},
-	recipe.NoEncoder: {tables: fitStates},
+	recipe.NoEncoder: {tables: fitRows},
+	fieldEncoder:     {tables: fitField},
+	pca.Name:         {tables: competing(fitPCA)},
+	keypoints.Name:   {frames: competing(fitKeypoints)},
 
-	vae.Name:       {tables: fitVAE, frames: fitKeypoints},
-	vae.LinearName: {tables: fitVAE},
-	dmd.Name:       {tables: fitDMD},
-	fieldEncoder:   {tables: fitField},
-
-	convae.CpAEName:  {frames: fitConvAE},
-	convae.PlainName: {frames: fitConvAE},
+	vae.Name:         {tables: competing(fitVAE), frames: competing(fitKeypoints)},
+	vae.LinearName:   {tables: competing(fitVAE)},
+	dmd.Name:         {tables: unrivalled(fitDMD)},
+	convae.CpAEName:  {frames: unrivalled(fitConvAE)},
+	convae.PlainName: {frames: unrivalled(fitConvAE)},
 }
 
 // defaultEncoder is the encoder for data whose model names none.
@@ -64,13 +63,6 @@ func recipeFor(model Model, data dataset.Set) (fitter, error) {
 // encoder is the one that the model names, or else the default.
 func (j *training) encoder() string {
 	return cmp.Or(j.model.Encoder, defaultEncoder(j.model, j.Data.Train))
-}
-
-func fitStates(j *training) (*recipe.Model, error) {
-	if m := j.model; m.Dynamics != "" {
-		return rollout.Fit(j.Job, rollout.Options{Dynamics: m.Dynamics, Width: m.Width})
-	}
-	return plant.Fit(j.Job, plant.Options{Width: j.model.Width})
 }
 
 func fitKeypoints(j *training) (*recipe.Model, error) {

@@ -4,7 +4,9 @@
 package train
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -71,14 +73,55 @@ func (j *training) run() (*learned.Model, error) {
 	if j.Trainer.Journal, err = j.openJournal(); err != nil {
 		return nil, err
 	}
-	d, err := learn(j)
+	o, err := learn(j)
 	var model *learned.Model
 	if err == nil {
-		model, err = d.Build()
+		model, err = j.deliver(o)
 	}
 	// Half-trained parts may fail in any way, and the stop is then the cause.
 	if stop := j.Context.Err(); stop != nil {
 		err = fmt.Errorf("training was stopped early: %w", stop)
 	}
 	return model, err
+}
+
+// linearNote names the note that holds the linear baseline, as a model file of its own.
+const linearNote = "linear"
+
+// deliver records the winner, with the linear baseline and the record of the contest as its notes.
+func (j *training) deliver(o *outcome) (*learned.Model, error) {
+	model, err := o.model.Build()
+	if err != nil {
+		return nil, err
+	}
+	if o.linear == nil && j.options.Baseline && model.Info().HasDynamics() && !model.Info().HasFrames() && j.Context.Err() == nil {
+		o.linear = j.linearBaseline()
+	}
+	notes := map[string][]byte{}
+	if o.linear != nil {
+		var file bytes.Buffer
+		if err := o.linear.WriteFile(&file); err != nil {
+			return nil, err
+		}
+		notes[linearNote] = file.Bytes()
+	}
+	if o.contest != nil {
+		if notes[contestNote], err = json.Marshal(o.contest); err != nil {
+			return nil, err
+		}
+	}
+	noted := func(m *learned.Model) *learned.Model {
+		for name, note := range notes {
+			m = m.WithNote(name, note)
+		}
+		return m
+	}
+	if o.beforeRefit != nil && j.options.BeforeRefit != nil {
+		before, err := o.beforeRefit.Build()
+		if err != nil {
+			return nil, err
+		}
+		j.options.BeforeRefit(noted(before))
+	}
+	return noted(model), nil
 }

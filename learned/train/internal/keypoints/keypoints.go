@@ -86,9 +86,7 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 		return nil, err
 	}
 	d := m.model()
-	if m.coordinates.space == nil || m.coordinates.space.IsFlat() {
-		d.Codes = sequence.Codes(m.footage.Data, train, validation)
-	}
+	d.Codes, d.Curved = sequence.Codes(m.footage.Data, train, validation), m.coordinates.space != nil && !m.coordinates.space.IsFlat()
 	return d, d.Calibrate(train, validation, m.motion.Stride)
 }
 

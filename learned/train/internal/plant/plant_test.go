@@ -20,7 +20,7 @@ func fitLogs(t *testing.T, set dataset.Set, effort float64) (*learned.Model, str
 	t.Helper()
 	var notes strings.Builder
 	options := train.Options{Effort: effort, Device: "cpu", Progress: func(p train.Progress) { notes.WriteString(p.Note) }}
-	model, err := train.Fit(t.Context(), dataset.HoldOut(set), train.Model{}, options)
+	model, err := train.Fit(t.Context(), dataset.HoldOut(set), train.Model{Dynamics: "plant"}, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -135,11 +135,11 @@ func TestTableTrainingRepeatsAndCanBeStopped(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if model, err := train.Fit(ctx, dataset.HoldOut(set), train.Model{}, train.Options{Device: "cpu"}); model == nil || !errors.Is(err, context.Canceled) {
+	if model, err := train.Fit(ctx, dataset.HoldOut(set), train.Model{Dynamics: "plant"}, train.Options{Device: "cpu"}); model == nil || !errors.Is(err, context.Canceled) {
 		t.Errorf("a stopped training gave the model %v and the error %v", model, err)
 	}
 	set.Runs[0] = set.Runs[0].Slice(0, 12)
-	if _, err := train.Fit(t.Context(), dataset.HoldOut(set), train.Model{}, train.Options{Device: "cpu"}); err == nil || !strings.Contains(err.Error(), "too short") {
+	if _, err := train.Fit(t.Context(), dataset.HoldOut(set), train.Model{Dynamics: "plant"}, train.Options{Device: "cpu"}); err == nil || !strings.Contains(err.Error(), "too short") {
 		t.Errorf("12 rows gave the error %v", err)
 	}
 }

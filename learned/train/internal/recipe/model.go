@@ -3,6 +3,7 @@ package recipe
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/autodiff"
@@ -16,6 +17,7 @@ import (
 	"github.com/doppel/doppel/learned/internal/tape"
 	"github.com/doppel/doppel/learned/train/internal/fit"
 	"github.com/doppel/doppel/learned/train/internal/region"
+	"github.com/doppel/doppel/learned/train/internal/sequence"
 )
 
 // batchSize is how many twins the batch tape steps at once.
@@ -35,15 +37,27 @@ type Model struct {
 	Dynamics nets.Dynamics
 	Unit     float64
 	// Codes are the recordings with the code of each observation in its place, so that other dynamics
-	// can be tried on them. They are nil where the model has no encoder, its code must stay on a
-	// manifold, or nothing moves.
-	Codes *dataset.Split
+	// can be tried on them. They may be nil where none can: if nothing moves, or with Curved, which
+	// says that the code must stay on a manifold.
+	Codes  *dataset.Split
+	Curved bool
+	// Direct [inputs, code] maps the present input to its part in the code that is seen. It is nil
+	// for a model with no feed-through.
+	Direct *nets.Weight
 	// Region is where the training states lie.
 	Region region.States
 	// The last Unseen coordinates of a state are only guessed by a start. Followed, if there are
 	// any, samples the training states with those coordinates found.
 	Unseen   int
 	Followed *numeric.Table
+
+	// Detail says in a few words what was found, such as an order. It may be empty.
+	Detail string
+	// StartFrom is set if the contest is to tune the model's start and filter, and find its region,
+	// should it win. It gives the dynamics with a start from 1 or 2 rows.
+	StartFrom func(rows int) nets.Dynamics
+	// Refit, if set, fits the same structure to other rows. It gives nil if it cannot.
+	Refit func(*sequence.Series) *Model
 }
 
 // ObservationShape is the shape of a batch of observations.
@@ -140,6 +154,11 @@ func (d *Model) Record() (*format.Model, error) {
 	h.State = state[1]
 	record(&tapes.Embed, "embed", fit.Unary(d.Embed), d.ObservationShape(1))
 	record(&tapes.Decode, "decode", d.OfCode(d.Decode), state)
+	if h.FeedThrough = d.Direct != nil; h.FeedThrough {
+		record(&tapes.Direct, "direct", func(s *nets.Scope, args []*graph.Node) []*graph.Node {
+			return []*graph.Node{graph.MatMul(args[1], s.Node(d.Direct))}
+		}, d.withInputs(1, state)...)
+	}
 	if d.Keypoints != nil {
 		record(&tapes.Keypoints, "keypoints", d.OfCode(d.Keypoints), state)
 	}
@@ -163,14 +182,19 @@ func (d *Model) Record() (*format.Model, error) {
 	return recorded, err
 }
 
-// Build records the model and makes it runnable, by way of the checks that a model file passes.
-func (d *Model) Build() (*learned.Model, error) {
+// WriteFile records the model and writes it as a model file.
+func (d *Model) WriteFile(w io.Writer) error {
 	recorded, err := d.Record()
 	if err != nil {
-		return nil, err
+		return err
 	}
+	return format.Write(w, recorded)
+}
+
+// Build records the model and makes it runnable, by way of the checks that a model file passes.
+func (d *Model) Build() (*learned.Model, error) {
 	var file bytes.Buffer
-	if err := format.Write(&file, recorded); err != nil {
+	if err := d.WriteFile(&file); err != nil {
 		return nil, err
 	}
 	return learned.Read(&file)

@@ -1,0 +1,199 @@
+package train
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/doppel/doppel/learned/train/internal/recipe"
+)
+
+// clearlyBetter is the share of a simpler contestant's error that another must get below.
+const clearlyBetter = 0.95
+
+// outcome is what a contest comes to.
+type outcome struct {
+	// model is the winner. beforeRefit is the same before its last fit took in the held-out rows, or
+	// nil if it had no such fit.
+	model, beforeRefit *recipe.Model
+	// linear is the linear baseline, or nil.
+	linear *recipe.Model
+	// contest is nil where nothing competed.
+	contest *Contest
+	// explained says that the winner's errors are only noise or rounding.
+	explained bool
+}
+
+// contest finds the dynamics of one table.
+type contest struct {
+	job   *recipe.Job
+	table *recipe.Table
+	model Model
+	// encoder names the code that the table holds.
+	encoder string
+	// forced is the only contestant that may win, if the model chose one. own is an encoder's own
+	// dynamics, which stand for the descent round, and with ownOnly have no rivals but the baselines.
+	forced  *contestant
+	own     *recipe.Model
+	ownOnly bool
+
+	ranking recipe.Ranking
+	results []result
+}
+
+// result is how one contestant did: its entry, or why it has none.
+type result struct {
+	contestant
+	job   *recipe.Job
+	entry *recipe.Entry
+	err   error
+}
+
+// roundShares are the rounds' parts in the progress of a contest.
+var roundShares = [rounds]float64{0.01, 0.08, 0.12, 0.75}
+
+func (c *contest) run() (*outcome, error) {
+	c.ranking.Margin = clearlyBetter
+	for r := range rounds {
+		if err := c.play(r); err != nil {
+			return nil, err
+		}
+	}
+	if c.own != nil {
+		c.add(result{contestant: contestant{name: c.own.Header.Dynamics, round: descentRound}, entry: c.table.Enter(c.own)})
+	}
+	winner, err := c.winner()
+	if err != nil {
+		return nil, err
+	}
+	if winner.job != nil {
+		winner.job.PassNotes()
+	}
+	o := &outcome{contest: c.record(winner), explained: c.settled(winner.entry, descentRound) != ""}
+	c.job.Announce("calibrating")
+	tuned := c.table.Tune(winner.entry)
+	if linear := c.results[slices.IndexFunc(c.results, func(r result) bool { return r.round == linearRound })].entry; linear == winner.entry {
+		o.linear = tuned.Model
+	} else if linear != nil {
+		o.linear = linear.Model
+	}
+	if refitted := c.refit(tuned); refitted == nil {
+		o.model = c.table.Finish(tuned)
+	} else {
+		o.model, o.beforeRefit, o.contest.Refitted = c.table.Finish(refitted), tuned.Model, true
+	}
+	return o, nil
+}
+
+// play runs the contestants of a round side by side.
+func (c *contest) play(r round) error {
+	var playing []result
+	field := contestants
+	if c.forced != nil && contestantNamed(c.forced.name) == nil {
+		field = append(slices.Clip(field), *c.forced)
+	}
+	table := *c.table
+	table.Leader, table.Forced = c.ranking.Winner(), c.forced != nil
+	for _, one := range field {
+		switch settled := c.settled(table.Leader, r); {
+		case one.round != r:
+		case r <= linearRound || c.forced != nil && one.name == c.forced.name:
+			playing = append(playing, result{contestant: one})
+		case c.forced != nil || c.ownOnly || c.own != nil && r == descentRound:
+		case settled != "":
+			c.add(result{contestant: one, err: recipe.Unsuited(settled)})
+		default:
+			playing = append(playing, result{contestant: one})
+		}
+	}
+	jobs := make([]*recipe.Job, len(playing))
+	for i := range playing {
+		playing[i].job = c.job.Sub(playing[i].name).Share(roundShares[r] / float64(len(playing)))
+		jobs[i] = playing[i].job
+	}
+	err := c.job.SideBySide(jobs, func(i int, job *recipe.Job) error {
+		p := &playing[i]
+		// A baseline takes no settings that were meant for another recipe.
+		model := c.model
+		if c.forced == nil || p.name != c.forced.name {
+			model = Model{}
+		}
+		p.entry, p.err = p.fit(job, &table, model)
+		// One contestant's failure is not the training's, unless the device is at fault.
+		if _, unsuited := errors.AsType[recipe.Unsuited](p.err); !unsuited && job.Trainer.Device != nil {
+			return p.err
+		}
+		return nil
+	})
+	for _, p := range playing {
+		c.add(p)
+	}
+	return err
+}
+
+func (c *contest) add(r result) {
+	if r.entry != nil && r.entry.Built == nil {
+		r.entry, r.err = nil, errors.New("its weights are not finite")
+	}
+	if c.results = append(c.results, r); r.entry != nil {
+		c.ranking.Add(r.entry)
+	}
+}
+
+// settled says why the leader leaves a round nothing to find, if it does.
+func (c *contest) settled(leader *recipe.Entry, r round) string {
+	// A map that no line follows also leaves errors that look like noise, but large ones.
+	const small = 0.1
+	switch {
+	case leader == nil || r <= linearRound:
+	case leader.Exact:
+		return "the leader is exact, but for rounding"
+	case leader.WholeRuns().AtNoise && (r == descentRound || leader.Error() < small):
+		return "the leader's errors are white noise"
+	case c.job.Context.Err() != nil:
+		return "training was stopped"
+	}
+	return ""
+}
+
+// winner is the contestant that was chosen, or else the judge's.
+func (c *contest) winner() (result, error) {
+	if c.ownOnly {
+		own := c.results[len(c.results)-1]
+		return own, own.err
+	}
+	if c.forced != nil {
+		chosen := c.results[slices.IndexFunc(c.results, func(r result) bool { return r.name == c.forced.name })]
+		if _, unsuited := errors.AsType[recipe.Unsuited](chosen.err); unsuited {
+			chosen.err = fmt.Errorf("the dynamics %q cannot be fitted: %w", chosen.name, chosen.err)
+		}
+		return chosen, chosen.err
+	}
+	if !c.table.Judge.HasTrials() || !slices.ContainsFunc(c.results, func(r result) bool { return r.round > trivialRound && r.entry != nil }) {
+		if c.own != nil {
+			return c.results[len(c.results)-1], c.results[len(c.results)-1].err
+		}
+		data := c.job.Data
+		return result{}, fmt.Errorf("the recordings are too short to learn motion from: the %d training rows and the %d held out "+
+			"each need 3 in a row with a value in every column", data.Train.Len(), data.Validation.Len())
+	}
+	best := c.ranking.Winner()
+	return c.results[slices.IndexFunc(c.results, func(r result) bool { return r.entry == best })], nil
+}
+
+// refit is the winner fitted to the held-out rows too, or nil if it cannot be or comes out worse on them.
+func (c *contest) refit(winner *recipe.Entry) *recipe.Entry {
+	const tolerated = 1.1
+	if winner.Refit == nil || c.job.Context.Err() != nil {
+		return nil
+	}
+	c.job.Announce("fitting the winner to all rows")
+	m := winner.Refit(c.table.All)
+	if m == nil {
+		return nil
+	}
+	if e := c.table.Enter(m); e.Error() < tolerated*winner.Error() && e.WholeRuns().RunsAway == "" {
+		return e
+	}
+	return nil
+}

@@ -1,0 +1,126 @@
+package train
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/doppel/doppel/learned/internal/nets/dynamics"
+	"github.com/doppel/doppel/learned/train/internal/kernel"
+	"github.com/doppel/doppel/learned/train/internal/plant"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
+	"github.com/doppel/doppel/learned/train/internal/rollout"
+	"github.com/doppel/doppel/learned/train/internal/statespace"
+	"github.com/doppel/doppel/learned/train/internal/terms"
+	"github.com/doppel/doppel/learned/train/internal/trivial"
+)
+
+// round is when a contestant runs. Those of one round run side by side, and see the leader of the earlier ones.
+type round int
+
+const (
+	trivialRound round = iota
+	// The linear round gives the baseline that every score is shown beside.
+	linearRound
+	closedFormRound
+	descentRound
+	rounds
+)
+
+// contestant is a recipe for the dynamics of a table: of a log's rows, or of any encoder's codes.
+type contestant struct {
+	name  string
+	round round
+	// forcedBy reports whether a model has settings of the recipe's own, which choose it. It may be nil.
+	forcedBy func(Model) bool
+	fit      func(*recipe.Job, *recipe.Table, Model) (*recipe.Entry, error)
+}
+
+// contestants has a row for each, the simplest first. A later one must be clearly better to win.
+var contestants = []contestant{
+	{trivial.MeanName, trivialRound, nil, plain(trivial.Mean)},
+	{trivial.FrozenName, trivialRound, nil, plain(trivial.Frozen)},
+	withSettings(statespace.Name, linearRound, statespace.Fit, func(m Model) statespace.Settings { return m.StateSpace }),
+	withSettings(terms.Name, closedFormRound, terms.Fit, func(m Model) terms.Settings { return m.Terms }),
+	withSettings(kernel.Name, closedFormRound, kernel.Fit, func(m Model) kernel.Settings { return m.Kernel }),
+	withSettings(plantName, descentRound, narrow(entered(plant.Fit)), func(m Model) plant.Options { return plant.Options{Width: m.Width} }),
+}
+
+const plantName = "plant"
+
+// plain is a recipe that has no settings, and cannot fail.
+func plain(fit func(*recipe.Table) *recipe.Entry) func(*recipe.Job, *recipe.Table, Model) (*recipe.Entry, error) {
+	return func(_ *recipe.Job, t *recipe.Table, _ Model) (*recipe.Entry, error) { return fit(t), nil }
+}
+
+// withSettings is the row of a recipe whose settings are a part of the model.
+func withSettings[S any](name string, r round, fit func(*recipe.Job, *recipe.Table, S) (*recipe.Entry, error), settings func(Model) S) contestant {
+	return contestant{
+		name, r,
+		func(m Model) bool { return !reflect.ValueOf(settings(m)).IsZero() },
+		func(j *recipe.Job, t *recipe.Table, m Model) (*recipe.Entry, error) { return fit(j, t, settings(m)) },
+	}
+}
+
+// entered is a recipe that prepares the job's rows for itself.
+func entered[S any](fit func(*recipe.Job, S) (*recipe.Model, error)) func(*recipe.Job, *recipe.Table, S) (*recipe.Entry, error) {
+	return func(j *recipe.Job, t *recipe.Table, settings S) (*recipe.Entry, error) {
+		m, err := fit(j, settings)
+		if err != nil {
+			return nil, err
+		}
+		return t.Enter(m), nil
+	}
+}
+
+// narrow is a recipe that is not worth its time on a long code, unless it is the only one asked for.
+func narrow[S any](fit func(*recipe.Job, *recipe.Table, S) (*recipe.Entry, error)) func(*recipe.Job, *recipe.Table, S) (*recipe.Entry, error) {
+	return func(j *recipe.Job, t *recipe.Table, settings S) (*recipe.Entry, error) {
+		if n := len(t.Series.Outputs); n > widestStates && t.Series.OneUnit && !t.Forced {
+			return nil, recipe.Unsuited(fmt.Sprintf("a code of %d numbers is too long for it", n))
+		}
+		return fit(j, t, settings)
+	}
+}
+
+// contestantNamed is nil for any other name, such as one of the named kinds of network.
+func contestantNamed(name string) *contestant {
+	if i := slices.IndexFunc(contestants, func(c contestant) bool { return c.name == name }); i >= 0 {
+		return &contestants[i]
+	}
+	return nil
+}
+
+// namedKind is the contestant that trains one of the named kinds of network. It runs only when it is asked for.
+func namedKind(kind string) *contestant {
+	return new(withSettings(kind, descentRound, entered(rollout.Fit), func(m Model) rollout.Options { return rollout.Options{Dynamics: kind, Width: m.Width} }))
+}
+
+// dynamicsNames lists the values of Model.Dynamics.
+func dynamicsNames() []string {
+	var names []string
+	for _, c := range contestants[slices.IndexFunc(contestants, func(c contestant) bool { return c.round > trivialRound }):] {
+		names = append(names, c.name)
+	}
+	return slices.Concat(names, slices.Sorted(maps.Keys(dynamics.Kinds)), []string{NoDynamics})
+}
+
+// forced is the contestant that a model names or has settings for, or nil if there is none. Width
+// chooses none where an encoder trains dynamics of its own, which take it.
+func (m Model) forced(ownDynamics bool) (*contestant, error) {
+	chosen, name := contestantNamed(m.Dynamics), m.Dynamics
+	if chosen == nil && (ownDynamics || name != "") {
+		m.Width = 0
+	}
+	for _, c := range contestants {
+		switch {
+		case c.forcedBy == nil || !c.forcedBy(m) || c.name == name:
+		case name == "":
+			chosen, name = &c, c.name
+		default:
+			return nil, fmt.Errorf("some of the model's keys are for the dynamics %q, but its dynamics are %q: leave out one or the other", c.name, name)
+		}
+	}
+	return chosen, nil
+}

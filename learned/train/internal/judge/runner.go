@@ -1,0 +1,66 @@
+package judge
+
+import (
+	"math"
+
+	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
+)
+
+// runner is a twin running free along a recording.
+type runner struct {
+	*Judge
+	twin *learned.Twin
+	run  dataset.Run
+	// row is the one that the twin has reached. It is lost once it cannot start or step.
+	row  int
+	lost bool
+	// forecast is the twin's row, and misses that less the recording's.
+	input, forecast, misses []float64
+}
+
+func (j *Judge) newRunner(model *learned.Model) *runner {
+	n := len(j.outputs)
+	return &runner{Judge: j, twin: model.NewTwin(), input: make([]float64, len(model.Info().Inputs)), forecast: make([]float64, n), misses: make([]float64, n)}
+}
+
+// start follows up to history rows before the first that is to be forecast, or more if those have gaps.
+func (r *runner) start(run dataset.Run, first, history int) {
+	const past = 64
+	r.run, r.row, r.lost = run, first-1, true
+	for _, rows := range []int{history, history + past} {
+		if r.lost {
+			r.lost = r.twin.Follow(run.Slice(max(0, first-rows), first)) != nil
+		}
+	}
+	for row := max(0, first-past); row < first; row++ {
+		r.hold(row)
+	}
+}
+
+func (r *runner) hold(row int) {
+	for c, u := range r.run.Inputs.Row(row) {
+		if !math.IsNaN(u) {
+			r.input[c] = u
+		}
+	}
+}
+
+// advance steps to the next row, and gives the misses there: NaN for a gap, and +Inf once the twin is lost.
+func (r *runner) advance() []float64 {
+	r.row++
+	r.step(r.run.Times[r.row]-r.run.Times[r.row-1], r.row)
+	for c, y := range r.run.Outputs.Row(r.row) {
+		if r.misses[c] = r.difference(c, r.forecast[c], y); r.lost && !math.IsNaN(y) {
+			r.misses[c] = math.Inf(1)
+		}
+	}
+	return r.misses
+}
+
+// step moves on by dt, to where a row's inputs take over.
+func (r *runner) step(dt float64, row int) {
+	r.lost = r.lost || r.twin.Step(dt, r.input) != nil
+	r.hold(row)
+	r.lost = r.lost || r.twin.SetInput(r.input) != nil || r.twin.Output(r.forecast) != nil
+}

@@ -1,0 +1,153 @@
+package judge
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/train/internal/sequence"
+)
+
+// WholeRuns is what free runs over whole recordings show, training rows and all.
+type WholeRuns struct {
+	// RunsAway names the output that leaves the range of the data, if one does.
+	RunsAway string
+	// AtNoise says that the errors are white noise, so that no model could do much better.
+	AtNoise bool
+}
+
+const (
+	// So many recordings are run, for up to wholeRows rows each.
+	wholeRuns, wholeRows = 4, 20_000
+	// A model with no inputs then goes on for longRun times as long, or for wholeRows more steps.
+	longRun = 30
+)
+
+// WholeRuns runs a model over a few whole recordings, and far beyond their ends if it has no inputs.
+func (j *Judge) WholeRuns(model *learned.Model) WholeRuns {
+	info, r := model.Info(), j.newRunner(model)
+	recordings := slices.DeleteFunc(slices.Clone(j.recordings), func(r sequence.Recording) bool { return r.Len() <= j.ColdRows })
+	recordings = numeric.Spaced(recordings, wholeRuns)
+	limits := j.limits(recordings)
+	budget := min(wholeRows, judgedValues/len(j.outputs))
+	noise := make([]whiteness, len(j.outputs))
+	for _, run := range recordings {
+		r.start(run.Run, max(j.ColdRows, min(info.History, run.Len()/8)), info.History)
+		if r.lost {
+			continue
+		}
+		rows, beyond := min(run.Len(), budget), 0
+		if len(info.Inputs) == 0 {
+			beyond = min(longRun*rows, budget)
+		}
+		for step := r.row + 1; step < rows+beyond; step++ {
+			if step >= rows {
+				r.step(info.Interval, r.row)
+			} else {
+				for c, miss := range r.advance() {
+					noise[c].add(miss)
+				}
+			}
+			c, gone := limits.passed(r.forecast)
+			if r.lost || c >= 0 {
+				return WholeRuns{RunsAway: j.outputs[max(c, 0)].Name}
+			}
+			if gone {
+				break
+			}
+		}
+	}
+	return WholeRuns{AtNoise: !slices.ContainsFunc(j.groups, func(group []int) bool { return !white(noise, group) })}
+}
+
+// limits has the least and greatest that each output may be, and the range of the data.
+type limits []struct{ low, high, span float64 }
+
+// limits are a range beyond each end of the data. There is none for an angle, nor on a side to
+// which the output goes steadily in some recording, as a distance rolled or a charge drawn does.
+func (j *Judge) limits(recordings []sequence.Recording) limits {
+	const steadily = 0.85 // its correlation with time
+	all := make(limits, len(j.outputs))
+	for c := range all {
+		all[c].low, all[c].high, all[c].span = math.Inf(-1), math.Inf(1), math.Inf(1)
+	}
+	for _, group := range j.groups {
+		span := 0.0
+		for _, c := range group {
+			span = max(span, (j.outputs[c].High-j.outputs[c].Low)/j.outputs[c].Scale)
+		}
+		for _, c := range group {
+			if channel := j.outputs[c]; channel.Period == 0 {
+				own := span * channel.Scale
+				all[c].low, all[c].high, all[c].span = channel.Low-own, channel.High+own, own
+			}
+			for _, run := range recordings {
+				if trend := trend(run, c); trend > steadily {
+					all[c].high = math.Inf(1)
+				} else if trend < -steadily {
+					all[c].low = math.Inf(-1)
+				}
+			}
+		}
+	}
+	return all
+}
+
+// trend is the correlation of output c with time.
+func trend(run sequence.Recording, c int) float64 {
+	var times, values []float64
+	for k := 0; k < run.Len(); k += 1 + run.Len()/512 {
+		if y := run.Outputs.Row(k)[c]; !math.IsNaN(y) {
+			times, values = append(times, run.Times[k]), append(values, y)
+		}
+	}
+	return stat.Correlation(times, values, nil)
+}
+
+// passed gives the first output that is beyond its limits, or −1. It also reports whether one has
+// gone so far on a side with no limit that the run shows no more.
+func (l limits) passed(row []float64) (output int, gone bool) {
+	const far = 100
+	for c, y := range row {
+		if y < l[c].low || y > l[c].high {
+			return c, true
+		}
+		gone = gone || min(y-l[c].low, l[c].high-y) > far*l[c].span
+	}
+	return -1, gone
+}
+
+// whiteness sums the products of an output's errors with those 0 to 3 rows before.
+type whiteness struct {
+	latest, sums [4]float64
+	count        float64
+}
+
+func (w *whiteness) add(miss float64) {
+	if math.IsNaN(miss) {
+		return
+	}
+	copy(w.latest[1:], w.latest[:])
+	w.latest[0], w.count = miss, w.count+1
+	for lag, earlier := range w.latest {
+		w.sums[lag] += miss * earlier
+	}
+}
+
+// white reports whether enough of a group's errors were seen to tell that at most about a tenth of
+// their variance carries over from row to row.
+func white(outputs []whiteness, group []int) bool {
+	const carried, fewest = 0.1, 200
+	var sum whiteness
+	for _, c := range group {
+		for lag, product := range outputs[c].sums {
+			sum.sums[lag] += product
+		}
+		sum.count = max(sum.count, outputs[c].count)
+	}
+	allowed := (carried + 2/math.Sqrt(sum.count)) * sum.sums[0]
+	return sum.count >= fewest && !slices.ContainsFunc(sum.sums[1:], func(product float64) bool { return math.Abs(product) > allowed })
+}

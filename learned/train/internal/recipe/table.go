@@ -1,0 +1,186 @@
+package recipe
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/internal/format"
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/nets/dynamics"
+	"github.com/doppel/doppel/learned/train/internal/judge"
+	"github.com/doppel/doppel/learned/train/internal/sequence"
+)
+
+// Table is what the recipes for dynamics compete on: the rows of a log, or the codes of a field or
+// a video. They share it, and never change it.
+type Table struct {
+	// Series has the training rows, and All the held-out ones too, for the last fit of the winner.
+	Series, All *sequence.Series
+	Judge       *judge.Judge
+	// Leader is the best of the contestants that went before. It is nil for the first.
+	Leader *Entry
+	// Forced says that the user has chosen the winner.
+	Forced bool
+
+	recordings []sequence.Recording
+	header     format.Header
+}
+
+// NewTable prepares a table. With oneUnit its columns are the coordinates of a code, whose spread
+// is about 1. A contestant must be able to start from coldRows.
+func NewTable(data dataset.Split, oneUnit bool, coldRows int) (*Table, error) {
+	t := &Table{recordings: sequence.Recordings(data)}
+	var err error
+	if t.Series, t.All, err = sequence.NewSeries(data, t.recordings, oneUnit); err != nil {
+		return nil, err
+	}
+	if t.Judge, err = judge.New(data, t.recordings, t.Series.Outputs, oneUnit, coldRows); err != nil {
+		return nil, err
+	}
+	t.header = format.Header{
+		Encoder: NoEncoder, TimeName: data.Train.TimeName, Interval: data.Train.Interval(),
+		Outputs: t.Series.Outputs, Inputs: t.Series.Inputs, Code: len(t.Series.Outputs),
+	}
+	t.header.Filter.Periods = t.Series.Turns()
+	return t, nil
+}
+
+// NewField is a table that only judges models of a field, whose columns they scale as the outputs do.
+func NewField(data dataset.Split, outputs []format.Channel, coldRows int) (*Table, error) {
+	j, err := judge.New(data, sequence.Recordings(data), outputs, true, coldRows)
+	return &Table{Judge: j}, err
+}
+
+// NewModel is a model whose code is a row of the series, and whose unit of time is so many seconds.
+// Its state is the code, until [Model.AddPart] adds to it. The code is measured with the given
+// noise, and drifts from the truth by the given amount in a unit of time.
+func (t *Table) NewModel(name string, startFrom func(rows int) nets.Dynamics, unit float64, noise, drift []float64) *Model {
+	m := &Model{Header: t.header, Embed: nets.Unchanged, Decode: nets.Unchanged, Dynamics: startFrom(1), StartFrom: startFrom, Unit: unit}
+	m.Header.Dynamics, m.Header.Filter.Measurement = name, noise
+	m.AddPart("code", Same(1, len(noise)), noise, drift)
+	return m
+}
+
+// Same is a list of n equal numbers.
+func Same(value float64, n int) []float64 { return slices.Repeat([]float64{value}, n) }
+
+// AddPart names the state's next coordinates, and gives the filter three deviations for each: over
+// the training data, of a start's error, and of its drift in a unit of time.
+func (d *Model) AddPart(name string, spread, start, drift []float64) {
+	if len(spread) == 0 {
+		return
+	}
+	h := &d.Header
+	h.Parts = append(slices.Clip(h.Parts), format.Part{Name: name, Size: len(spread)})
+	h.Filter.Spread, h.Filter.Start = slices.Concat(h.Filter.Spread, spread), slices.Concat(h.Filter.Start, start)
+	h.Filter.Process = slices.Clip(h.Filter.Process)
+	for _, deviation := range drift {
+		h.Filter.Process = append(h.Filter.Process, deviation*math.Sqrt(h.Interval/d.Unit))
+	}
+}
+
+// AddClock adds a part that is known exactly, and that makes the step jump when it ticks.
+func (d *Model) AddClock(size int) {
+	d.AddPart("clock", Same(0, size), Same(0, size), Same(0, size))
+	d.Header.Clocked = d.Header.Clocked || size > 0
+}
+
+// NewNARX is the model of a map of lags on a grid, with the given errors one step ahead.
+func (t *Table) NewNARX(name string, grid *sequence.Series, narx dynamics.NARX, errors sequence.Errors) *Model {
+	sampled := func(rows int) dynamics.Sampled {
+		narx := narx
+		narx.Rows = rows
+		return dynamics.Sampled{Dynamics: narx, Code: narx.Code, Inputs: narx.Inputs}
+	}
+	m := t.NewModel(name, func(rows int) nets.Dynamics { return sampled(rows) }, grid.Unit, errors.Noise, errors.Total)
+	// A lag that the filter took to be uncertain would be made to answer for the start's first misses.
+	outputs, inputs := (narx.Lags-1)*narx.Code, (narx.Lags-1)*narx.Inputs
+	m.AddPart("lags", Same(1, outputs), Same(0, outputs), Same(0, outputs))
+	m.AddPart("delays", Same(1, inputs), Same(0, inputs), Same(0, inputs))
+	m.AddClock(sampled(1).ClockLen())
+	m.Direct, m.Header.History = narx.Direct, int(math.Round(float64(2*narx.Lags+2)*grid.Unit/t.header.Interval))
+	return m
+}
+
+// Entry is a model that the judge has scored.
+type Entry struct {
+	*Model
+	// Built is nil for a model that cannot be recorded, as when its weights are not finite.
+	Built *learned.Model
+	judge.Score
+	// WholeRuns is worked out when it is first asked for.
+	WholeRuns func() judge.WholeRuns
+}
+
+// Enter records a model and has the judge score it.
+func (t *Table) Enter(m *Model) *Entry {
+	built, err := m.Build()
+	if err != nil {
+		return &Entry{Model: m, Score: judge.Score{Cold: math.Inf(1), Warm: math.Inf(1)}, WholeRuns: func() judge.WholeRuns { return judge.WholeRuns{} }}
+	}
+	return debugEntry(&Entry{m, built, t.Judge.Score(built), sync.OnceValue(func() judge.WholeRuns { return t.Judge.WholeRuns(built) })})
+}
+
+// Ranking is entries in the order of their preference: the simplest and cheapest first.
+type Ranking struct {
+	// Margin is the share of an earlier entry's error that a later one must get below.
+	Margin  float64
+	Entries []*Entry
+}
+
+// Add reports whether the entry is the new leader.
+func (r *Ranking) Add(e *Entry) bool {
+	r.Entries = append(r.Entries, e)
+	return r.Leader() == e
+}
+
+// Leader is the best entry by its error alone. It is nil if none could be recorded.
+func (r *Ranking) Leader() (best *Entry) {
+	for _, e := range r.Entries {
+		if e.Built != nil && (best == nil || e.Error() < r.Margin*best.Error()) {
+			best = e
+		}
+	}
+	return best
+}
+
+// Winner is the leader of those whose long runs stay in range, or of all if none does.
+func (r *Ranking) Winner() *Entry {
+	rest := Ranking{r.Margin, slices.Clone(r.Entries)}
+	for best := rest.Leader(); best != nil; best = rest.Leader() {
+		if best.WholeRuns().RunsAway == "" {
+			return best
+		}
+		rest.Entries = slices.DeleteFunc(rest.Entries, func(e *Entry) bool { return e == best })
+	}
+	return r.Leader()
+}
+
+// NewSearch ranks one recipe's own candidates.
+func NewSearch() *Ranking { return &Ranking{Margin: 0.99} }
+
+// Unsuited is the error of a recipe that does not apply to the data. It says why.
+type Unsuited string
+
+func (u Unsuited) Error() string { return string(u) }
+
+// Result is the winner, for a recipe to return.
+func (r *Ranking) Result() (*Entry, error) {
+	if winner := r.Winner(); winner != nil {
+		return winner, nil
+	}
+	return nil, Unsuited("too few rows in a row have every column")
+}
+
+// Interval is the seconds between the table's rows.
+func (t *Table) Interval() float64 { return t.header.Interval }
+
+// WithinReach reports whether an entry is worth a recipe's last and costliest steps, which do not
+// make up a long lead.
+func (t *Table) WithinReach(e *Entry) bool {
+	const lead = 3
+	return t.Forced || t.Leader == nil || e.Error() < lead*t.Leader.Error()
+}

@@ -1,0 +1,124 @@
+package recipe
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/train/internal/region"
+	"github.com/doppel/doppel/learned/train/internal/sequence"
+)
+
+// tuning is how a model is started from a history.
+type tuning struct {
+	// rows is the fewest that a start takes, and history the number that make the best.
+	rows, history int
+	// drift multiplies the filter's process noise.
+	drift float64
+}
+
+func (u tuning) apply(m *Model) *Model {
+	tuned := *m
+	tuned.Dynamics, tuned.Header.History = m.StartFrom(u.rows), u.history
+	tuned.Header.Filter.Process = numeric.Scaled(m.Header.Filter.Process, u.drift)
+	return &tuned
+}
+
+// Tune chooses the start and the filter of an entry that asks for that, by the judge's forecasts.
+// It gives the entry so tuned, which passes its tuning on to any refit.
+func (t *Table) Tune(e *Entry) *Entry {
+	if e.StartFrom == nil || e.Built == nil {
+		return e
+	}
+	// A start must take a second row if one leaves a large error, and two halve it. A longer history must gain a little.
+	const large, worthwhile, longestHistory = 0.1, 0.995, 1024
+	loss := func(u tuning, rows int) float64 {
+		built, err := u.apply(e.Model).Build()
+		if err != nil {
+			return math.Inf(1)
+		}
+		return t.Judge.Error(built, rows)
+	}
+	best := tuning{1, e.Header.History, 1}
+	if one := t.Judge.Error(e.Built, 1); one > large && e.Header.State > e.Header.Code && loss(tuning{2, 2, 1}, 2) < one/2 {
+		best.rows = 2
+	}
+	least := loss(best, best.history)
+	for _, factor := range []float64{0.1, 10} {
+		for tried := best; best.history > best.rows; best = tried {
+			tried.drift *= factor
+			l := loss(tried, tried.history)
+			if !(l < worthwhile*least) {
+				break
+			}
+			least = l
+		}
+	}
+
+	best.history = max(best.rows, min(max(2*best.history, 64), longestHistory, t.All.Longest()/2))
+	if built, err := best.apply(e.Model).Build(); err == nil {
+		least = t.Judge.Error(built, best.history)
+		for rows := best.history / 2; rows >= best.rows; rows /= 2 {
+			l := t.Judge.Error(built, rows)
+			if !(worthwhile*l < least) {
+				break
+			}
+			best.history, least = rows, min(least, l)
+		}
+	}
+
+	tuned := best.apply(e.Model)
+	if refit := e.Refit; refit != nil {
+		tuned.Refit = func(series *sequence.Series) *Model {
+			if m := refit(series); m != nil {
+				return best.apply(m)
+			}
+			return nil
+		}
+	}
+	return t.Enter(tuned)
+}
+
+// Followed is the states of a twin that observes a sample of the recordings, from the end of its
+// best history on.
+func (t *Table) Followed(model *learned.Model, most int) *numeric.Table {
+	const pieceRows = 512
+	info, twin := model.Info(), model.NewTwin()
+	states, state := &numeric.Table{Width: info.State}, make([]float64, info.State)
+	var pieces []dataset.Run
+	rows := 0
+	for _, r := range t.recordings {
+		for from := 0; from < r.Len(); from += pieceRows {
+			pieces = append(pieces, r.Slice(max(0, from-info.History), min(from+pieceRows, r.Len())))
+		}
+		rows += r.Len()
+	}
+	for _, piece := range numeric.Spaced(pieces, max(1, len(pieces)*most/rows)) {
+		err := learned.ErrHistory
+		for k := info.MinHistory - 1; k < piece.Len(); k++ {
+			if err != nil {
+				err = twin.Follow(piece.Slice(max(0, k+1-info.MinHistory), k+1))
+			} else if err = twin.Step(piece.Times[k]-piece.Times[k-1], piece.Inputs.Row(k-1)); err == nil {
+				// A row with gaps is refused, and the twin runs on.
+				_ = twin.Observe(slices.Concat(piece.Outputs.Row(k), piece.Inputs.Row(k)))
+			}
+			if errors.Join(err, twin.State(state)) == nil && (piece.First == 0 || k >= info.History) {
+				states.Floats = append(states.Floats, numeric.Singles(state)...)
+			}
+		}
+	}
+	return states
+}
+
+// Finish is a tuned entry's model, with the region that it has seen.
+func (t *Table) Finish(e *Entry) *Model {
+	if e.StartFrom == nil {
+		return e.Model
+	}
+	m := *e.Model
+	m.Region.Train = t.Followed(e.Built, region.Samples)
+	return &m
+}

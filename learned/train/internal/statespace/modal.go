@@ -1,0 +1,120 @@
+package statespace
+
+import (
+	"math/cmplx"
+
+	"github.com/gomlx/gomlx/core/graph"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/nets/dynamics"
+)
+
+// modal is a [system] as graph code. Its step is exact for any dt with the drive held:
+//
+//	z ← z + (e^{s·dt} − 1)/s · z′.
+//
+// Its state is the code C·x + bias, the modes x, and the delay line. A step first moves x to agree
+// with the code, so a filter or a host that corrects the code corrects the state.
+type modal struct {
+	line dynamics.DelayLine
+	// turns are those of the outputs that wrap.
+	turns []float64
+	// rates maps (x, v) to z′ and then to i·z′, and output maps x to the code.
+	rates, output nets.Dense
+	// decay and frequency [1, order] are each coordinate's pole, and inverse [2, order] is 1 over that.
+	decay, frequency, inverse *nets.Weight
+	// agree [outputs, order] maps a change of the code to one of x.
+	agree *nets.Weight
+	// direct is D, or nil.
+	direct *nets.Weight
+	// start maps so many rows of codes, and then their inputs, to x at the last.
+	start nets.Dense
+	rows  int
+}
+
+func weight(m mat.Matrix) *nets.Weight { return nets.WeightOf(m, 1) }
+
+// affine is the layer x ↦ m·(x, 1).
+func affine(m *mat.Dense) nets.Dense {
+	rows, columns := m.Dims()
+	return nets.Dense{Matrix: weight(m.Slice(0, rows, 0, columns-1).T()), Bias: &nets.Weight{Shape: []int{rows}, Values: weight(m.ColView(columns - 1)).Values}}
+}
+
+// newModal starts from so many rows, which are dt units apart.
+func newModal(s *solution, turns []float64, rows int, dt float64) *modal {
+	// A pole of 0 is taken for one so slow that it makes no difference.
+	const slowest = -1e-10
+	n := s.order()
+	d := &modal{line: s.line, turns: turns, rows: rows, decay: nets.Zeros(1, n), frequency: nets.Zeros(1, n), inverse: nets.Zeros(2, n)}
+	var plain, turned, rates, output mat.Dense
+	plain.Augment(s.matrices(func(pole complex128) (f, g complex128) { return pole, 1 }))
+	turned.Augment(s.matrices(func(pole complex128) (f, g complex128) { return 1i * pole, 1i }))
+	rates.Stack(&plain, &turned)
+	output.Augment(mat.NewDense(n, s.outputs, s.c()).T(), mat.NewVecDense(s.outputs, s.bias()))
+	d.rates, d.output = affine(&rates), affine(&output)
+	for _, m := range s.modes {
+		pole := m.get(s.poles(), 1)
+		if cmplx.Abs(pole) < -slowest {
+			pole = slowest
+		}
+		for i := m.at; i < m.at+m.size; i++ {
+			d.decay.Values[i], d.frequency.Values[i] = float32(real(pole)), float32(imag(pole))
+			d.inverse.Values[i], d.inverse.Values[n+i] = float32(real(1/pole)), float32(imag(1/pole))
+		}
+	}
+	if s.direct {
+		d.direct = weight(mat.NewDense(s.inputs, s.outputs, s.d()))
+	}
+	d.agree, d.start = weight(s.estimator(1, dt).Slice(0, n, 0, s.outputs).T()), affine(s.estimator(rows, dt))
+	return d
+}
+
+// Weights lists what gradient descent may change. The poles are among the rates.
+func (d *modal) Weights() []*nets.Weight {
+	weights := append(d.rates.Weights(), d.output.Weights()...)
+	if d.direct != nil {
+		weights = append(weights, d.direct)
+	}
+	return weights
+}
+
+// History is how many rows a start takes.
+func (d *modal) History() int { return d.rows }
+
+// Start takes the inputs to have been held before the first row.
+func (d *modal) Start(s *nets.Scope, codes, inputs []*graph.Node, dt *graph.Node) *graph.Node {
+	own := make([]*graph.Node, len(codes))
+	for k, code := range codes {
+		if own[k] = code; d.direct != nil {
+			own[k] = graph.Sub(code, graph.MatMul(inputs[k], s.Node(d.direct)))
+		}
+	}
+	line := d.line.Start(inputs[0])
+	return nets.Join(own[len(own)-1], d.start.Apply(s, nets.Join(nets.Join(own...), inputs[0])), line)
+}
+
+// Step is exact, but for the mean that it takes of a delayed input over a step that passes a tick.
+func (d *modal) Step(s *nets.Scope, state, dt, input *graph.Node) *graph.Node {
+	outputs, n := d.agree.Shape[0], d.agree.Shape[1]
+	code, x := nets.Columns(state, 0, outputs), nets.Columns(state, outputs, outputs+n)
+	var line *graph.Node
+	if end := state.Shape().Dim(1); end > outputs+n {
+		line = nets.Columns(state, outputs+n, end)
+	}
+	taps, line := d.line.Step(line, dt, input)
+	x = graph.Add(x, graph.MatMul(graph.Sub(code, d.output.Apply(s, x)), s.Node(d.agree)))
+
+	// e^{s·dt} − 1 is worked out from half angles, which keeps its digits when it is small.
+	half := graph.MulScalar(dt, 0.5)
+	tanh, angle := graph.Tanh(graph.Mul(half, s.Node(d.decay))), graph.Mul(half, s.Node(d.frequency))
+	growth, sin := graph.Div(graph.MulScalar(tanh, 2), graph.OneMinus(tanh)), graph.Sin(angle)
+	swing := graph.Mul(graph.MulScalar(graph.AddScalar(growth, 1), 2), sin)
+	re, im := graph.Sub(growth, graph.Mul(swing, sin)), graph.Mul(swing, graph.Cos(angle))
+	overRe, overIm := nets.Planes(s.Node(d.inverse), 0, 1), nets.Planes(s.Node(d.inverse), 1, 2)
+	along, across := graph.Sub(graph.Mul(re, overRe), graph.Mul(im, overIm)), graph.Add(graph.Mul(re, overIm), graph.Mul(im, overRe))
+
+	rate, turned := nets.Halves(d.rates.Apply(s, nets.Join(x, taps)))
+	x = graph.Add(x, graph.Add(graph.Mul(along, rate), graph.Mul(across, turned)))
+	return nets.Join(dynamics.Wrap(s, d.output.Apply(s, x), d.turns), x, line)
+}

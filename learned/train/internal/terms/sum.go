@@ -1,0 +1,85 @@
+package terms
+
+import (
+	"slices"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/nets/dynamics"
+)
+
+// summand is a term of a library in the sum for one output.
+type summand struct{ output, term int }
+
+// sum is, for each output, Σ coefficient·term. Only its own terms have coefficients, so it stays sparse in any fit.
+type sum struct {
+	*library
+	outputs      int
+	summands     []summand
+	coefficients *nets.Weight
+}
+
+func (s *sum) clone() *sum {
+	return &sum{s.library, s.outputs, slices.Clone(s.summands), &nets.Weight{Shape: []int{1, len(s.summands)}, Values: slices.Clone(s.coefficients.Values)}}
+}
+
+// Weights is the coefficients.
+func (s *sum) Weights() []*nets.Weight { return []*nets.Weight{s.coefficients} }
+
+// of maps variables [B, n] to the sums [B, outputs]. It multiplies a layer that gives every
+// summand's first factor by one that gives the second, and so on, with 1 for a factor that is not there.
+func (s *sum) of(scope *nets.Scope, variables *graph.Node) *graph.Node {
+	n, count := variables.Shape().Dim(1), len(s.summands)
+	product := scope.Node(s.coefficients)
+	for _, wave := range []bool{false, true} {
+		for place := 0; ; place++ {
+			layer, absent, used := nets.Dense{Matrix: nets.Zeros(n, count), Bias: nets.Zeros(count)}, make([]float32, count), false
+			for i, summand := range s.summands {
+				own := slices.DeleteFunc(slices.Clone(s.terms[summand.term]), func(f int) bool { return s.factors[f].wave != wave })
+				if place >= len(own) {
+					absent[i] = 1
+					continue
+				}
+				f := s.factors[own[place]]
+				layer.Matrix.Values[f.variable*count+i], layer.Bias.Values[i], used = float32(f.gain), float32(f.shift), true
+			}
+			if !used && (wave || place > 0) {
+				break
+			}
+			factors := layer.Apply(scope, variables)
+			if wave {
+				factors = graph.Sin(factors)
+			}
+			product = graph.Mul(product, graph.Add(factors, scope.Row(absent)))
+		}
+	}
+	gather := nets.Zeros(count, s.outputs)
+	for i, summand := range s.summands {
+		gather.Values[i*s.outputs+summand.output] = 1
+	}
+	return graph.MatMul(product, scope.Node(gather))
+}
+
+// Apply is the map y[k+1] = y[k] + sum, for a [dynamics.NARX].
+func (s *sum) Apply(scope *nets.Scope, lags *graph.Node) *graph.Node {
+	return graph.Add(nets.Columns(lags, 0, s.outputs), s.of(scope, lags))
+}
+
+// flow is y′ = sum(y, u).
+type flow struct {
+	*sum
+	// turns are those of the outputs that wrap.
+	turns []float64
+}
+
+// History is 1.
+func (flow) History() int { return 1 }
+
+// Start is the row itself.
+func (flow) Start(_ *nets.Scope, codes, _ []*graph.Node, _ *graph.Node) *graph.Node { return codes[0] }
+
+// Step is one step of RK4.
+func (f flow) Step(s *nets.Scope, state, dt, input *graph.Node) *graph.Node {
+	return dynamics.Wrap(s, dynamics.RK4(func(y *graph.Node) *graph.Node { return f.of(s, nets.Join(y, input)) }, state, dt), f.turns)
+}
