@@ -1,10 +1,12 @@
 package train
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/train/internal/kernel"
@@ -32,9 +34,9 @@ const (
 type contestant struct {
 	name  string
 	round round
-	// forcedBy reports whether a model has settings of the recipe's own, which choose it. It may be nil.
-	forcedBy func(Model) bool
-	fit      func(*recipe.Job, *recipe.Table, Model) (*recipe.Entry, error)
+	// keys are those of the recipe's own settings. To give one is to choose the recipe.
+	keys []string
+	fit  func(*recipe.Job, *recipe.Table, Model) (*recipe.Entry, error)
 }
 
 // contestants has a row for each, the simplest first. A later one must be clearly better to win.
@@ -56,11 +58,12 @@ func plain(fit func(*recipe.Table) *recipe.Entry) func(*recipe.Job, *recipe.Tabl
 
 // withSettings is the row of a recipe whose settings are a part of the model.
 func withSettings[S any](name string, r round, fit func(*recipe.Job, *recipe.Table, S) (*recipe.Entry, error), settings func(Model) S) contestant {
-	return contestant{
-		name, r,
-		func(m Model) bool { return !reflect.ValueOf(settings(m)).IsZero() },
-		func(j *recipe.Job, t *recipe.Table, m Model) (*recipe.Entry, error) { return fit(j, t, settings(m)) },
+	c := contestant{name: name, round: r}
+	for field := range reflect.TypeFor[S]().Fields() {
+		c.keys = append(c.keys, cmp.Or(field.Tag.Get("toml"), strings.ToLower(field.Name)))
 	}
+	c.fit = func(j *recipe.Job, t *recipe.Table, m Model) (*recipe.Entry, error) { return fit(j, t, settings(m)) }
+	return c
 }
 
 // entered is a recipe that prepares the job's rows for itself.
@@ -113,13 +116,14 @@ func (m Model) forced(ownDynamics bool) (*contestant, error) {
 	if chosen == nil && (ownDynamics || name != "") {
 		m.Width = 0
 	}
-	for _, c := range contestants {
+	for _, key := range m.givenKeys() {
+		i := slices.IndexFunc(contestants, func(c contestant) bool { return slices.Contains(c.keys, key) })
 		switch {
-		case c.forcedBy == nil || !c.forcedBy(m) || c.name == name:
+		case i < 0 || chosen != nil && slices.Contains(chosen.keys, key):
 		case name == "":
-			chosen, name = &c, c.name
+			chosen, name = &contestants[i], contestants[i].name
 		default:
-			return nil, fmt.Errorf("some of the model's keys are for the dynamics %q, but its dynamics are %q: leave out one or the other", c.name, name)
+			return nil, fmt.Errorf("the dynamics %q have no use for %s: leave it out, or choose the dynamics %q", name, key, contestants[i].name)
 		}
 	}
 	return chosen, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/convae"
 	"github.com/doppel/doppel/learned/train/internal/dmd"
 	"github.com/doppel/doppel/learned/train/internal/keypoints"
+	"github.com/doppel/doppel/learned/train/internal/pca"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/vae"
 )
@@ -29,9 +30,12 @@ func (m Model) declarations(data dataset.Set) map[string]recipe.Uses {
 	}
 	rows := recipe.Uses{Dynamics: dynamics.OfCodes()}
 	rows.Add(m.Dynamics == "" || dynamics.Kinds[m.Dynamics].Network, "width")
+	components := recipe.Uses{Dynamics: dynamics.OfCodes(), Keys: []string{"latent"}}
+	components.Add(dynamics.Kinds[m.Dynamics].Network, "width")
 	timed := data.Runs[0].Times != nil
 	return map[string]recipe.Uses{
 		recipe.NoEncoder: rows,
+		pca.Name:         components,
 		fieldEncoder:     m.vaeOptions(vae.Name).Uses(timed),
 		vae.Name:         m.vaeOptions(vae.Name).Uses(timed),
 		vae.LinearName:   m.vaeOptions(vae.LinearName).Uses(timed),
@@ -42,13 +46,22 @@ func (m Model) declarations(data dataset.Set) map[string]recipe.Uses {
 // checkUse refuses a setting that the encoder's recipe has not declared, and so would ignore.
 // kind is the word for the data.
 func checkUse(model Model, encoder string, data dataset.Set, kind string) error {
+	// Any encoder takes a contestant's dynamics, and leaves that contestant's keys to it.
+	forced, err := model.forced(encoder != recipe.NoEncoder)
+	if err != nil {
+		return err
+	}
+	var spokenFor []string
+	if forced != nil {
+		model.Dynamics, spokenFor = "", forced.keys
+	}
 	declared := model.declarations(data)
 	accepts := func(encoder, key string) bool {
 		uses := declared[encoder]
 		return slices.Contains(uses.Keys, key) || key == "dynamics" && slices.Contains(uses.Dynamics, model.Dynamics)
 	}
 	for _, key := range model.givenKeys() {
-		if key == "encoder" || accepts(encoder, key) {
+		if key == "encoder" || slices.Contains(spokenFor, key) || accepts(encoder, key) {
 			continue
 		}
 		var others []string

@@ -25,7 +25,10 @@ func withKey(m Model, field reflect.StructField) Model {
 	case reflect.Bool:
 		value.SetBool(true)
 	case reflect.Slice:
-		value.Set(reflect.ValueOf([]int{4, 4, 4}))
+		value.Set(reflect.MakeSlice(value.Type(), 3, 3))
+		for i := range 3 {
+			value.Index(i).Set(reflect.ValueOf(4).Convert(value.Type().Elem()))
+		}
 	case reflect.String:
 		value.SetString("relu")
 	}
@@ -56,7 +59,7 @@ func TestEveryKeyChangesAModelOfATableOrIsRefused(t *testing.T) {
 			}
 			if got, err := file(withKey(base, field)); bytes.Equal(got, plain) {
 				t.Errorf("%s with %s dynamics ignores %s", base.Encoder, base.Dynamics, key)
-			} else if err != nil && !strings.Contains(err.Error(), "no use for "+key) {
+			} else if err != nil && !strings.Contains(err.Error(), "no use for "+key) && !strings.HasPrefix(err.Error(), key+" has 3 numbers") {
 				t.Errorf("%s with %s: %v", base.Encoder, key, err)
 			}
 		}

@@ -15,7 +15,8 @@ import (
 //	z ← z + (e^{s·dt} − 1)/s · z′.
 //
 // Its state is the code C·x + bias, the modes x, and the delay line. A step first moves x to agree
-// with the code, so a filter or a host that corrects the code corrects the state.
+// with the code, so a filter or a host that corrects the code corrects the state. Where the code
+// fixes x by itself, the state leaves x out.
 type modal struct {
 	line dynamics.DelayLine
 	// turns are those of the outputs that wrap.
@@ -26,6 +27,8 @@ type modal struct {
 	decay, frequency, inverse *nets.Weight
 	// agree [outputs, order] maps a change of the code to one of x.
 	agree *nets.Weight
+	// hidden is how many numbers x takes in the state: the order, or 0.
+	hidden int
 	// direct is D, or nil.
 	direct *nets.Weight
 	// start maps so many rows of codes, and then their inputs, to x at the last.
@@ -66,7 +69,11 @@ func newModal(s *solution, turns []float64, rows int, dt float64) *modal {
 	if s.direct {
 		d.direct = weight(mat.NewDense(s.inputs, s.outputs, s.d()))
 	}
-	d.agree, d.start = weight(s.estimator(1, dt).Slice(0, n, 0, s.outputs).T()), affine(s.estimator(rows, dt))
+	if inverse := s.inverse(); inverse != nil {
+		d.agree, d.rows = weight(inverse), 1
+		return d
+	}
+	d.hidden, d.agree, d.start = n, weight(s.estimator(1, dt).Slice(0, n, 0, s.outputs).T()), affine(s.estimator(rows, dt))
 	return d
 }
 
@@ -90,20 +97,28 @@ func (d *modal) Start(s *nets.Scope, codes, inputs []*graph.Node, dt *graph.Node
 			own[k] = graph.Sub(code, graph.MatMul(inputs[k], s.Node(d.direct)))
 		}
 	}
-	line := d.line.Start(inputs[0])
-	return nets.Join(own[len(own)-1], d.start.Apply(s, nets.Join(nets.Join(own...), inputs[0])), line)
+	var x *graph.Node
+	if d.hidden > 0 {
+		x = d.start.Apply(s, nets.Join(nets.Join(own...), inputs[0]))
+	}
+	return nets.Join(own[len(own)-1], x, d.line.Start(inputs[0]))
 }
 
 // Step is exact, but for the mean that it takes of a delayed input over a step that passes a tick.
 func (d *modal) Step(s *nets.Scope, state, dt, input *graph.Node) *graph.Node {
-	outputs, n := d.agree.Shape[0], d.agree.Shape[1]
-	code, x := nets.Columns(state, 0, outputs), nets.Columns(state, outputs, outputs+n)
-	var line *graph.Node
-	if end := state.Shape().Dim(1); end > outputs+n {
-		line = nets.Columns(state, outputs+n, end)
+	outputs := d.agree.Shape[0]
+	code := nets.Columns(state, 0, outputs)
+	var x, line *graph.Node
+	if d.hidden == 0 {
+		x = graph.MatMul(graph.Sub(code, graph.Reshape(s.Node(d.output.Bias), 1, outputs)), s.Node(d.agree))
+	} else {
+		x = nets.Columns(state, outputs, outputs+d.hidden)
+		x = graph.Add(x, graph.MatMul(graph.Sub(code, d.output.Apply(s, x)), s.Node(d.agree)))
+	}
+	if end := state.Shape().Dim(1); end > outputs+d.hidden {
+		line = nets.Columns(state, outputs+d.hidden, end)
 	}
 	taps, line := d.line.Step(line, dt, input)
-	x = graph.Add(x, graph.MatMul(graph.Sub(code, d.output.Apply(s, x)), s.Node(d.agree)))
 
 	// e^{s·dt} − 1 is worked out from half angles, which keeps its digits when it is small.
 	half := graph.MulScalar(dt, 0.5)
@@ -115,6 +130,15 @@ func (d *modal) Step(s *nets.Scope, state, dt, input *graph.Node) *graph.Node {
 	along, across := graph.Sub(graph.Mul(re, overRe), graph.Mul(im, overIm)), graph.Add(graph.Mul(re, overIm), graph.Mul(im, overRe))
 
 	rate, turned := nets.Halves(d.rates.Apply(s, nets.Join(x, taps)))
-	x = graph.Add(x, graph.Add(graph.Mul(along, rate), graph.Mul(across, turned)))
-	return nets.Join(dynamics.Wrap(s, d.output.Apply(s, x), d.turns), x, line)
+	change := graph.Add(graph.Mul(along, rate), graph.Mul(across, turned))
+	if d.hidden == 0 && d.agree.Shape[1] == outputs {
+		// Adding the change keeps more digits than a round trip through the modes.
+		return nets.Join(dynamics.Wrap(s, graph.Add(code, graph.MatMul(change, s.Node(d.output.Matrix))), d.turns), line)
+	}
+	x = graph.Add(x, change)
+	code = dynamics.Wrap(s, d.output.Apply(s, x), d.turns)
+	if d.hidden == 0 {
+		return nets.Join(code, line)
+	}
+	return nets.Join(code, x, line)
 }

@@ -78,3 +78,19 @@ func (s *solution) estimator(rows int, dt float64) *mat.Dense {
 	last.Sub(path.Slice(0, n, n, n+known), &last)
 	return &last
 }
+
+// inverse [outputs, order] maps a code, less the bias, to the modes. It is nil unless the code shows
+// every mode clearly.
+func (s system) inverse() *mat.Dense {
+	const worstCondition = 300
+	n := s.order()
+	c := mat.NewDense(n, s.outputs, s.c())
+	if n > s.outputs || !(mat.Cond(c, 2) < worstCondition) {
+		return nil
+	}
+	var inverse mat.Dense
+	if inverse.Solve(c, mat.NewDiagDense(n, slices.Repeat([]float64{1}, n))) != nil {
+		return nil
+	}
+	return &inverse
+}

@@ -245,15 +245,20 @@ func (s *search) model(found *solution, fit outputError) *recipe.Model {
 	const settling = 128 // rows of history, after the delays have filled
 	series, n := fit.series, found.order()
 	dt := s.table.Interval() / series.Unit
-	m := s.table.NewModel(Name, func(rows int) nets.Dynamics { return newModal(found, series.Turns(), rows, dt) }, series.Unit, found.Noise, recipe.Same(0, found.outputs))
-
 	// Each mode drifts so as to keep up an error of the size that the simulation has.
-	drift := make([]float64, n)
+	drift, shown := make([]float64, n), make([]float64, found.outputs)
 	for _, mode := range found.modes {
 		kept := math.Exp(2 * min(found.poles()[mode.at], -1/float64(fit.length)))
 		copy(drift[mode.at:], recipe.Same(found.Drift()*math.Sqrt(1-kept), mode.size))
 	}
-	m.AddPart("modes", recipe.Same(1, n), recipe.Same(1, n), drift)
+	if found.inverse() != nil {
+		for i, c := range found.c() {
+			shown[i%found.outputs] = math.Hypot(shown[i%found.outputs], c*drift[i/found.outputs])
+		}
+		drift = nil
+	}
+	m := s.table.NewModel(Name, func(rows int) nets.Dynamics { return newModal(found, series.Turns(), rows, dt) }, series.Unit, found.Noise, shown)
+	m.AddPart("modes", recipe.Same(1, len(drift)), recipe.Same(1, len(drift)), drift)
 	means, clock := found.line.Len()
 	m.AddPart("delays", recipe.Same(1, means), recipe.Same(1, means), recipe.Same(0, means))
 	m.AddClock(clock)
