@@ -121,7 +121,7 @@ func (t *Table) Enter(m *Model) *Entry {
 	if err != nil {
 		return &Entry{Model: m, Score: judge.Score{Cold: math.Inf(1), Warm: math.Inf(1)}, WholeRuns: func() judge.WholeRuns { return judge.WholeRuns{} }}
 	}
-	return debugEntry(&Entry{m, built, t.Judge.Score(built), sync.OnceValue(func() judge.WholeRuns { return t.Judge.WholeRuns(built) })})
+	return &Entry{m, built, t.Judge.Score(built), sync.OnceValue(func() judge.WholeRuns { return t.Judge.WholeRuns(built) })}
 }
 
 // Ranking is entries in the order of their preference: the simplest and cheapest first.
