@@ -1,8 +1,8 @@
 package array
 
 import (
+	"cmp"
 	"encoding/binary"
-	"errors"
 	"io"
 	"math"
 	"math/big"
@@ -26,12 +26,13 @@ func ReadParquet(file io.ReaderAt, size int64) (arrays []Array, err error) {
 	if err != nil {
 		return nil, Damaged(err)
 	}
-	if err := checkParquetPages(file, size, f.Metadata()); err != nil {
+	columns := leaves(f.Root())
+	if err := checkParquetPages(file, size, f.Metadata(), columns); err != nil {
 		return nil, err
 	}
 	schema, _ := f.Lookup("ARROW:schema")
 	units := arrowDurations(schema)
-	for _, column := range leaves(f.Root()) {
+	for _, column := range columns {
 		a, err := readParquetColumn(f, column)
 		if err != nil {
 			return nil, err
@@ -107,7 +108,7 @@ func eachParquetValue(chunk parquet.ColumnChunk, visit func(parquet.Value)) erro
 		if err == io.EOF {
 			return nil
 		} else if err != nil || n == 0 {
-			return errors.Join(err, errors.New("a column cannot be read"))
+			return cmp.Or(err, io.ErrNoProgress)
 		}
 	}
 }

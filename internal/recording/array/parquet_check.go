@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 )
@@ -42,14 +43,21 @@ func decodeThrift[T any](data []byte, into *T) (int, error) {
 	return reader.BytesRead(), nil
 }
 
-func checkParquetPages(file io.ReaderAt, size int64, footer *format.FileMetaData) error {
+func checkParquetPages(file io.ReaderAt, size int64, footer *format.FileMetaData, columns []*parquet.Column) error {
 	var chunks []*format.ColumnMetaData
 	var values, bytes float64
 	for _, group := range footer.RowGroups {
+		if len(group.Columns) != len(columns) {
+			return errCut
+		}
 		for j := range group.Columns {
 			c := &group.Columns[j].MetaData
 			if c.NumValues < 0 || c.TotalUncompressedSize < 0 || c.TotalCompressedSize < 0 || c.TotalCompressedSize > size {
 				return errCut
+			}
+			// The first chunk's codec is taken for the whole column.
+			if c.Codec != footer.RowGroups[0].Columns[j].MetaData.Codec {
+				return Damaged(errors.New("a column changes its compression"))
 			}
 			chunks, values, bytes = append(chunks, c), values+float64(c.NumValues), bytes+float64(c.TotalUncompressedSize)
 		}
@@ -57,7 +65,7 @@ func checkParquetPages(file io.ReaderAt, size int64, footer *format.FileMetaData
 	if max(8*values, bytes) > MaxBytes {
 		return ErrTooLarge
 	}
-	for _, c := range chunks {
+	for k, c := range chunks {
 		start := c.DataPageOffset
 		if c.DictionaryPageOffset != 0 {
 			start = c.DictionaryPageOffset
@@ -66,14 +74,14 @@ func checkParquetPages(file io.ReaderAt, size int64, footer *format.FileMetaData
 		if err != nil {
 			return err
 		}
-		if err := checkParquetChunk(pages, c); err != nil {
+		if err := checkParquetChunk(pages, c, columns[k%len(columns)]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func checkParquetChunk(pages []byte, c *format.ColumnMetaData) error {
+func checkParquetChunk(pages []byte, c *format.ColumnMetaData, column *parquet.Column) error {
 	values := c.NumValues
 	for len(pages) > 0 {
 		var h format.PageHeader
@@ -85,6 +93,9 @@ func checkParquetChunk(pages []byte, c *format.ColumnMetaData) error {
 		if values < 0 || h.CompressedPageSize < 0 || int(h.CompressedPageSize) > len(pages)-n ||
 			int64(h.UncompressedPageSize) > c.TotalUncompressedSize || int64(h.DictionaryPageHeader.V.NumValues) > 8*int64(h.UncompressedPageSize) {
 			return errCut
+		}
+		if !pageFits(&h, pages[n:][:h.CompressedPageSize], c.Codec, column) {
+			return Damaged(errors.New("a page does not unpack as its header says"))
 		}
 		pages = pages[n+int(h.CompressedPageSize):]
 	}

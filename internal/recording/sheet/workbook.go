@@ -103,7 +103,9 @@ func readWorkbook(path string, size int64) (tabs []tab, err error) {
 			continue
 		}
 		t, err := readTab(book, name)
-		if err != nil {
+		if errors.Is(err, array.ErrTooLarge) {
+			return nil, fmt.Errorf("has %d rows of %d columns in the sheet %s, which is past the limit: delete any stray cells", len(t.rows), t.width, quote(name))
+		} else if err != nil {
 			return nil, array.Damaged(err)
 		}
 		tabs = append(tabs, t)
@@ -154,6 +156,9 @@ func readTab(book *excelize.File, name string) (tab, error) {
 			}
 		}
 		t.rows, t.width = append(t.rows, strings.Join(cells, "\t")), max(t.width, len(cells))
+		if len(cells) > 0 && 8*len(t.rows)*t.width > array.MaxBytes {
+			return t, array.ErrTooLarge
+		}
 	}
 	return t, stored.Error()
 }

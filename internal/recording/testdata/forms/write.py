@@ -86,6 +86,9 @@ def write_parquet() -> None:
     frame.assign(t=stamps).to_parquet("dates.parquet", compression=None)
     frame.assign(t=stamps).to_parquet("dates-int96.parquet", use_deprecated_int96_timestamps=True)
     pq.write_table(pa.table({"t": t, "u": field.reshape(ROWS, 6).tolist()}), "field.parquet", compression=None)
+    frame.to_parquet(
+        "log-delta.parquet", compression="lz4", use_dictionary=False, column_encoding={"force": "DELTA_BINARY_PACKED"}
+    )
     frame.melt("t").to_parquet("log-melted.parquet")
 
 
