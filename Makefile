@@ -64,7 +64,7 @@ test-ffmpeg:
 # CASES names cases or groups, and OPTIONS holds further flags: see docs/accuracy.md.
 SEED ?= 0
 ACCURACY = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 '$(PYTHON)' bench/accuracy/main.py --seed $(SEED) $(OPTIONS)
-QUICK = damped-pendulum driven-pendulum burgers arm-points klein-points predator_prey
+QUICK = damped-pendulum burgers arm-points klein-points predator_prey
 
 accuracy: build
 	$(ACCURACY) $(CASES)

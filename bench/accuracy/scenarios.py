@@ -37,7 +37,7 @@ SCENARIOS = [
     Scenario("arm", VPT, 93.8, 200),
     Scenario("arm-torus", VPT, 93.4, 215),
     Scenario("arm-cnn", VPT, 6.3, 200),
-    Scenario("circular-motion", VPT, 65.5, 75),
+    Scenario("circular-motion", VPT, 99, 75),
     Scenario("driven-pendulum", ("rmse", "theta1"), 0.00053, 60),
     Scenario("burgers", ("relative_l1",), 0.00079, 25),
     Scenario("arm-points", ("relative_error",), 0.0648, 25),
