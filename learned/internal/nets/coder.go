@@ -43,6 +43,16 @@ func NewCoder(rng *rand.Rand, inputs, outputs int, linear bool, hidden []int, be
 	return c
 }
 
+// Copying makes a coder that has both parts start by copying the given inputs to its first outputs.
+func (c Coder) Copying(inputs []int) Coder {
+	c.net.Silent()
+	matrix := c.linear.Silent()[0].Matrix
+	for output, input := range inputs {
+		matrix.Values[input*matrix.Shape[1]+output] = 1
+	}
+	return c
+}
+
 // Weights lists what training changes.
 func (c Coder) Weights() []*Weight { return slices.Concat(c.linear.Weights(), c.net.Weights()) }
 

@@ -18,7 +18,7 @@ type Motion struct {
 	// Width and Depth are those of a network's hidden layers.
 	Width, Depth int
 	// Whole says that a code is a whole state. Rates, if it is positions and their rates, lists the
-	// coordinates that are the rates.
+	// coordinates that are the rates, in the order of their positions.
 	Whole bool
 	Rates []int
 }

@@ -36,8 +36,13 @@ func WithRates[D nets.Dynamics](build func(*rand.Rand, Motion) D) func(*rand.Ran
 			d.order.Values[i*m.Code+place] = 1
 		}
 		hidden, bend := []int{m.Width}, nets.Activations["silu"]
-		d.velocity = nets.NewCoder(rng, m.Code, d.positions, true, hidden, bend)
-		d.reading = nets.NewCoder(rng, 2*d.positions, len(m.Rates), true, hidden, bend)
+		// Both start by taking each momentum for its rate. From a random map, the motion often sets off the wrong way.
+		momenta := make([]int, min(len(m.Rates), d.positions))
+		for i := range momenta {
+			momenta[i] = d.positions + i
+		}
+		d.velocity = nets.NewCoder(rng, m.Code, d.positions, true, hidden, bend).Copying(m.Rates[:len(momenta)])
+		d.reading = nets.NewCoder(rng, 2*d.positions, len(m.Rates), true, hidden, bend).Copying(momenta)
 		m.Code, m.Rates = d.positions, nil
 		d.inner = build(rng, m)
 		return d

@@ -61,7 +61,8 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 	return d, d.Calibrate(train, validation, r.Stride)
 }
 
-// rateColumns lists the outputs that are rates, if every other output has one among them.
+// rateColumns lists the outputs that are rates, in the order of their positions, if every other
+// output has one among them.
 func rateColumns(outputs []dataset.Column) (rates []int) {
 	for i, c := range outputs {
 		if c.RateOf != "" && slices.ContainsFunc(outputs, func(of dataset.Column) bool { return of.Name == c.RateOf && of.RateOf == "" }) {
@@ -70,5 +71,9 @@ func rateColumns(outputs []dataset.Column) (rates []int) {
 			return nil
 		}
 	}
+	position := func(rate int) int {
+		return slices.IndexFunc(outputs, func(c dataset.Column) bool { return c.Name == outputs[rate].RateOf })
+	}
+	slices.SortStableFunc(rates, func(a, b int) int { return position(a) - position(b) })
 	return rates
 }

@@ -26,7 +26,7 @@ func TestPaperDynamicsLearnAnOscillatorFromATable(t *testing.T) {
 	set := recipetest.TableSet(interval, runs...)
 	set.Outputs[1].RateOf, set.Outputs[1].RateGain = set.Outputs[0].Name, 1
 	for _, dynamics := range []string{dynamics.NeuralODEKind, dynamics.HNNKind, dynamics.SympNetKind} {
-		model := traintest.Fit(t, set, train.Model{Dynamics: dynamics, Width: 16}, train.Options{Effort: 0.1})
+		model := traintest.Fit(t, set, train.Model{Dynamics: dynamics, Width: 16}, train.Options{Effort: 0.3})
 		// One row of a position and its rate is enough to start from.
 		got, _ := recipetest.FreeRun(t, model, []float64{1.4, 0}, steps, nil)
 		if want := []float64{1.4 * math.Cos(steps*interval), -1.4 * math.Sin(steps*interval)}; floats.Distance(got, want, 2) > 0.1 {

@@ -53,7 +53,7 @@ func TestGraphProjectionsMeetGoldenValues(t *testing.T) {
 		}
 	}
 	var golden struct{ Klein, Torus, Sphere surface }
-	text, err := os.ReadFile("../manifold/testdata/klein_projection.json")
+	text, err := os.ReadFile("../../../manifold/testdata/klein_projection.json")
 	if err != nil {
 		t.Fatal(err)
 	}
