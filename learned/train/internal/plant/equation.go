@@ -44,7 +44,7 @@ type Kinematics struct {
 // of a mechanism's equations, with forces linear in the inputs and quadratic in the rates.
 //
 // Its state is the code, then the rates that were not measured, then any other hidden
-// coordinates. A [Committee] of one or more plants is their [Dynamics].
+// coordinates. An [Ensemble] of one or more plants is their [nets.Dynamics].
 type Plant struct {
 	Coordinates []Coordinate
 	Code        int
@@ -61,9 +61,9 @@ type Plant struct {
 	delay, offset *nets.Weight
 
 	terms terms
-	// sight is 1 for each plain term that Net sees. pace is 0 for a position, and fence is 1 for a
+	// mask is 1 for each plain term that Net sees. pace is 0 for a position, and restoring is 1 for a
 	// coordinate that is pulled back when it passes its bounds.
-	sight, pace, fence *nets.Weight
+	mask, pace, restoring *nets.Weight
 	// kinematics maps a state to its positions' rates, and sensed does so for measured rates alone.
 	kinematics, sensed nets.Dense
 	// unmeasured counts the rates that are not in the code.
@@ -75,13 +75,13 @@ func NewPlant(coordinates []Coordinate, code, inputs, substeps int) *Plant {
 	n := len(coordinates)
 	p := &Plant{
 		Coordinates: coordinates, Code: code, Substeps: substeps, terms: newTerms(coordinates, inputs),
-		delay: nets.Zeros(n), offset: nets.Zeros(n), pace: nets.Zeros(1, n), fence: nets.Zeros(1, n),
+		delay: nets.Zeros(n), offset: nets.Zeros(n), pace: nets.Zeros(1, n), restoring: nets.Zeros(1, n),
 	}
 	p.Sum = nets.Dense{Matrix: nets.Zeros(p.terms.count, n), Bias: nets.Zeros(n)}
 	for i, c := range coordinates {
 		p.pace.Values[i] = float32(c.Pace)
 		if c.Rate != nil || i >= code || c.Stops {
-			p.fence.Values[i] = 1
+			p.restoring.Values[i] = 1
 		}
 	}
 	kinematics, sensed := make([]affine, n), make([]affine, n)
@@ -106,7 +106,7 @@ func NewPlant(coordinates []Coordinate, code, inputs, substeps int) *Plant {
 // AddNet gives the plant a network that starts silent and sees only where the rig is.
 func (p *Plant) AddNet(rng *rand.Rand, width, depth int) {
 	p.Net = nets.NewMLP(rng, append([]int{len(p.terms.slow)}, slices.Repeat([]int{width}, depth)...)...)
-	p.sight = &nets.Weight{Shape: []int{1, len(p.terms.slow)}, Values: slices.Clone(p.terms.slow)}
+	p.mask = &nets.Weight{Shape: []int{1, len(p.terms.slow)}, Values: slices.Clone(p.terms.slow)}
 	p.Gate, p.Out = nets.NewDense(rng, p.terms.count, width, 0.5), nets.NewDense(rng, width, len(p.Coordinates), 0)
 	for i := range p.Gate.Bias.Values {
 		p.Gate.Bias.Values[i] = 0.5
@@ -117,10 +117,10 @@ func (p *Plant) AddNet(rng *rand.Rand, width, depth int) {
 // reports whether there are any.
 func (p *Plant) ShowAll() bool {
 	first := p.Net[0].Matrix
-	for i, seen := range p.sight.Values {
+	for i, seen := range p.mask.Values {
 		if seen == 0 {
 			clear(first.Values[i*first.Shape[1]:][:first.Shape[1]])
-			p.sight.Values[i] = 1
+			p.mask.Values[i] = 1
 		}
 	}
 	return slices.Contains(p.terms.slow, 0)
@@ -135,8 +135,8 @@ func (p *Plant) Weights() []*nets.Weight {
 	return weights
 }
 
-// Complexity is the sum of the squares of the network's matrices, or nil if it has none.
-func (p *Plant) Complexity(s *nets.Scope) *graph.Node {
+// SquaredWeights is the sum of the squares of the network's matrices, or nil if it has none.
+func (p *Plant) SquaredWeights(s *nets.Scope) *graph.Node {
 	if p.Net == nil {
 		return nil
 	}
@@ -154,11 +154,11 @@ func (p *Plant) rate(s *nets.Scope, x, input *graph.Node) *graph.Node {
 	plain, all := p.terms.apply(s, x, bounded, input)
 	force := p.Sum.Apply(s, all)
 	if p.Net != nil {
-		features := activation.Swish(p.Net.Apply(s, graph.Mul(plain, s.Node(p.sight))))
+		features := activation.Swish(p.Net.Apply(s, graph.Mul(plain, s.Node(p.mask))))
 		force = graph.Add(force, graph.MulScalar(p.Out.Apply(s, graph.Mul(features, p.Gate.Apply(s, all))), netGain))
 	}
 	// Beyond the bounds the forces stop growing, so this pull keeps every run finite.
-	rate := graph.Add(graph.Mul(force, s.Node(p.pace)), graph.Mul(graph.Sub(bounded, x), s.Node(p.fence)))
+	rate := graph.Add(graph.Mul(force, s.Node(p.pace)), graph.Mul(graph.Sub(bounded, x), s.Node(p.restoring)))
 	row := func(w *nets.Weight) *graph.Node { return graph.Reshape(s.Node(w), 1, -1) }
 	const offsetShare = 0.05
 	misread := graph.Add(graph.Mul(rate, row(p.delay)), graph.MulScalar(row(p.offset), offsetShare))
@@ -172,18 +172,15 @@ const netGain = 2
 // Shared counts the code and its hidden rates, which mean the same in any plant of the same columns.
 func (p *Plant) Shared() int { return p.Code + p.unmeasured }
 
-// wrap takes the whole turns out of the angles that wrap, in a state that begins with the code.
-func (p *Plant) wrap(s *nets.Scope, x *graph.Node) *graph.Node {
-	if !slices.ContainsFunc(p.Coordinates, func(c Coordinate) bool { return c.Wraps }) {
-		return x
-	}
-	periods, inverses := make([]float32, x.Shape().Dim(1)), make([]float32, x.Shape().Dim(1))
-	for i, c := range p.Coordinates {
+// turns has the period of each coordinate that wraps, and 0 for any other.
+func (p *Plant) turns() []float64 {
+	turns := make([]float64, p.Code)
+	for i, c := range p.Coordinates[:p.Code] {
 		if c.Wraps {
-			periods[i], inverses[i] = float32(c.Period), float32(1/c.Period)
+			turns[i] = c.Period
 		}
 	}
-	return graph.Sub(x, graph.StopGradient(graph.Mul(graph.Round(graph.Mul(x, s.Row(inverses))), s.Row(periods))))
+	return turns
 }
 
 // Ramp is the state dt later, for a dt of about one unit, under an input that has the given mean

@@ -15,17 +15,17 @@ import (
 )
 
 // model is the plant as a model, whose code is a scaled row.
-func (o *observer) model() *recipe.Model {
-	d := &recipe.Model{Header: o.job.Header(recipe.NoEncoder, "plant"), Embed: nets.Unchanged, Decode: nets.Unchanged, Dynamics: Committee{o.plant}, Unit: o.Unit}
+func (o *observer) model(job *recipe.Job) *recipe.Model {
+	d := &recipe.Model{Header: job.Header(recipe.NoEncoder, "plant"), Embed: nets.Unchanged, Decode: nets.Unchanged, Dynamics: Ensemble{o.plant}, Unit: o.Unit}
 	h := &d.Header
 	h.Outputs, h.Inputs, h.Code, h.MaxStep = o.outputs, o.Inputs, len(o.outputs), o.Unit/float64(o.plant.Substeps)
 	var floors, ceilings []float32
 	saturates := false
-	for j, g := range o.Signals {
+	for j, signal := range o.Signals {
 		c := &o.outputs[j]
-		floors, ceilings = append(floors, max(c.ToTape(g.Floor), -math.MaxFloat32)), append(ceilings, min(c.ToTape(g.Ceiling), math.MaxFloat32))
-		saturates = saturates || g.Limited()
-		h.Filter.Periods = append(h.Filter.Periods, min(c.Period, o.readings[j].turn())/c.Scale)
+		floors, ceilings = append(floors, max(c.ToTape(signal.Floor), -math.MaxFloat32)), append(ceilings, min(c.ToTape(signal.Ceiling), math.MaxFloat32))
+		saturates = saturates || signal.Limited()
+		h.Filter.Periods = append(h.Filter.Periods, min(c.Period, o.roles[j].turn())/c.Scale)
 	}
 	if saturates {
 		d.Decode = func(s *nets.Scope, code *graph.Node) *graph.Node {
@@ -35,19 +35,19 @@ func (o *observer) model() *recipe.Model {
 	return d
 }
 
-// finish calibrates the committee of trained plants of one structure.
-func finish(members []*observer) (*recipe.Model, error) {
+// finish calibrates the ensemble of trained plants of one structure.
+func finish(j *recipe.Job, members []trained) (*recipe.Model, error) {
 	o := members[0]
-	o.job.Announce("calibrating")
-	d := o.model()
-	var committee Committee
+	j.Announce("calibrating")
+	d := o.model(j)
+	var ensemble Ensemble
 	for _, m := range members {
-		committee = append(committee, m.plant)
+		ensemble = append(ensemble, m.plant)
 		d.Header.MaxStep = min(d.Header.MaxStep, o.Unit/float64(m.plant.Substeps))
 		if o.hidden == 0 {
 			continue
 		}
-		states, err := m.teachStart()
+		states, err := m.fitStart()
 		if err != nil {
 			return nil, err
 		}
@@ -57,25 +57,25 @@ func finish(members []*observer) (*recipe.Model, error) {
 			d.Followed = numeric.SideBySide(d.Followed, states, o.plant.Shared())
 		}
 	}
-	d.Dynamics = committee
-	train, validation := o.Paths(o.job.Data.Train, d.Header), o.Paths(o.job.Data.Validation, d.Header)
+	d.Dynamics, d.Header.Parts = ensemble, ensemble.Parts()
+	train, validation := o.Paths(j.Data.Train, d.Header), o.Paths(j.Data.Validation, d.Header)
 	if err := d.Calibrate(train, validation, o.Stride); err != nil {
 		return nil, err
 	}
 	if h := d.Header; h.State > h.Code {
 		seconds := float64(h.History-1) * h.Interval
-		o.job.Note(fmt.Sprintf("a start needs %d of the latest rows, and is best from %d (%.3g s)", h.MinHistory, h.History, seconds))
+		j.Note(fmt.Sprintf("a start needs %d of the latest rows, and is best from %d (%.3g s)", h.MinHistory, h.History, seconds))
 	}
 	return d, nil
 }
 
-// teachStart samples the states that the observer finds on the training tracks, and fits the
+// fitStart samples the states that the observer finds on the training tracks, and fits the
 // plant's own guess of the hidden coordinates to them.
-func (o *observer) teachStart() (states *numeric.Table, err error) {
-	c := course{warm: o.exam.warm}
+func (o *observer) fitStart() (states *numeric.Table, err error) {
+	w := window{burnIn: o.scored.burnIn}
 	at, n := o.layout(), len(o.states)
-	length := o.plant.History() + c.warm
-	starts := numeric.Spaced(sequence.SoundStarts(o.Tracks[:o.TrainTracks], 2, c.warm), region.Samples/2)
+	length := o.plant.History() + w.burnIn
+	starts := numeric.Spaced(sequence.SoundStarts(o.Tracks[:o.TrainTracks], 2, w.burnIn), region.Samples/2)
 	windows := &numeric.Table{Width: length * at.end, Floats: make([]float32, len(starts)*length*at.end)}
 	for i, start := range starts {
 		o.write(windows.Row(i), 0, 1, start)
@@ -84,7 +84,7 @@ func (o *observer) teachStart() (states *numeric.Table, err error) {
 		var t *numeric.Table
 		if err == nil {
 			t, err = fit.Map(func(s *nets.Scope, rows *graph.Node) *graph.Node {
-				state, _, _ := o.run(s, graph.Transpose(graph.Reshape(rows, -1, length, at.end), 0, 1), c)
+				state, _, _ := o.run(s, graph.Transpose(graph.Reshape(rows, -1, length, at.end), 0, 1), w)
 				last := (length - 1) * at.end
 				return pick(s, state, trailing(nets.Columns(rows, 0, last+at.rise), last+at.input))
 			}, windows)

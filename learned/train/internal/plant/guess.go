@@ -54,7 +54,7 @@ func (s series) standardise(tracks int) (mean, spread float64) {
 // guess is a structure's states as they can be worked out with no training, and the plant that
 // least squares fits to them.
 type guess struct {
-	*logs
+	*problem
 	structure
 	outputs     []format.Channel
 	states      []series
@@ -62,30 +62,30 @@ type guess struct {
 	coordinates []Coordinate
 }
 
-func (l *logs) newGuess(st structure) (*guess, error) {
-	g := &guess{logs: l, structure: st}
-	for j, r := range st.readings {
-		c := l.Signals[j].Channel(r.turn())
+func (p *problem) newGuess(st structure) (*guess, error) {
+	g := &guess{problem: p, structure: st}
+	for j, r := range st.roles {
+		c := p.Signals[j].Channel(r.turn())
 		g.outputs = append(g.outputs, c)
-		g.add(newSeries(l.Tracks, func(i, k int, _ []float64) float64 { return (l.Tracks[i].Outputs.Row(k)[j] - c.Offset) / c.Scale }))
+		g.add(newSeries(p.Tracks, func(i, k int, _ []float64) float64 { return (p.Tracks[i].Outputs.Row(k)[j] - c.Offset) / c.Scale }))
 		own := &g.coordinates[j]
 		own.Period, own.Wraps = r.period/c.Scale, c.Wraps
-		if gauge := l.Signals[j]; r.stops && !r.idle {
-			own.Stops, own.Low, own.High = true, max(own.Low, float64(c.ToTape(gauge.Floor))), min(own.High, float64(c.ToTape(gauge.Ceiling)))
+		if sensor := p.Signals[j]; r.stops && !r.ignorable {
+			own.Stops, own.Low, own.High = true, max(own.Low, float64(c.ToTape(sensor.Floor))), min(own.High, float64(c.ToTape(sensor.Ceiling)))
 		}
-		if r.idle || l.Signals[j].Low == l.Signals[j].High {
+		if r.ignorable || p.Signals[j].Low == p.Signals[j].High {
 			own.Low, own.High = 0, 0
 		}
 	}
-	for j, c := range l.Inputs {
-		g.drives = append(g.drives, newSeries(l.Tracks, func(i, k int, _ []float64) float64 { return (l.Tracks[i].Inputs.Row(k)[j] - c.Offset) / c.Scale }))
+	for j, c := range p.Inputs {
+		g.drives = append(g.drives, newSeries(p.Tracks, func(i, k int, _ []float64) float64 { return (p.Tracks[i].Inputs.Row(k)[j] - c.Offset) / c.Scale }))
 	}
-	for j, r := range st.readings {
-		if v := l.rateOf[j]; v >= 0 {
+	for j, r := range st.roles {
+		if v := p.rateOf[j]; v >= 0 {
 			rate := g.outputs[v]
 			unit := rate.RateGain * rate.Scale
-			g.coordinates[v].Rate = &Kinematics{Position: j, Gain: unit * l.Unit / g.outputs[j].Scale, Rest: -rate.Offset / rate.Scale, Unit: unit}
-		} else if r.rated {
+			g.coordinates[v].Rate = &Kinematics{Position: j, Gain: unit * p.Unit / g.outputs[j].Scale, Rest: -rate.Offset / rate.Scale, Unit: unit}
+		} else if r.hiddenRate {
 			g.addRate(j)
 		}
 	}
@@ -104,10 +104,10 @@ func (g *guess) change(s series, i, from, to int) float64 {
 // leeway is for how many times the range of the data the forces carry on beyond each end of it.
 const leeway = 2
 
-// confineHidden takes nearly all the leeway from the hidden coordinates. Beyond a few hundred steps
-// of data, a network may well give them a false equilibrium, from which a run would never return.
+// confineHidden shrinks the hidden coordinates' leeway with the square of the support. A network
+// with little may well give them a false equilibrium beyond the data, from which no run would return.
 func (g *guess) confineHidden() {
-	const kept = 0.1
+	kept := leeway * g.support() * g.support()
 	for i := len(g.states) - g.hidden; i < len(g.states); i++ {
 		c := &g.coordinates[i]
 		cut := (c.High - c.Low) * (leeway - kept) / (1 + 2*leeway)
@@ -137,7 +137,7 @@ func (g *guess) addRate(j int) {
 }
 
 // sample is training knots enough for a regression, evenly spaced. Each has another after it.
-func (l *logs) sample() []sequence.Knot { return numeric.Spaced(l.pairs, 3000) }
+func (p *problem) sample() []sequence.Knot { return numeric.Spaced(p.pairs, 3000) }
 
 // fitTerms gives the sum of terms that best gives the change over each step from the state midway
 // through it. The misfit is the sum of the logarithms of what is left, for the outputs and rates.

@@ -101,7 +101,7 @@ func (g *guess) addHidden() {
 		}
 		present = append(present, g.states[i])
 		// A hidden rate is a difference of its position, so it says no more unless that is left out.
-		if i < len(g.outputs) || g.readings[c.Rate.Position].idle {
+		if i < len(g.outputs) || g.roles[c.Rate.Position].ignorable {
 			outputs = append(outputs, g.states[i])
 		}
 	}

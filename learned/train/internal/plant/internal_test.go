@@ -10,17 +10,17 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/recipetest"
 )
 
-func TestCommitteeMovesAtItsMembersMeanRate(t *testing.T) {
+func TestEnsembleMovesAtItsMembersMeanRate(t *testing.T) {
 	// Member k has y′ = k·h and h′ = 0, with an h of its own.
-	var committee Committee
+	var ensemble Ensemble
 	for k := range 2 {
 		free := Coordinate{Pace: 1, Low: -100, High: 100}
 		p := NewPlant([]Coordinate{free, free}, 1, 0, 1)
 		p.Sum.Matrix.Values[2] = float32(k + 1)
-		committee = append(committee, p)
+		ensemble = append(ensemble, p)
 	}
 	step, err := fit.Compile(nil, func(s *nets.Scope, args []*graph.Node) []*graph.Node {
-		return []*graph.Node{committee.Step(s, args[0], s.Row([]float32{1}), nil)}
+		return []*graph.Node{ensemble.Step(s, args[0], s.Row([]float32{1}), nil)}
 	}, []int{1, 3})
 	if err != nil {
 		t.Fatal(err)

@@ -15,20 +15,20 @@ import (
 type observer struct {
 	*guess
 	plant *Plant
-	// gains [warmSteps·code, state] map each step's miss to a correction.
+	// gains [burnIn·code, state] map each step's miss to a correction.
 	gains *nets.Weight
-	// mend corrects the guessed hidden coordinates at a start, from those and what is visible. It may be empty.
-	mend nets.Dense
-	// power is that of each window's error in the loss, and thrift the cost of the network's complexity.
-	power, thrift float64
+	// adjust corrects the guessed hidden coordinates at a start, from those and what is visible. It may be empty.
+	adjust nets.Dense
+	// power is that of each window's error in the loss, and weightDecay the cost of the network's squared weights.
+	power, weightDecay float64
 }
 
 // The usual power of an error is near 2, as rare events matter. The robust one is for recordings
 // with knocks that no input explains.
 const usualPower, robustPower = 1.5, 0.5
 
-// warmSteps is the most steps of a window that are corrected.
-const warmSteps = 8
+// burnIn is the most steps of a window that are corrected.
+const burnIn = 8
 
 func (g *guess) newObserver() (*observer, error) {
 	plant, _, err := g.fitTerms()
@@ -36,10 +36,15 @@ func (g *guess) newObserver() (*observer, error) {
 		return nil, err
 	}
 	code, n := plant.Code, len(g.states)
-	o := &observer{guess: g, plant: plant, gains: nets.Zeros(warmSteps*code, n)}
+	o := &observer{guess: g, plant: plant, gains: nets.Zeros(burnIn*code, n), power: g.power}
+	// A prior on the weights counts for 1/steps. A network can learn a few hundred steps by heart,
+	// and hardly many thousands, so beyond those it falls as 1/steps².
+	const prior, few = 15, 400
+	steps := float64(max(1, g.steps))
+	o.weightDecay = prior / steps * min(1, few/steps)
 	// The gains start as those of an alpha-beta filter.
 	const alpha, beta = 0.6, 0.25
-	for step := range warmSteps {
+	for step := range burnIn {
 		for i, c := range g.coordinates {
 			if i < code {
 				o.gains.Values[(step*code+i)*n+i] = alpha
@@ -49,7 +54,7 @@ func (g *guess) newObserver() (*observer, error) {
 		}
 	}
 	if g.hidden > 0 {
-		o.mend = nets.Dense{Matrix: nets.Zeros(g.hidden+plant.Hidden.Matrix.Shape[0], g.hidden), Bias: nets.Zeros(g.hidden)}
+		o.adjust = nets.Dense{Matrix: nets.Zeros(g.hidden+plant.Hidden.Matrix.Shape[0], g.hidden), Bias: nets.Zeros(g.hidden)}
 	}
 	return o, nil
 }
@@ -57,7 +62,7 @@ func (g *guess) newObserver() (*observer, error) {
 func (o *observer) weights() []*nets.Weight {
 	weights := append(o.plant.Weights(), o.gains)
 	if o.hidden > 0 {
-		weights = append(weights, o.mend.Weights()...)
+		weights = append(weights, o.adjust.Weights()...)
 	}
 	return weights
 }
@@ -83,19 +88,19 @@ func (o *observer) write(batch []float32, b, samples int, from sequence.Knot) {
 		if clear(row); k >= t.Len() {
 			continue
 		}
-		for j, g := range o.Signals {
+		for j, signal := range o.Signals {
 			// Leaving out the distance that the forces do not feel saves a float32's digits.
 			first, origin := value(o.states[j], int(from.At)), 0.0
-			if period := o.readings[j].turn() / o.outputs[j].Scale; period > 0 {
+			if period := o.roles[j].turn() / o.outputs[j].Scale; period > 0 {
 				origin = period * math.Round(first/period)
-			} else if o.readings[j].idle {
+			} else if o.roles[j].ignorable {
 				origin = first
 			}
 			if x := value(o.states[j], k); !math.IsNaN(x) {
 				row[j] = float32(x - origin)
 			}
-			if x := t.Outputs.Row(k)[j]; t.Doubts.Row(k)[j] <= slightDoubt && g.Pace > 0 {
-				row[at.over+j], row[at.under+j] = truth(x < g.Ceiling), truth(x > g.Floor)
+			if x := t.Outputs.Row(k)[j]; t.Doubts.Row(k)[j] <= slightDoubt && signal.Pace > 0 {
+				row[at.over+j], row[at.under+j] = truth(x < signal.Ceiling), truth(x > signal.Floor)
 			}
 		}
 		if k+1 < t.Len() {
@@ -122,19 +127,20 @@ func truth(condition bool) float32 {
 	return 0
 }
 
-// course is how a window is run: after the history, warm steps are corrected and free steps are not.
-type course struct{ warm, free int }
+// window is how a piece of a track is run: after the history, burnIn steps are corrected, and
+// horizon steps run free.
+type window struct{ burnIn, horizon int }
 
-// fitted is the course cut down to what tracks of the given length allow.
-func (c course) fitted(knots int) course {
+// fitted is the window cut down to what tracks of the given length allow.
+func (w window) fitted(knots int) window {
 	steps := max(1, knots-2)
-	c.warm = min(c.warm, steps/3)
-	return course{c.warm, min(c.free, steps-c.warm)}
+	w.burnIn = min(w.burnIn, steps/3)
+	return window{w.burnIn, min(w.horizon, steps-w.burnIn)}
 }
 
 // run follows a batch of windows. It gives the last state, and for each step the misses [B, code]
 // and 1 for each of them that was measured.
-func (o *observer) run(s *nets.Scope, batch *graph.Node, c course) (state *graph.Node, misses, measured []*graph.Node) {
+func (o *observer) run(s *nets.Scope, batch *graph.Node, w window) (state *graph.Node, misses, measured []*graph.Node) {
 	at, rows := o.layout(), nets.Unstack(batch)
 	part := func(l, from, to int) *graph.Node {
 		if from == to {
@@ -149,11 +155,11 @@ func (o *observer) run(s *nets.Scope, batch *graph.Node, c course) (state *graph
 	last := o.plant.History() - 1
 	hidden := part(last, at.hidden, at.end)
 	if hidden != nil {
-		hidden = graph.Add(hidden, o.mend.Apply(s, nets.Join(hidden, o.plant.Visible(s, code(last), input(last)))))
+		hidden = graph.Add(hidden, o.adjust.Apply(s, nets.Join(hidden, o.plant.Visible(s, code(last), input(last)))))
 	}
 	state = o.plant.StartWith(s, []*graph.Node{code(0), code(last)}, input(0), hidden, dt(0))
 	zero, n := graph.ZerosLike(code(0)), o.plant.Code
-	for step := range c.warm + c.free {
+	for step := range w.burnIn + w.horizon {
 		l := last + step
 		var rise *graph.Node
 		if o.ramps {
@@ -164,7 +170,7 @@ func (o *observer) run(s *nets.Scope, batch *graph.Node, c course) (state *graph
 		miss := graph.Sub(nets.Columns(state, 0, n), code(l+1))
 		miss = graph.Mul(miss, graph.Where(graph.GreaterThan(miss, zero), over, under))
 		misses, measured = append(misses, miss), append(measured, graph.Max(over, under))
-		if step < c.warm {
+		if step < w.burnIn {
 			state = graph.Sub(state, graph.MatMul(miss, graph.SliceAxis(s.Node(o.gains), 0, graph.AxisRange(step*n, (step+1)*n))))
 		}
 	}

@@ -150,3 +150,14 @@ func TestAFewShortLogsOfAStillRigAreLearned(t *testing.T) {
 	model, _ := fitLogs(t, set, 0.02)
 	recipetest.WantNear(t, "the output", recipetest.CarriedOn(t, model, set.Runs[0], 100, 1)[0], 4, 0)
 }
+
+func TestSlowRowsAfterABurstAreLearnedFrom(t *testing.T) {
+	// The burst shows only the fast part of the warming. Most of the rise comes between the slow rows.
+	warming := func(time float64) []float64 {
+		return []float64{60 - 10*math.Exp(-time/2) - 30*math.Exp(-time/40)}
+	}
+	times := func(i int) float64 { return float64(min(i, 200))/20 + float64(max(0, i-200))*2 }
+	run := recipetest.Logged(280, 0, times, warming)
+	model, _ := fitLogs(t, dataset.Set{Outputs: []dataset.Column{{Name: "temp"}}, Runs: []dataset.Run{run}}, 0.05)
+	recipetest.WantNear(t, "temp", recipetest.CarriedOn(t, model, run.Slice(0, 21), 169, 1)[0], warming(170)[0], 0.5)
+}

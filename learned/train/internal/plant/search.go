@@ -2,206 +2,196 @@ package plant
 
 import (
 	"cmp"
-	"math"
 	"slices"
+
+	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
 
-// candidate is a structure after its trial. Its error includes its handicap.
-type candidate struct {
-	*observer
-	error float64
-}
-
-// search looks for the structure that forecasts held-out rows best after a short training.
+// search is a stepwise selection of the structure whose trial has the least penalised error.
 type search struct {
-	*logs
-	tried []candidate
-	best  candidate
+	*problem
+	job *recipe.Job
+	// tried is sorted, the best first.
+	tried []trained
 	err   error
 }
 
 const (
-	// An error is in rulers. Differences in one as small as negligibleError decide nothing.
-	negligibleError = 0.003
-	// singlyTried is the most outputs whose readings are also tried one by one.
+	// singlyTried is the most outputs whose roles are also changed one by one.
 	singlyTried = 4
-	mostHidden  = 4
+	// There are up to mostHidden hidden coordinates, each of which needs stepsPerHidden to be told from chance.
+	mostHidden, stepsPerHidden = 4, 40
 )
 
-// chooseStructures starts from what the columns' descriptions say, and tries a change at a time.
-// It gives the best structure, and after it any rival that only full training can rule out.
-func (l *logs) chooseStructures() ([]structure, error) {
-	plain := structure{readings: make([]reading, len(l.Signals))}
-	for j, g := range l.Signals {
-		plain.readings[j] = reading{period: g.Period, idle: g.Period != 0, stops: g.Limited()}
+// chooseStructures starts from what the columns' descriptions say, and asks one question after another.
+// It gives the structures that deserve a full training, and sets that training's horizon and loss.
+func (p *problem) chooseStructures(j *recipe.Job) ([]structure, error) {
+	described := structure{roles: make([]role, len(p.Signals))}
+	for i, signal := range p.Signals {
+		described.roles[i] = role{period: signal.Period, ignorable: signal.Period != 0, stops: signal.Limited()}
 	}
-	s := &search{logs: l}
-	l.reach = shortRun
-	if s.try(plain); s.err != nil {
+	s := &search{problem: p, job: j}
+	p.horizon = shortHorizon
+	if s.try(described); s.err != nil {
 		return nil, s.err
 	}
-	s.tryEach(l.which(l.unpaired), func(_ int, r *reading) { r.rated = !r.rated })
-	s.tryEach(l.which(s.drifts), func(j int, r *reading) { r.period, r.idle = 0, r.period != 0 || !r.idle })
-	before := s.best.readings
-	s.tryEach(l.which(func(j int) bool { return s.likelyTurn(j) != 0 && !l.Signals[j].Wraps }), func(j int, r *reading) {
-		g, period := l.Signals[j], s.likelyTurn(j)
-		switch {
-		case *r != before[j]:
-			*r = before[j]
-		case r.period != 0:
-			r.idle = false
-		default:
-			r.period, r.idle = period, g.High-g.Low > period
-		}
-	})
+	s.ask(s.withRate)
+	s.ask(s.asIgnorable)
+	s.ask(s.asAngle)
 
-	visible := s.best.structure
-	// Hidden quantities show over longer runs, whose scores are not comparable with those so far.
-	l.reach = examRun / 2
-	if s.best.error, s.err = s.rescore(); s.err != nil {
+	// Hidden coordinates and limits show over longer runs, whose scores are not comparable with those so far.
+	s.setHorizon(scoredHorizon / 2)
+	s.addHidden()
+	s.ask(s.passingLimits)
+	finalists := s.finalists()
+	if s.err != nil {
 		return nil, s.err
 	}
-	s.best.error = (s.best.error + negligibleError) * l.handicap(visible)
-	s.tried = []candidate{s.best}
-	s.tryHidden(visible)
-	s.tryEach(l.which(func(j int) bool { return l.Signals[j].Limited() }), func(_ int, r *reading) { r.stops = !r.stops })
+	return finalists, s.chooseLoss()
+}
 
-	// A trial is too short to tell close rivals apart, and hidden states can paper over its errors.
-	const rivals, near = 2, 1.3
-	slices.SortStableFunc(s.tried, func(a, b candidate) int { return cmp.Compare(a.error, b.error) })
-	var chosen []structure
-	for i, c := range s.tried {
-		if i == 0 || l.scarce && i < rivals && c.error < near*s.best.error || c.hidden == 0 && s.best.error < 10*negligibleError {
-			chosen = append(chosen, c.structure)
+func (s *search) best() trained { return s.tried[0] }
+
+// finalists are the best structure and the next that is no larger, if that has under twice its error:
+// a trial is noisy, and a larger structure may only have made up for its shortness.
+func (s *search) finalists() []structure {
+	best := s.best()
+	for _, next := range s.tried[1:] {
+		if s.size(next.structure) <= s.size(best.structure) && next.error < 2*best.error {
+			return []structure{best.structure, next.structure}
 		}
 	}
-	return chosen, cmp.Or(s.err, s.settleLoss())
+	return []structure{best.structure}
 }
 
-// rescore is the best plant's error over the present reach.
-func (s *search) rescore() (float64, error) {
-	judge, err := s.best.judge()
-	if err = cmp.Or(s.err, err); err != nil {
-		return 0, err
+// setHorizon scores the best plant over another horizon, and forgets the others.
+func (s *search) setHorizon(steps int) {
+	s.horizon, s.tried = steps, s.tried[:1]
+	score, err := s.best().scorer()
+	if s.err = cmp.Or(s.err, err); err == nil {
+		s.tried[0].error = score()
 	}
-	return judge(), nil
 }
 
-// settleLoss uses the best plant to choose the length of windows and the power of their errors.
-func (s *search) settleLoss() (err error) {
-	const clearlyWorse = 1.1
-	if s.reach, err = s.best.predictableSteps(); err != nil {
-		return err
-	}
-	robust, err := s.rescore()
+// chooseLoss sets the horizon to what the best plant can forecast, and tries the usual loss against
+// the trials' robust one.
+func (s *search) chooseLoss() error {
+	steps, err := s.best().predictableSteps()
 	if err != nil {
 		return err
 	}
-	_, usual, err := s.trial(s.best.structure, usualPower)
-	if s.power = usualPower; usual > clearlyWorse*robust+negligibleError {
+	if s.setHorizon(steps); s.err != nil {
+		return s.err
+	}
+	usual, err := s.trial(s.job.Sub("usual loss"), s.best().structure, usualPower)
+	if err == nil && formMargin*s.best().penalisedError() < usual.penalisedError() {
 		s.power = robustPower
 	}
 	return err
 }
 
-// tryHidden adds hidden coordinates to a structure, and to the same without its hidden rates.
-func (s *search) tryHidden(visible structure) {
-	bases := []structure{visible}
-	if visible.rates() > 0 && len(s.Inputs) > 0 {
-		bases = append(bases, visible.with(s.which(s.unpaired), func(_ int, r *reading) { r.rated = false }))
+// addHidden tries each number of hidden coordinates, since several may help where fewer do not.
+// In a driven rig, they are also tried in place of the hidden rates.
+func (s *search) addHidden() {
+	bases := []structure{s.best().structure}
+	if len(s.Inputs) > 0 && bases[0].rates() > 0 {
+		bases = append(bases, bases[0].with(func(_ int, r role) role { r.hiddenRate = false; return r }))
 	}
-	try := func(base structure, hidden int, lagging bool) {
-		// Each hidden coordinate needs some dozens of steps to be told from chance.
-		if s.best.error > 2*negligibleError && hidden <= mostHidden && s.steps > 40*hidden {
-			s.try(structure{base.readings, hidden, lagging})
+	for count := 1; count <= min(mostHidden, s.steps/stepsPerHidden); count++ {
+		var next []structure
+		for _, base := range bases {
+			if next = append(next, structure{base.roles, count, false}); count == len(s.Inputs) {
+				next = append(next, structure{base.roles, count, true})
+			}
 		}
-	}
-	for _, base := range bases {
-		if len(s.Inputs) > 0 {
-			try(base, len(s.Inputs), true)
-		}
-		// A hidden oscillation takes two coordinates, and one of them alone may be of no help.
-		for hidden := 1; hidden <= 2+min(1, visible.rates()-base.rates()) || hidden <= min(mostHidden, s.best.hidden+1); hidden++ {
-			try(base, hidden, false)
+		if s.best().error > negligibleError {
+			s.try(next...)
 		}
 	}
 }
 
-// tryEach toggles the readings of all the outputs together, and then of each alone.
-func (s *search) tryEach(outputs []int, toggle func(j int, r *reading)) {
-	s.try(s.best.with(outputs, toggle))
-	for _, j := range outputs {
-		if len(outputs) <= singlyTried {
-			s.try(s.best.with([]int{j}, toggle))
+// ask tries the other role that a question gives each output: for all of them together, and then
+// for each alone.
+func (s *search) ask(other func(j int, r role) role) {
+	before := s.best().structure
+	after := before.with(other)
+	s.try(after)
+	changed := s.which(func(j int) bool { return before.roles[j] != after.roles[j] })
+	if len(changed) > singlyTried {
+		return
+	}
+	// Each round switches one output, from the best so far.
+	for range changed {
+		from := s.best().structure
+		var next []structure
+		for _, j := range changed {
+			st := structure{slices.Clone(from.roles), from.hidden, from.lagging}
+			if st.roles[j] = after.roles[j]; from.roles[j] == after.roles[j] {
+				st.roles[j] = before.roles[j]
+			}
+			next = append(next, st)
 		}
+		s.try(next...)
 	}
 }
 
-func (s *search) try(st structure) {
-	same := func(other candidate) bool {
-		return other.hidden == st.hidden && other.lagging == st.lagging && slices.Equal(other.readings, st.readings)
-	}
+// try gives a trial to each of the structures that has had none.
+func (s *search) try(structures ...structure) {
 	// Once training is stopped, the first structure is as good as any.
-	stopped := len(s.tried) > 0 && s.job.Context.Err() != nil
-	if s.err != nil || stopped || slices.ContainsFunc(s.tried, same) {
+	if s.err != nil || len(s.tried) > 0 && s.job.Context.Err() != nil {
 		return
 	}
-	o, score, err := s.trial(st, robustPower)
-	if s.err = err; err != nil {
-		return
-	}
-	c := candidate{o, (score + negligibleError) * s.handicap(st)}
-	if s.tried = append(s.tried, c); s.best.observer == nil || c.error < s.best.error {
-		s.best = c
+	structures = slices.DeleteFunc(structures, func(st structure) bool {
+		return slices.ContainsFunc(s.tried, func(t trained) bool { return t.key() == st.key() })
+	})
+	s.job.Expect(float64(len(structures)+1)*trialCost + plantCost)
+	trials, err := sideBySide(s.job, structures, func(st structure) string { return "trial " + st.key() },
+		func(own *recipe.Job, st structure) (trained, error) { return s.trial(own, st, robustPower) })
+	if s.err = err; err == nil {
+		s.tried = append(s.tried, trials...)
+		slices.SortStableFunc(s.tried, byPenalisedError)
 	}
 }
 
-// handicap multiplies a structure's error. A short training is a noisy judge, so a structure must
-// clearly earn its hidden states, or its departure from what is known of a column.
-func (l *logs) handicap(st structure) float64 {
-	handicap := math.Pow(1.15, math.Sqrt(float64(st.rates()))) * math.Pow(1.2, float64(st.hidden))
-	if st.hidden > 0 && len(l.which(l.unpaired)) == 0 {
-		handicap *= 1.4
-	}
-	if st.lagging {
-		handicap /= 1.1
-	}
-	for j, r := range st.readings {
-		if r.stops {
-			handicap /= 1.2
-		}
-		switch known := l.Signals[j].Period != 0; {
-		case r.idle && r.period == 0:
-			handicap /= 1.05
-		case known && !r.idle:
-			handicap *= 1.2
-		case !known && r.period != 0:
-			handicap *= 1.1
-		}
-	}
-	return handicap
+// withRate asks whether an output has a rate that was not measured.
+func (s *search) withRate(j int, r role) role {
+	r.hiddenRate = s.unpaired(j)
+	return r
 }
 
-// position reports whether output j has a rate, measured or hidden, in the best structure.
-func (s *search) position(j int) bool { return s.rateOf[j] >= 0 || s.best.readings[j].rated }
+// asIgnorable asks whether any force depends on a position that travels further than it swings.
+func (s *search) asIgnorable(j int, r role) role {
+	const further = 1.3
+	if signal := s.Signals[j]; s.position(j, r) && !signal.Wraps && signal.Spread > further*signal.ErrorScale {
+		r.period, r.ignorable = 0, true
+	}
+	return r
+}
 
-// likelyTurn is the period that output j would have as an angle, or 0 if it cannot be one or
-// swings too little for that to matter.
-func (s *search) likelyTurn(j int) float64 {
-	g := s.Signals[j]
-	if g.Period != 0 {
-		return g.Period
+// asAngle asks whether an output is an angle or, of one that is, whether the forces also tell its
+// turns apart. An angle moves by under a fifth of a turn in a step. Its sine differs from it once
+// it spans a tenth of a turn, and without a rate it must pass a whole one.
+func (s *search) asAngle(j int, r role) role {
+	signal := s.Signals[j]
+	if signal.Period != 0 {
+		r.period, r.ignorable = signal.Period, signal.Wraps || r.period == 0
+		return r
 	}
 	for _, unit := range turnUnits {
-		turns := (g.High - g.Low) / unit.period
-		if g.Pace < unit.period/5 && (turns > 0.1 && s.position(j) || turns > 1 && s.unpaired(j)) {
-			return unit.period
+		turns := (signal.High - signal.Low) / unit.period
+		if signal.Pace < unit.period/5 && (turns > 0.1 && s.position(j, r) || turns > 1 && s.unpaired(j)) {
+			r.period, r.ignorable = unit.period, turns > 1
+			break
 		}
 	}
-	return 0
+	return r
 }
 
-// drifts reports whether output j is a position that travels much further than it swings.
-func (s *search) drifts(j int) bool {
-	return s.position(j) && !s.Signals[j].Wraps && s.Signals[j].Spread > 1.3*s.Signals[j].Swing
+// passingLimits asks whether it is only the sensor that stops where an output saturates.
+func (s *search) passingLimits(_ int, r role) role {
+	r.stops = false
+	return r
 }
+
+// position reports whether output j has a rate, measured or hidden.
+func (s *search) position(j int, r role) bool { return s.rateOf[j] >= 0 || r.hiddenRate }

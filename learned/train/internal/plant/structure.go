@@ -11,22 +11,22 @@ import (
 
 // structure is what a plant's state is made of, and how its forces may depend on each output.
 type structure struct {
-	readings []reading
+	roles []role
 	// hidden counts the hidden coordinates that are not rates.
 	hidden int
 	// lagging guesses that they lag behind the inputs, one each.
 	lagging bool
 }
 
-// reading is how one output is understood.
-type reading struct {
+// role is the part that one output plays in the equation.
+type role struct {
 	// period is one turn if the forces depend on its sine and cosine, and otherwise 0.
 	period float64
-	// idle says that they do not depend on the output itself: it is an angle that repeats, or a
-	// position such as the distance that a wheel has rolled.
-	idle bool
-	// rated gives it a hidden rate.
-	rated bool
+	// ignorable says that they do not depend on the output itself, as of a cyclic coordinate:
+	// it is an angle that repeats, or a position such as the distance that a wheel has rolled.
+	ignorable bool
+	// hiddenRate gives it a rate that was not measured.
+	hiddenRate bool
 	// stops says that where it saturates, the quantity itself stops and not only its sensor.
 	stops bool
 }
@@ -38,27 +38,30 @@ var turnUnits = []struct {
 }{{"radians", 2 * math.Pi}, {"degrees", 360}}
 
 // turn is the period with which the whole motion repeats, or 0.
-func (r reading) turn() float64 {
-	if r.idle {
+func (r role) turn() float64 {
+	if r.ignorable {
 		return r.period
 	}
 	return 0
 }
 
-// with is a copy of the structure in which the given outputs' readings are changed.
-func (st structure) with(outputs []int, change func(j int, r *reading)) structure {
-	st.readings = slices.Clone(st.readings)
-	for _, j := range outputs {
-		change(j, &st.readings[j])
+// with is a copy of the structure in which each output has the role that change gives it.
+func (st structure) with(change func(j int, r role) role) structure {
+	st.roles = slices.Clone(st.roles)
+	for j, r := range st.roles {
+		st.roles[j] = change(j, r)
 	}
 	return st
 }
 
+// key names the structure's jobs.
+func (st structure) key() string { return fmt.Sprint(st.roles, st.hidden, st.lagging) }
+
 // rates counts the hidden rates.
 func (st structure) rates() int {
 	count := 0
-	for _, r := range st.readings {
-		if r.rated {
+	for _, r := range st.roles {
+		if r.hiddenRate {
 			count++
 		}
 	}
@@ -66,13 +69,13 @@ func (st structure) rates() int {
 }
 
 // describe says what a structure adds to the columns' descriptions, a sentence for each finding.
-func (l *logs) describe(st structure) []string {
+func (p *problem) describe(st structure) []string {
 	var notes []string
-	say := func(format string, chosen func(r reading, g *sequence.Signal) bool) {
+	say := func(format string, chosen func(r role, signal *sequence.Signal) bool) {
 		var names []string
-		for j, g := range l.Signals {
-			if chosen(st.readings[j], g) {
-				names = append(names, g.Name)
+		for j, signal := range p.Signals {
+			if chosen(st.roles[j], signal) {
+				names = append(names, signal.Name)
 			}
 		}
 		if len(names) > 0 {
@@ -80,14 +83,14 @@ func (l *logs) describe(st structure) []string {
 		}
 	}
 	for _, unit := range turnUnits {
-		found := func(r reading, g *sequence.Signal) bool { return g.Period == 0 && r.period == unit.period }
-		say("the forces repeat with each turn of %s, in "+unit.name, func(r reading, g *sequence.Signal) bool { return found(r, g) && r.idle })
-		say("the forces include the sine and cosine of %s, in "+unit.name, func(r reading, g *sequence.Signal) bool { return found(r, g) && !r.idle })
+		found := func(r role, signal *sequence.Signal) bool { return signal.Period == 0 && r.period == unit.period }
+		say("the forces repeat with each turn of %s, in "+unit.name, func(r role, signal *sequence.Signal) bool { return found(r, signal) && r.ignorable })
+		say("the forces include the sine and cosine of %s, in "+unit.name, func(r role, signal *sequence.Signal) bool { return found(r, signal) && !r.ignorable })
 	}
-	say("the forces do not repeat with each turn of %s", func(r reading, g *sequence.Signal) bool { return g.Period != 0 && !r.idle })
-	say("no force depends on %s", func(r reading, _ *sequence.Signal) bool { return r.idle && r.period == 0 })
-	say("forecasts stop at the limit where %s saturates", func(_ reading, g *sequence.Signal) bool { return g.Limited() })
-	say("the state includes the unmeasured rate of %s", func(r reading, _ *sequence.Signal) bool { return r.rated })
+	say("the forces do not repeat with each turn of %s", func(r role, signal *sequence.Signal) bool { return signal.Period != 0 && !r.ignorable })
+	say("no force depends on %s", func(r role, _ *sequence.Signal) bool { return r.ignorable && r.period == 0 })
+	say("forecasts stop at the limit where %s saturates", func(_ role, signal *sequence.Signal) bool { return signal.Limited() })
+	say("the state includes the unmeasured rate of %s", func(r role, _ *sequence.Signal) bool { return r.hiddenRate })
 	if st.hidden > 0 {
 		notes = append(notes, fmt.Sprintf("hidden quantities in the state: %d", st.hidden))
 	}

@@ -29,12 +29,12 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 	}
 	d := &recipe.Model{Header: j.Header(recipe.NoEncoder, o.Dynamics)}
 	h := &d.Header
-	for _, g := range l.Signals {
+	for _, signal := range l.Signals {
 		period := 0.0
-		if g.Wraps {
-			period = g.Period
+		if signal.Wraps {
+			period = signal.Period
 		}
-		h.Outputs = append(h.Outputs, g.Channel(period))
+		h.Outputs = append(h.Outputs, signal.Channel(period))
 	}
 	angles := sequence.Angles(h.Outputs)
 	h.Inputs, h.Code, d.Embed, d.Decode = l.Inputs, len(angles.Channels()), angles.Features, angles.Rows

@@ -20,11 +20,12 @@ type Log struct {
 	// Tracks begins with TrainTracks tracks of the training data. The rest are held out.
 	Tracks      []Track
 	TrainTracks int
+	// Stranded counts the training rows that no track can hold, as no step leads to them or from them.
+	Stranded int
 }
 
 // NewLog chooses the step for a table, and cuts it into tracks.
 func NewLog(data dataset.Split) (*Log, error) {
-	const phases = 8
 	train := data.Train
 	l := &Log{Interval: train.Interval()}
 	if l.Interval == 0 {
@@ -39,13 +40,42 @@ func NewLog(data dataset.Split) (*Log, error) {
 		return nil, err
 	}
 	l.Clock = NewClock(data, l.Interval)
-	l.Tracks = NewTracks(train, l.Unit, TrackSteps, phases, TrackKnots)
+	l.Stranded = stranded(train, l.Clock)
+	// A short held-out piece shortens the step. Where a burst of rows is followed by slow ones, that must
+	// not strand those, so the step is then as long as the motion allows.
+	if l.Stranded > 0 {
+		if longer := NewClock(dataset.Split{Train: train, Validation: train}, l.Interval); 2*stranded(train, longer) < l.Stranded {
+			l.Clock, l.Stranded = longer, stranded(train, longer)
+		}
+	}
+	layout := Layout{Unit: l.Unit, Pause: l.Pause(), Steps: TrackSteps, Knots: TrackKnots, Phases: 8}
+	l.Tracks = layout.Tracks(train)
 	l.TrainTracks = len(l.Tracks)
 	for c, column := range train.Outputs {
 		l.Signals = append(l.Signals, NewSignal(l.Tracks, c, column))
 	}
-	l.Tracks = append(l.Tracks, NewTracks(data.Validation, l.Unit, TrackSteps, phases, TrackKnots/8)...)
+	layout.Knots /= 8
+	l.Tracks = append(l.Tracks, layout.Tracks(data.Validation)...)
 	return l, nil
+}
+
+// Pause is the shortest wait between two rows, in seconds, that no track crosses.
+func (c Clock) Pause() float64 { return longestWait * c.Unit }
+
+func stranded(set dataset.Set, c Clock) int {
+	return set.Len() - set.With(stretches(set, c.Pause())).Len()
+}
+
+// Steps counts the steps of a set that end in a row, and all that its tracks span.
+func (l *Log) Steps(set dataset.Set) (measured, all int) {
+	var ending, spanned float64
+	for _, run := range stretches(set, l.Pause()) {
+		for i := 1; i < run.Len(); i++ {
+			wait := (run.Times[i] - run.Times[i-1]) / l.Unit
+			ending, spanned = ending+min(1, wait), spanned+wait
+		}
+	}
+	return int(math.Ceil(ending)), int(math.Ceil(spanned))
 }
 
 // Paths is a sample of a set at the usual interval, with short gaps filled in and rows scaled.
@@ -60,7 +90,7 @@ func (l *Log) Paths(set dataset.Set, h format.Header) *Paths {
 
 // pathsOf takes that sample in pieces of up to the given number of steps.
 func (l *Log) pathsOf(set dataset.Set, h format.Header, steps int) *Paths {
-	tracks := NewTracks(set, l.Interval, steps*l.Stride, 1, max(TrackKnots, 4*steps*l.Stride))
+	tracks := Layout{Unit: l.Interval, Pause: l.Pause(), Steps: steps * l.Stride, Knots: max(TrackKnots, 4*steps*l.Stride), Phases: 1}.Tracks(set)
 	runs := knownRuns(tracks, math.Pow(float64(2*l.Stride), 2))
 	if set.With(runs).Len() < set.With(knownRuns(tracks, math.MaxFloat64)).Len()*3/4 {
 		runs = knownRuns(tracks, math.MaxFloat64)

@@ -64,7 +64,7 @@ func TestOnlyAnAbruptLimitIsSaturation(t *testing.T) {
 		"quantised decay": {func(t float64) float64 { return math.Round(1000*math.Exp(-t)) / 1000 }, false},
 	} {
 		set := recipetest.SignalSet(200, 5, c.signal)
-		if got := NewSignal(NewTracks(set, 0.2, 1000, 1, 1000), 0, set.Outputs[0]).Limited(); got != c.want {
+		if got := NewSignal(Layout{Unit: 0.2, Pause: 1, Steps: 1000, Knots: 1000}.Tracks(set), 0, set.Outputs[0]).Limited(); got != c.want {
 			t.Errorf("%s saturates: %v, want %v", name, got, c.want)
 		}
 	}
@@ -72,7 +72,7 @@ func TestOnlyAnAbruptLimitIsSaturation(t *testing.T) {
 
 func TestTracksAreBoundedAndSpreadOverALongLog(t *testing.T) {
 	set := recipetest.SignalSet(100_000, 1, func(t float64) float64 { return t })
-	tracks := NewTracks(set, 2, 100, 8, 1000)
+	tracks := Layout{Unit: 2, Pause: 10, Steps: 100, Knots: 1000, Phases: 8}.Tracks(set)
 	knots := set.With(knownRuns(tracks, 0)).Len()
 	if last := tracks[len(tracks)-1]; knots > 1100 || knots < 800 || last.Times[0] < 90_000 {
 		t.Errorf("the tracks have %d knots, and the last begins at %v s", knots, last.Times[0])

@@ -14,46 +14,47 @@ import (
 type Signal struct {
 	dataset.Column
 	values []float64
-	// Low and high are its extremes, and floor and ceiling the same where it saturates there, and
+	// Low and high are its extremes, and Floor and Ceiling the same where it saturates there, and
 	// otherwise infinite.
 	Low, High, Floor, Ceiling float64
 	mean, Spread              float64
 	// Pace is the root mean square of its change in a step.
 	Pace float64
-	// Swing is what its errors are measured in: its spread, or less if it only drifts so far.
-	Swing float64
+	// ErrorScale is what its errors are measured in: its spread, or less if it only drifts so far.
+	ErrorScale float64
 }
 
+// NewSignal describes output j.
 func NewSignal(tracks []Track, j int, column dataset.Column) *Signal {
-	g := &Signal{Column: column, Low: math.Inf(1), High: math.Inf(-1)}
+	s := &Signal{Column: column, Low: math.Inf(1), High: math.Inf(-1)}
 	for _, t := range tracks {
 		for k := range t.Len() {
 			if x := t.Outputs.Row(k)[j]; !math.IsNaN(x) {
-				g.values, g.Low, g.High = append(g.values, x), min(g.Low, x), max(g.High, x)
+				s.values, s.Low, s.High = append(s.values, x), min(s.Low, x), max(s.High, x)
 			}
 		}
 	}
-	g.mean, g.Spread = g.Low, max(math.Abs(g.Low), 1)
-	if g.Low < g.High {
-		g.mean, g.Spread = stat.PopMeanStdDev(g.values, nil)
+	s.mean, s.Spread = s.Low, max(math.Abs(s.Low), 1)
+	if s.Low < s.High {
+		s.mean, s.Spread = stat.PopMeanStdDev(s.values, nil)
 	}
 	const swing = 8 // steps: most of a half period
-	g.Pace, g.Swing = typicalChange(tracks, j, 1), g.Spread
+	s.Pace, s.ErrorScale = typicalChange(tracks, j, 1), s.Spread
 	if change := typicalChange(tracks, j, swing); change > 0 {
-		g.Swing = min(g.Spread, change)
+		s.ErrorScale = min(s.Spread, change)
 	}
-	g.Floor, g.Ceiling = math.Inf(-1), math.Inf(1)
-	if g.saturates(tracks, j, g.Low) {
-		g.Floor = g.Low
+	s.Floor, s.Ceiling = math.Inf(-1), math.Inf(1)
+	if s.saturates(tracks, j, s.Low) {
+		s.Floor = s.Low
 	}
-	if g.saturates(tracks, j, g.High) {
-		g.Ceiling = g.High
+	if s.saturates(tracks, j, s.High) {
+		s.Ceiling = s.High
 	}
-	return g
+	return s
 }
 
 // Limited reports whether the output saturates.
-func (g *Signal) Limited() bool { return !numeric.Infinite(g.Floor) || !numeric.Infinite(g.Ceiling) }
+func (s *Signal) Limited() bool { return !numeric.Infinite(s.Floor) || !numeric.Infinite(s.Ceiling) }
 
 // typicalChange is the root mean square of output j's change over some steps, or 0 if none is known.
 func typicalChange(tracks []Track, j, steps int) float64 {
@@ -70,7 +71,7 @@ func typicalChange(tracks []Track, j, steps int) float64 {
 
 // saturates reports whether output j runs into a limit at speed and stays exactly there, as no
 // smooth motion does. The last few counts of a coarse sensor are no such arrival.
-func (g *Signal) saturates(tracks []Track, j int, limit float64) bool {
+func (s *Signal) saturates(tracks []Track, j int, limit float64) bool {
 	const stay, counts = 3, 4
 	resolution, arrival := math.Inf(1), 0.0
 	for _, t := range tracks {
@@ -88,33 +89,33 @@ func (g *Signal) saturates(tracks []Track, j int, limit float64) bool {
 			}
 		}
 	}
-	return !g.Wraps && arrival > max(g.Pace/2, counts*resolution)
+	return !s.Wraps && arrival > max(s.Pace/2, counts*resolution)
 }
 
 // Channel scales the output to a spread of 1. As an angle of the given period, it is measured
 // from its mean direction, with whole turns left out.
-func (g *Signal) Channel(period float64) format.Channel {
-	c := format.Channel{Column: g.Column, Offset: g.mean, Scale: g.Spread}
-	c.SetRange(g.Low, g.High)
-	if period == 0 || g.High-g.Low < period/2 {
+func (s *Signal) Channel(period float64) format.Channel {
+	c := format.Channel{Column: s.Column, Offset: s.mean, Scale: s.Spread}
+	c.SetRange(s.Low, s.High)
+	if period == 0 || s.High-s.Low < period/2 {
 		return c
 	}
 	c.Period = period
-	if g.Period == 0 && g.High-g.Low < period {
+	if s.Period == 0 && s.High-s.Low < period {
 		c.Period = 0
 	}
 	var sines, cosines, squares float64
-	for _, x := range g.values {
+	for _, x := range s.values {
 		sin, cos := math.Sincos(2 * math.Pi * x / period)
 		sines, cosines = sines+sin, cosines+cos
 	}
 	c.Offset = math.Atan2(sines, cosines) * period / (2 * math.Pi)
-	if g.High-g.Low < period {
-		c.Offset = g.mean + math.Remainder(c.Offset-g.mean, period)
+	if s.High-s.Low < period {
+		c.Offset = s.mean + math.Remainder(c.Offset-s.mean, period)
 	}
-	for _, x := range g.values {
+	for _, x := range s.values {
 		squares += math.Pow(math.Remainder(x-c.Offset, period), 2)
 	}
-	c.Scale = max(math.Sqrt(squares/float64(len(g.values))), 1e-6*period)
+	c.Scale = max(math.Sqrt(squares/float64(len(s.values))), 1e-6*period)
 	return c
 }

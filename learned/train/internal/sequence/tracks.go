@@ -24,17 +24,30 @@ type Track struct {
 // to TrackSteps.
 const TrackKnots, TrackSteps = 200_000, 1024
 
-// NewTracks cuts set into pieces of up to the given number of steps, and thins them. Where a step
-// spans many rows, a piece gives up to phases tracks, each from another first row.
-func NewTracks(set dataset.Set, unit float64, steps, phases, knots int) []Track {
-	pieces, total := CutRuns(set, unit, steps)
+// longestWait is the most steps of the dynamics that may pass between two rows of a track.
+const longestWait = 32
+
+// Layout is how runs become tracks.
+type Layout struct {
+	// Knots are about Unit seconds apart. A wait of Pause seconds or more ends a track.
+	Unit, Pause float64
+	// A track has up to Steps steps, and all of them together about Knots knots at most.
+	Steps, Knots int
+	// Where a step spans many rows, a piece gives up to Phases tracks, each from another first row.
+	Phases int
+}
+
+// Tracks cuts set into pieces, and thins them.
+func (l Layout) Tracks(set dataset.Set) []Track {
+	unit, knots := l.Unit, l.Knots
+	pieces, total := l.cut(set)
 	if kept := max(1, len(pieces)*knots/max(1, total)); kept < len(pieces) {
 		for i := range kept {
 			pieces[i] = pieces[(2*i+1)*len(pieces)/(2*kept)]
 		}
 		pieces = pieces[:kept]
 	}
-	phases = max(1, min(phases, knots/max(1, total)))
+	phases := max(1, min(l.Phases, knots/max(1, total)))
 
 	var tracks []Track
 	for _, piece := range pieces {
@@ -55,25 +68,41 @@ func NewTracks(set dataset.Set, unit float64, steps, phases, knots int) []Track 
 	return slices.DeleteFunc(tracks, func(t Track) bool { return t.Len() < 2 })
 }
 
-// CutRuns divides the runs at long pauses and missing inputs, and into equal pieces of up to the
-// given number of steps. It also gives the number of steps in all.
-func CutRuns(set dataset.Set, unit float64, steps int) (pieces []dataset.Run, total int) {
-	const longestWait = 32
+// stretches divides the runs at pauses and missing inputs, and leaves out any row that is then alone.
+func stretches(set dataset.Set, pause float64) []dataset.Run {
+	var all []dataset.Run
 	for _, run := range set.Runs {
 		from := 0
 		for to := 1; to <= run.Len(); to++ {
-			if to < run.Len() && run.Times[to]-run.Times[to-1] < longestWait*unit && !slices.ContainsFunc(run.Inputs.Row(to-1), math.IsNaN) {
+			if to < run.Len() && run.Times[to]-run.Times[to-1] < pause && !slices.ContainsFunc(run.Inputs.Row(to-1), math.IsNaN) {
 				continue
 			}
-			length := int((run.Times[to-1]-run.Times[from])/unit) + 1
-			parts := (length + steps - 1) / steps
-			for k := range parts {
-				if piece := run.Slice(from+k*(to-from)/parts, from+(k+1)*(to-from)/parts); piece.Len() > 1 {
-					pieces = append(pieces, piece)
-				}
+			if to-from > 1 {
+				all = append(all, run.Slice(from, to))
 			}
-			from, total = to, total+length
+			from = to
 		}
+	}
+	return all
+}
+
+// cut divides each stretch into pieces of equal duration. It also gives the number of steps in all.
+func (l Layout) cut(set dataset.Set) (pieces []dataset.Run, total int) {
+	for _, run := range stretches(set, l.Pause) {
+		duration := run.Times[run.Len()-1] - run.Times[0]
+		length := int(duration/l.Unit) + 1
+		parts, from := (length+l.Steps-1)/l.Steps, 0
+		for k := 1; k <= parts; k++ {
+			to := run.Len()
+			if k < parts {
+				to, _ = slices.BinarySearch(run.Times, run.Times[0]+duration*float64(k)/float64(parts))
+			}
+			if to-from > 1 {
+				pieces = append(pieces, run.Slice(from, to))
+			}
+			from = to
+		}
+		total += length
 	}
 	return pieces, total
 }
