@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -123,14 +124,16 @@ func TestTableTrainingRepeatsAndCanBeStopped(t *testing.T) {
 		Runs:    []dataset.Run{recipetest.Logged(30, 0, recipetest.AtRate(10), func(time float64) []float64 { return recipetest.RingDown(time, 0.1, 0) })},
 	}
 	var files [2]bytes.Buffer
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for i := range files {
+		runtime.GOMAXPROCS(i + 1)
 		model, _ := fitLogs(t, set, 0.02)
 		if _, err := model.WriteTo(&files[i]); err != nil {
 			t.Fatal(err)
 		}
 	}
 	if !bytes.Equal(files[0].Bytes(), files[1].Bytes()) {
-		t.Error("one seed gave two models")
+		t.Error("one seed gave one model on one core, and another on two")
 	}
 
 	ctx, cancel := context.WithCancel(t.Context())
