@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/doppel/doppel/learned/train"
@@ -11,38 +13,48 @@ import (
 
 // printContest lists the contestants, and says why the winner won. It prints nothing for no contest.
 func printContest(w io.Writer, c *train.Contest) error {
-	if c == nil {
+	if c == nil || c.Winner < 0 || c.Winner >= len(c.Contestants) {
 		return nil
 	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "contestant\theld-out error\t")
+	winner := c.Contestants[c.Winner]
+	manyCodes := slices.ContainsFunc(c.Contestants, func(one train.Contestant) bool { return one.Encoder != winner.Encoder })
 	name := func(one train.Contestant) string {
-		if one.Encoder == c.Contestants[0].Encoder && one.Encoder == c.Contestants[len(c.Contestants)-1].Encoder {
+		switch {
+		case !manyCodes:
 			return printable(one.Dynamics)
+		case one.Dynamics == "":
+			return printable(one.Encoder)
 		}
-		return printable(one.Encoder + " " + one.Dynamics)
+		return printable(one.Dynamics + " on " + one.Encoder)
 	}
-	winner := "none"
-	for i, one := range c.Contestants {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, "contestant\terror\t")
+	for _, one := range c.Contestants {
 		score, remark := "-", one.Detail
 		if one.Error != nil {
 			score = fmt.Sprintf("%.3g", *one.Error)
 		}
 		if one.RunsAway != "" {
-			remark = fmt.Sprintf("%s; %s runs away", cmp.Or(remark, "ruled out"), one.RunsAway)
-		}
-		if i == c.Winner {
-			winner = name(one)
+			remark = strings.TrimPrefix(fmt.Sprintf("%s; %s runs away", remark, one.RunsAway), "; ")
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\n", name(one), score, printable(cmp.Or(remark, one.Absent)))
 	}
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	refitted := ""
+
+	scored, refitted := "rows", ""
+	if winner.Encoder != "none" {
+		scored = "codes"
+	}
 	if c.Refitted {
 		refitted = " It was then fitted to all the rows."
 	}
-	_, err := fmt.Fprintf(w, "The winner is %s: %s.%s\n\n", winner, printable(c.Reason), refitted)
+	lines := []string{fmt.Sprintf("Contest: the typical error of free runs on held-out %s, as a share of their spread\n", scored)}
+	for line := range strings.Lines(text.String()) {
+		lines = append(lines, strings.TrimRight(line, " \n"))
+	}
+	_, err := fmt.Fprintf(w, "%s\n\nThe winner is %s: %s.%s\n\n", strings.Join(lines, "\n"), name(winner), printable(c.Reason), refitted)
 	return err
 }

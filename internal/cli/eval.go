@@ -9,6 +9,7 @@ import (
 	"github.com/doppel/doppel/internal/score"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/train"
 )
 
 type evalCmd struct {
@@ -42,6 +43,16 @@ func (cmd *evalCmd) Run(c *console) error {
 	} else if err != nil {
 		return cmd.showStored(c, model, err)
 	}
+	contest, err := train.ContestOf(model)
+	if err != nil {
+		return err
+	}
+	refitted := test.validation && contest != nil && contest.Refitted
+	if refitted && !cmd.needsForecasts() {
+		return cmd.showStored(c, model, errors.New("the model was fitted to them after it was scored"))
+	} else if refitted {
+		test = test.as(afterRefit)
+	}
 	if cmd.Output != "" {
 		if err := checkOutputDir(cmd.Output, cmd.Recordings...); err != nil {
 			return err
@@ -56,6 +67,8 @@ func (cmd *evalCmd) Run(c *console) error {
 		if report.TrainedOn, err = score.TrainedOn(c.ctx, model, test.set); err != nil {
 			return err
 		}
+	} else if refitted {
+		report.TrainedOn = 1
 	}
 	if err := cmd.print(c, report); err != nil {
 		return err
@@ -85,7 +98,7 @@ func ownHeldOut(c *console, model *learned.Model) (heldOut, error) {
 	if err == nil && !sameColumns(model.Info(), test.set) {
 		err = errors.New("its recordings have other columns now")
 	}
-	return test.withLeadIn(model.Info()), err
+	return test.withLeadIn(model), err
 }
 
 func sameColumns(info learned.Info, set dataset.Set) bool {
@@ -94,11 +107,15 @@ func sameColumns(info learned.Info, set dataset.Set) bool {
 }
 
 func (cmd *evalCmd) evaluate(c *console, model *learned.Model, test heldOut) (*score.Report, error) {
+	model, err := train.Migrate(model)
+	if err != nil {
+		return nil, err
+	}
 	options := test.options(model.Info())
 	options.History, options.Epsilon = cmp.Or(cmd.History, options.History), cmp.Or(cmd.Epsilon, options.Epsilon)
 	report, err := score.Evaluate(c.ctx, model, test.set, options)
 	if errors.Is(err, score.ErrNoBaselines) {
-		c.say("%v, so they are fitted to the data being scored, which flatters them", err)
+		c.say("the model carries no mean of its training data, so that of the data being scored stands in, which flatters that baseline")
 		if model, err = score.WithBaselines(c.ctx, model, dataset.Split{Train: test.set}); err != nil {
 			return nil, err
 		}
@@ -111,13 +128,18 @@ func (cmd *evalCmd) evaluate(c *console, model *learned.Model, test heldOut) (*s
 	return report, nil
 }
 
+// needsForecasts reports whether the flags ask for more than the stored scores have.
+func (cmd *evalCmd) needsForecasts() bool {
+	return cmd.Output != "" || cmd.History != 0 || cmd.Epsilon != 0
+}
+
 // showStored prints the scores from training, where cause keeps them from being measured again.
 func (cmd *evalCmd) showStored(c *console, model *learned.Model, cause error) error {
 	report, err := score.StoredReport(model)
 	if err != nil {
 		return err
 	}
-	if report == nil || cmd.Output != "" || cmd.History != 0 || cmd.Epsilon != 0 {
+	if report == nil || cmd.needsForecasts() {
 		return fmt.Errorf("name recordings to score %s on, since its held-out data cannot be made again: %w", cmd.Model, cause)
 	}
 	c.say("these are the scores stored at training, since the held-out data cannot be made again: %v", cause)

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/doppel/doppel/internal/scenario"
 	"github.com/doppel/doppel/internal/score"
 	"github.com/doppel/doppel/learned"
@@ -14,12 +16,27 @@ type heldOut struct {
 	what string
 	// clips says that they are a simulation's frames, which have a protocol of their own.
 	clips bool
+	// validation says that they are the validation part of the training data, and no test runs.
+	validation bool
 	// simulated says that they are a simulation's runs.
 	simulated bool
 	// cutFrom is the recordings of which the runs are pieces, if they are.
 	cutFrom dataset.Set
 	// history is the rows before each piece that have been added to it, if any.
 	history int
+}
+
+// What validation data are to the model that is scored on them.
+const (
+	chosenOn    = "validation data, which also chose the model"
+	beforeRefit = "validation data, which also chose the model, before it was fitted to them too"
+	afterRefit  = "validation data, to which the model was also fitted"
+)
+
+// as is the same validation data in other words.
+func (h heldOut) as(what string) heldOut {
+	h.what = strings.Replace(h.what, chosenOn, what, 1)
+	return h
 }
 
 // heldOutOf is a scenario's test runs or, if it has none, the validation part of its data.
@@ -32,14 +49,14 @@ func heldOutOf(c *console, s *scenario.Scenario, split func() (dataset.Split, er
 		return h.bounded(), err
 	}
 	data, err := unlessInterrupted(c, split)
-	h.set, h.what = data.Validation, "validation data, which also chose the checkpoint"
+	h.set, h.what, h.validation = data.Validation, chosenOn, true
 	h.cutFrom = data.Whole()
 	return h.bounded(), err
 }
 
 // withLeadIn gives pieces that are short beside a model's history the rows before them to start from.
-func (h heldOut) withLeadIn(info learned.Info) heldOut {
-	h.set, h.history = score.WithLeadIn(info, h.set, h.cutFrom)
+func (h heldOut) withLeadIn(model *learned.Model) heldOut {
+	h.set, h.history = score.WithLeadIn(model, h.set, h.cutFrom)
 	return h
 }
 

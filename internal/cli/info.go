@@ -10,6 +10,7 @@ import (
 	"github.com/doppel/doppel/internal/score"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/train"
 )
 
 type infoCmd struct {
@@ -32,12 +33,20 @@ type description struct {
 	Discrete    bool             `json:"discrete"`
 	Code        int              `json:"code"`
 	State       int              `json:"state"`
+	Parts       []part           `json:"parts"`
+	FeedThrough bool             `json:"feed_through"`
 	MinHistory  int              `json:"min_history"`
 	History     int              `json:"history"`
 	Interrupted bool             `json:"interrupted"`
 	Scenario    string           `json:"scenario,omitempty"`
+	Contest     *train.Contest   `json:"contest"`
 	Scores      *score.Report    `json:"scores"`
 	Verdict     *score.Verdict   `json:"verdict"`
+}
+
+type part struct {
+	Name string `json:"name"`
+	Size int    `json:"size"`
 }
 
 type frameSizes struct {
@@ -73,12 +82,17 @@ func describe(model *learned.Model) (description, error) {
 	info := model.Info()
 	scores, err := score.StoredReport(model)
 	verdict, verdictErr := score.StoredVerdict(model)
+	contest, contestErr := train.ContestOf(model)
 	d := description{
 		Encoder: info.Encoder, Dynamics: info.Dynamics, Manifold: info.Manifold, TimeName: info.TimeName,
 		Outputs: append([]dataset.Column{}, info.Outputs...), Inputs: append([]dataset.Column{}, info.Inputs...),
 		Interval: info.Interval, MaxStep: info.MaxStep, Discrete: info.Discrete,
-		Code: info.Code, State: info.State, MinHistory: info.MinHistory, History: info.History,
-		Interrupted: model.Note(unfinishedNote) != nil, Scenario: string(model.Note(scenarioNote)), Scores: scores, Verdict: verdict,
+		Code: info.Code, State: info.State, FeedThrough: info.FeedThrough, MinHistory: info.MinHistory, History: info.History,
+		Interrupted: model.Note(unfinishedNote) != nil, Scenario: string(model.Note(scenarioNote)),
+		Contest: contest, Scores: scores, Verdict: verdict,
+	}
+	for _, p := range info.Parts {
+		d.Parts = append(d.Parts, part(p))
 	}
 	if crop := info.Crop; info.HasFrames() {
 		d.Frames = &frameSizes{
@@ -86,7 +100,7 @@ func describe(model *learned.Model) (description, error) {
 			[2]int{info.Picture.X, info.Picture.Y}, info.Keypoints,
 		}
 	}
-	return d, errors.Join(err, verdictErr)
+	return d, errors.Join(err, verdictErr, contestErr)
 }
 
 func (d description) print(w io.Writer, noun string) error {
@@ -107,7 +121,17 @@ func (d description) print(w io.Writer, noun string) error {
 		line("outputs", "%s", listColumns(d.Outputs))
 	}
 	line("inputs", "%s", listColumns(d.Inputs))
+	if d.FeedThrough {
+		line("feed-through", "the outputs follow the present inputs at once")
+	}
 	line("state", "%s, of which one %s shows %d", counted(d.State, "number"), noun, d.Code)
+	if len(d.Parts) > 1 {
+		parts := make([]string, len(d.Parts))
+		for i, p := range d.Parts {
+			parts[i] = fmt.Sprint(printable(p.Name), " ", p.Size)
+		}
+		line("parts", "%s", strings.Join(parts, ", "))
+	}
 	if d.Interval > 0 {
 		line("interval", "%.6g s between %ss", d.Interval, noun)
 		if d.Discrete {
@@ -130,10 +154,13 @@ func (d description) print(w io.Writer, noun string) error {
 			line("warning", "%s", printable(warning))
 		}
 	}
-	if err := table.Flush(); err != nil || d.Scores == nil {
+	if err := table.Flush(); err != nil || d.Contest == nil && d.Scores == nil {
 		return err
 	}
 	fmt.Fprintln(w)
+	if err := printContest(w, d.Contest); err != nil || d.Scores == nil {
+		return err
+	}
 	return printReport(w, d.Scores)
 }
 

@@ -134,7 +134,7 @@ func (cmd *predictCmd) readPast(c *console, model *learned.Model) (dataset.Run, 
 	info, expected := model.Info(), expectedBy(model)
 	runs, layout, err := readOneAs(c, expected, model, cmd.Recording, cmd.dataFlags)
 	missing, undriven := errors.AsType[recording.MissingInputsError](err)
-	if undriven && cmd.Data.Inputs == nil && !info.FeedThrough && (info.HasFrames() || info.State == info.Code) {
+	if undriven && cmd.Data.Inputs == nil && !info.FeedThrough && (info.HasFrames() || !score.HasHiddenState(info)) {
 		expected.Inputs = nil
 		runs, layout, err = readOneAs(c, expected, model, cmd.Recording, cmd.dataFlags)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/doppel/doppel/internal/scenario"
 	"github.com/doppel/doppel/internal/score"
+	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/train"
 )
@@ -41,6 +42,7 @@ type trainResult struct {
 	Seed    int            `json:"seed"`
 	Set     []string       `json:"set,omitempty"`
 	Seconds float64        `json:"seconds"`
+	Contest *train.Contest `json:"contest"`
 	Scores  *score.Report  `json:"scores"`
 	Verdict *score.Verdict `json:"verdict"`
 }
@@ -69,7 +71,9 @@ func (cmd *trainCmd) train(c *console, prepare func(*scenario.Scenario)) error {
 		s.Train.Resume = false
 	}
 	progress := newProgress(c)
-	s.Train.Progress = progress.report
+	var t trained
+	s.Train.Progress, s.Train.Baseline = progress.report, true
+	s.Train.BeforeRefit = func(model *learned.Model) { t.beforeRefit = model }
 	prepare(s)
 
 	if err := s.ReadCloud(); err != nil {
@@ -95,13 +99,10 @@ func (cmd *trainCmd) train(c *console, prepare func(*scenario.Scenario)) error {
 	}
 
 	// From here on the work is short, and only a second Ctrl-C should lose the model.
-	t := trained{model: model.WithNote(scenarioNote, s.Text()), interrupted: interrupted, done: done}
+	t.model, t.interrupted, t.done = model.WithNote(scenarioNote, s.Text()), interrupted, done
 	contest, err := train.ContestOf(model)
-	if err == nil && !cmd.JSON {
-		err = printContest(c.out, contest)
-	}
 	if err != nil {
-		return err
+		return t.rescue(path, err)
 	}
 	c.say("scoring on %s", test.what)
 	if err := t.assess(context.WithoutCancel(c.ctx), data, test); err != nil {
@@ -116,10 +117,10 @@ func (cmd *trainCmd) train(c *console, prepare func(*scenario.Scenario)) error {
 			c.say("%v", err)
 		}
 	}
-	result := trainResult{t.status(), saved, s.Train.Seed, cmd.Set, time.Since(began).Seconds(), t.report, t.verdict}
+	result := trainResult{t.status(), saved, s.Train.Seed, cmd.Set, time.Since(began).Seconds(), contest, t.report, t.verdict}
 	if cmd.JSON {
 		err = c.printJSON(result)
-	} else {
+	} else if err = printContest(c.out, contest); err == nil {
 		err = printReport(c.out, t.report)
 	}
 	warnOf(c, t.report)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,7 +16,9 @@ import (
 
 // trained is a model fresh from training, on its way to a file.
 type trained struct {
-	model       *learned.Model
+	model *learned.Model
+	// beforeRefit is the model before its last fit took in the validation rows, or nil if it had no such fit.
+	beforeRefit *learned.Model
 	interrupted bool
 	// done is the share of the training that was done.
 	done    float64
@@ -30,23 +33,28 @@ func (t *trained) assess(ctx context.Context, data dataset.Split, test heldOut) 
 		return err
 	}
 	t.model = model
-	recordings := data.Whole()
-	test = test.withLeadIn(model.Info())
-	report, err := score.Evaluate(ctx, model, test.set, test.options(model.Info()))
+	evidence := score.Evidence{Recordings: data.Whole()}
+	test = test.withLeadIn(model)
+	if test.validation && t.beforeRefit != nil {
+		evidence.BeforeRefit, test = score.WithBaselinesOf(t.beforeRefit, model), test.as(beforeRefit)
+	}
+	report, err := score.Evaluate(ctx, cmp.Or(evidence.BeforeRefit, model), test.set, test.options(model.Info()))
 	if errors.Is(err, score.ErrTooShort) {
-		test.set, test.history, test.what = recordings, 0, "training data, since the held-out data are too short"
-		test = test.bounded()
+		test.set, test.history, test.what = evidence.Recordings, 0, "training data, since the held-out data are too short"
+		test, evidence.BeforeRefit = test.bounded(), nil
 		report, err = score.Evaluate(ctx, model, test.set, test.options(model.Info()))
 	}
 	if err != nil {
 		return err
 	}
-	report.Data, t.report = test.what, report
-	evidence := score.Evidence{Recordings: recordings, HeldOut: test.set, Report: report}
+	report.Data, t.report, evidence.Report = test.what, report, report
+	if !test.simulated || evidence.BeforeRefit != nil {
+		evidence.HeldOut = test.set
+	}
 	if test.simulated {
 		// These are whole, and are drawn as the training runs are.
-		evidence = score.Evidence{Recordings: test.set, Report: report}
-	} else if model, err = score.WithFingerprints(ctx, model, recordings); err != nil {
+		evidence.Recordings = test.set
+	} else if model, err = score.WithFingerprints(ctx, model, evidence.Recordings); err != nil {
 		return err
 	}
 	if t.verdict, err = score.Judge(ctx, model, evidence); err != nil {

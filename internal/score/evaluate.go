@@ -31,13 +31,27 @@ func ClipOptions(info learned.Info) Options {
 	return Options{History: max(2, info.MinHistory), Epsilon: ClipEpsilon}
 }
 
-// defaultHistory is the least that a model takes where its rows show the whole state, and
-// otherwise the number that makes its best start.
-func defaultHistory(info learned.Info) int {
-	if !info.HasFrames() && info.State == info.Code {
-		return info.MinHistory
+// HasHiddenState reports whether a model's state has more than one row shows. A clock does not count.
+func HasHiddenState(info learned.Info) bool {
+	shown := info.Code
+	for _, part := range info.Parts {
+		if part.Name == "clock" {
+			shown += part.Size
+		}
 	}
-	return info.History
+	return info.State > shown
+}
+
+// defaultHistory is the least that a model takes where its rows show the whole state. Otherwise it is
+// the number that makes the best start both of the model and of its linear baseline, which may be nil.
+func defaultHistory(info learned.Info, linear *learned.Model) int {
+	switch {
+	case !info.HasFrames() && !HasHiddenState(info):
+		return info.MinHistory
+	case linear == nil:
+		return info.History
+	}
+	return max(info.History, linear.Info().History)
 }
 
 // evaluation is what the scoring of each run shares.
@@ -45,8 +59,8 @@ type evaluation struct {
 	model     *learned.Model
 	info      learned.Info
 	baselines *baselines
-	linear    *linear // nil if there is none
-	ruler     ruler   // for rows
+	linear    *learned.Model // nil if there is none
+	ruler     ruler          // for rows
 	history   int
 	// loosest is the largest threshold that will be applied to frames, or +Inf if the errors decide that.
 	loosest float64
@@ -91,7 +105,7 @@ func (o *outcome) advance(rollout *Rollout, run dataset.Run, i int) (bool, error
 }
 
 // Evaluate runs model free from the start of each of set's runs to its end, with the run's own
-// time steps and inputs, beside the baselines that [WithBaselines] gave it. A model with no
+// time steps and inputs, beside the baselines that it carries. A model with no
 // dynamics is scored on its reconstructions.
 func Evaluate(ctx context.Context, model *learned.Model, set dataset.Set, options Options) (*Report, error) {
 	e, err := newEvaluation(model, set, options)
@@ -142,9 +156,12 @@ func newEvaluation(model *learned.Model, set dataset.Set, options Options) (*eva
 		e.loosest = max(options.Epsilon, slices.Max(ClipThresholds))
 	}
 	if e.history == 0 {
-		e.history = max(info.MinHistory, min(defaultHistory(info), longest/2))
+		linear, _ := linearOf(model, math.MaxInt)
+		e.history = max(info.MinHistory, min(defaultHistory(info, linear), longest/2))
 	}
-	e.linear = b.linearFor(e.history)
+	if e.linear, err = linearOf(model, e.history); err != nil {
+		return nil, err
+	}
 	if !info.HasFrames() {
 		e.ruler = trainingRuler(info, b, set.Outputs)
 	}
@@ -223,7 +240,7 @@ func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*
 		r.Epsilon = RowEpsilon
 	}
 	for f, slot := range r.slots() {
-		if f == ofLinear && e.linear == nil {
+		if f == ofLinear && slices.ContainsFunc(runs, func(o *outcome) bool { return len(o.errors[ofLinear]) == 0 }) {
 			continue
 		}
 		*slot = e.scores(r, runs, f)

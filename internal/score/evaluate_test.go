@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +12,21 @@ import (
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/train"
 )
+
+const interval = 0.01
+
+// tabulate is a run of rows, each the outputs and then the given number of inputs.
+func tabulate(rows, inputs int, row func(t float64) []float64) dataset.Run {
+	var run dataset.Run
+	for i := range rows {
+		t := float64(i) * interval
+		values := row(t)
+		run.Times = append(run.Times, t)
+		appendRow(&run.Outputs, values[:len(values)-inputs])
+		appendRow(&run.Inputs, values[len(values)-inputs:])
+	}
+	return run
+}
 
 func plane(runs ...dataset.Run) dataset.Set {
 	return dataset.Set{Outputs: []dataset.Column{{Name: "x"}, {Name: "y"}}, Runs: runs}
@@ -27,7 +43,7 @@ func circle(rows int, omega float64) dataset.Run {
 func circling(t *testing.T) *learned.Model {
 	t.Helper()
 	data := dataset.Split{Train: plane(circle(400, 2*math.Pi)), Validation: plane(circle(100, 2*math.Pi))}
-	model, err := train.Fit(t.Context(), data, train.Model{Encoder: "dmd"}, train.Options{})
+	model, err := train.Fit(t.Context(), data, train.Model{Encoder: "dmd"}, train.Options{Baseline: true})
 	if err == nil {
 		model, err = WithBaselines(t.Context(), model, data)
 	}
@@ -62,8 +78,8 @@ func TestScoresOnACircleHaveClosedForms(t *testing.T) {
 }
 
 func TestForecastsKeepToTheRecordingsClock(t *testing.T) {
-	whole := circle(300, 2*math.Pi)
-	dropped := pick(whole, append(dataset.Range(0, 40), dataset.Range(57, 300)...))
+	dropped := circle(300, 2*math.Pi)
+	dropped.Times, dropped.Outputs.Values = slices.Delete(dropped.Times, 40, 57), slices.Delete(dropped.Outputs.Values, 2*40, 2*57)
 	near(t, "RMSE across dropped rows", float64(evaluate(t, circling(t), plane(dropped)).Model.RMSE["y"]), 0, 1e-4)
 }
 
@@ -91,7 +107,7 @@ func TestEpsilonIsFixedInTraining(t *testing.T) {
 func TestAShortPieceIsScoredFromTheRowsBeforeIt(t *testing.T) {
 	data := dataset.HoldOut(plane(circle(700, 1)))
 	info := learned.Info{Interval: interval, Code: 2, State: 9, MinHistory: 150, History: 200}
-	set, history := WithLeadIn(info, data.Validation, data.Whole())
+	set, history := leadIn(info, info.History, data.Validation, data.Whole())
 	if run := set.Runs[0]; history != 200 || run.Len() != 300 || run.Times[200] != data.Validation.Runs[0].Times[0] {
 		t.Errorf("got %d rows from %v s and a history of %d, want the 200 before the piece", run.Len(), run.Times[0], history)
 	}
@@ -99,10 +115,7 @@ func TestAShortPieceIsScoredFromTheRowsBeforeIt(t *testing.T) {
 
 func TestDamagedNotesAreErrors(t *testing.T) {
 	model, set := circling(t), plane(circle(10, 1))
-	for _, note := range []string{
-		`{`, `{"mean_row":[0]}`, `{"mean_row":[0,0],"spread":[1]}`, `{"mean_row":[0,0],"linear":[null]}`,
-		`{"mean_row":[0,0],"linear":[{"space":{"centre":[0,0],"periods":[0,0]},"step":1,"order":1,"weights":[[1],[1]]}]}`,
-	} {
+	for _, note := range []string{`{`, `{"mean_row":[0]}`, `{"mean_row":[0,0],"spread":[1]}`} {
 		if _, err := Evaluate(t.Context(), model.WithNote(baselinesNote, []byte(note)), set, Options{}); err == nil {
 			t.Errorf("baselines %s were accepted", note)
 		}

@@ -46,11 +46,17 @@ func (e *evaluation) newFrame() *image.RGBA {
 	return image.NewRGBA(image.Rectangle{Max: e.info.FrameSize})
 }
 
-// error is that of the frame which a state, or just its code, decodes to. It is +Inf for one
-// that the model refuses as not finite.
+// error is that of the frame which a code decodes to. It is +Inf for one that the model refuses as not finite.
 func (s *frameScorer) error(code []float64, truth *image.RGBA) float64 {
-	copy(s.state, code)
-	if s.twin.SetState(s.state) != nil || s.twin.OutputFrame(s.decoded) != nil {
+	if copy(s.state, code); s.twin.SetState(s.state) != nil {
+		return math.Inf(1)
+	}
+	return s.shown(s.twin, truth)
+}
+
+// shown is the error of the frame that a twin shows, under its present input.
+func (s *frameScorer) shown(twin *learned.Twin, truth *image.RGBA) float64 {
+	if twin.OutputFrame(s.decoded) != nil {
 		return math.Inf(1)
 	}
 	return PixelMSE(s.decoded, truth)
@@ -60,7 +66,7 @@ func (s *frameScorer) error(code []float64, truth *image.RGBA) float64 {
 func (e *evaluation) forecastFrames(ctx context.Context, o *outcome, rollout *Rollout, run dataset.Run, seen int) error {
 	scorer, frozen := e.newFrameScorer(), e.newFrame()
 	code, linearCode, state := make([]float64, e.info.Code), make([]float64, e.info.Code), make([]float64, e.info.State)
-	history := dataset.Run{Times: run.Times[:seen]}
+	history := dataset.Run{Times: run.Times[:seen], Inputs: run.Inputs.Slice(0, seen)}
 	var linear *linearRun
 	linearError, linearLost := 0.0, false
 	var path latentPath
@@ -78,6 +84,7 @@ func (e *evaluation) forecastFrames(ctx context.Context, o *outcome, rollout *Ro
 			appendRow(&history.Outputs, code)
 			if i == seen-1 {
 				copyFrame(frozen, truth)
+				linear = e.startLinear(history)
 			}
 			continue
 		}
@@ -90,14 +97,15 @@ func (e *evaluation) forecastFrames(ctx context.Context, o *outcome, rollout *Ro
 			return err
 		}
 		record := func(forecaster int, mse float64) { o.errors[forecaster] = append(o.errors[forecaster], float32(mse)) }
-		record(ofModel, scorer.error(state, truth))
+		if finite {
+			record(ofModel, scorer.shown(rollout.Twin, truth))
+		} else {
+			record(ofModel, math.Inf(1))
+		}
 		record(ofMean, PixelMSE(e.baselines.meanFrame, truth))
 		record(ofFrozen, PixelMSE(frozen, truth))
-		if e.linear != nil {
-			if linear == nil {
-				linear = e.linear.start(history, run)
-			}
-			linear.forecast(linearCode, run.Times[i])
+		if linear != nil {
+			linear.forecast(linearCode, run, i)
 			if !linearLost || (i-seen)%sampleEvery == 0 {
 				linearError = scorer.error(linearCode, truth)
 				linearLost = linearLost || linearError > e.loosest

@@ -1,99 +1,74 @@
 package score
 
 import (
-	"math"
-	"slices"
+	"bytes"
+	"errors"
+	"fmt"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
-// linear is an ARX model of order p on a grid of times Step apart:
-//
-//	z[k+1] − z[k] = W · (z[k], z[k] − z[k−1], …, z[k−p+2] − z[k−p+1], u[k], …, u[k−p+1], 1)
-//
-// z is a row in the coordinates of Space, and u[k] is the mean input over step k. Differences
-// span the same models as past values do, and are far better conditioned.
-type linear struct {
-	Space space   `json:"space"`
-	Step  float64 `json:"step"`
-	Order int     `json:"order"`
-	// History is the fewest rows that a forecast should start from.
-	History int `json:"history"`
-	// Weights has a row for each coordinate of z.
-	Weights [][]float64 `json:"weights"`
-}
+// linearNote names the note in which training leaves the linear baseline, as a model file of its own.
+// Its columns are the model's or, for frames, the model's code. If it needs a long history, it may carry
+// a second in the same way, for shorter ones.
+const linearNote = "linear"
 
-func (l *linear) features(inputs int) int { return l.Order*(l.Space.rank()+inputs) + 1 }
-
-// fits reports whether l, which comes from a file, is shaped for such rows.
-func (l *linear) fits(outputs, inputs int, interval float64) bool {
-	return l != nil && l.Space.fits(outputs) && l.Order >= 1 && l.Order <= slices.Max(linearOrders) &&
-		l.Step >= interval && len(l.Weights) == l.Space.rank() && allOfLength(l.Weights, l.features(inputs))
-}
-
-func allOfLength[T float32 | float64](rows [][]T, n int) bool {
-	return !slices.ContainsFunc(rows, func(row []T) bool { return len(row) != n })
-}
-
-// regressors fills dst from past, which is z[k], z[k−1] …, with z[k] at the time now.
-func (l *linear) regressors(dst []float64, past [][]float64, impulse signal, now float64) {
-	rank, inputs := l.Space.rank(), impulse.values.Columns
-	l.Space.wrap(dst[:rank], past[0])
-	for j := 1; j < l.Order; j++ {
-		floats.SubTo(dst[j*rank:][:rank], past[j-1], past[j])
+// linearOf is the model's linear baseline that can start from so many rows, or nil if it has none.
+// Like the rest of the file, the note is not trusted.
+func linearOf(model *learned.Model, rows int) (*learned.Model, error) {
+	const deepest = 2
+	info, linear := model.Info(), model
+	for range deepest {
+		file := linear.Note(linearNote)
+		if file == nil {
+			break
+		}
+		var err error
+		if linear, err = learned.Read(bytes.NewReader(file)); err == nil && !standsBeside(linear.Info(), info) {
+			err = errors.New("it is not a model of the same columns and rate")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the model's linear baseline is damaged: %w", err)
+		}
+		if linear.Info().MinHistory <= rows {
+			return linear, nil
+		}
 	}
-	for j := range l.Order {
-		from := now - float64(j)*l.Step
-		impulse.meanSlope(dst[l.Order*rank+j*inputs:][:inputs], from, from+l.Step)
-	}
-	dst[len(dst)-1] = 1
+	return nil, nil
 }
 
-// linearRun is a linear model running free.
+// standsBeside reports whether a baseline can be run on the recordings of a model.
+func standsBeside(baseline, model learned.Info) bool {
+	columns := len(model.Outputs)
+	if model.HasFrames() {
+		columns = model.Code
+	}
+	return len(baseline.Outputs) == columns && len(baseline.Inputs) == len(model.Inputs) &&
+		baseline.Interval > model.Interval/2 && baseline.Interval < 2*model.Interval
+}
+
+// linearRun is the linear baseline running free.
 type linearRun struct {
-	*linear
-	impulse signal
-	// past is z at the time now and then at earlier steps. It has one more than Order.
-	past       [][]float64
-	now        float64
-	scratch, z []float64
+	*Rollout
+	lost bool
 }
 
-// start begins a forecast at the end of history, under the inputs of run, which contains it.
-func (l *linear) start(history, run dataset.Run) *linearRun {
-	r := &linearRun{
-		linear:  l,
-		impulse: integral(run),
-		now:     history.Times[len(history.Times)-1],
-		scratch: make([]float64, l.features(run.Inputs.Columns)),
-		z:       make([]float64, l.Space.rank()),
+// startLinear is nil if there is no linear baseline, or if it cannot start from history.
+func (e *evaluation) startLinear(history dataset.Run) *linearRun {
+	if e.linear == nil {
+		return nil
 	}
-	seen := l.Space.path(history)
-	for j := range l.Order + 1 {
-		z := make([]float64, l.Space.rank())
-		seen.extended(z, r.now-float64(j)*l.Step)
-		r.past = append(r.past, z)
+	r := &linearRun{Rollout: NewRollout(e.linear)}
+	if r.Start(history) != nil {
+		return nil
 	}
 	return r
 }
 
-// forecast writes the row at time t, interpolating between steps. Calls must not go back in time.
-func (r *linearRun) forecast(dst []float64, t float64) {
-	for steps := math.Ceil((t-r.now)/r.Step - 1e-3); steps > 0; steps-- {
-		r.regressors(r.scratch, r.past, r.impulse, r.now)
-		next := r.past[r.Order]
-		for i, weights := range r.Weights {
-			next[i] = r.past[0][i] + floats.Dot(weights, r.scratch)
-		}
-		copy(r.past[1:], r.past)
-		r.past[0] = next
-		r.now += r.Step
+// forecast moves on to row i of run, and writes that row. It is all NaN once the forecast has ceased to be finite.
+func (r *linearRun) forecast(dst []float64, run dataset.Run, i int) {
+	if r.lost = r.lost || r.AdvanceTo(run, i) != nil || r.Output(dst) != nil; r.lost {
+		fillWithGaps(dst)
 	}
-	back := (r.now - t) / r.Step
-	for i := range r.z {
-		r.z[i] = r.past[0][i] + back*(r.past[1][i]-r.past[0][i])
-	}
-	r.Space.row(dst, r.z)
 }

@@ -17,9 +17,9 @@ func (e *evaluation) forecastRows(ctx context.Context, o *outcome, rollout *Roll
 		ofModel: make([]float64, columns), ofMean: e.baselines.MeanRow, ofFrozen: slices.Clone(e.baselines.MeanRow),
 	}
 	hold(forecasts[ofFrozen], lastKnown(history.Outputs))
-	var linear *linearRun
-	if e.linear != nil {
-		linear, forecasts[ofLinear] = e.linear.start(history, run), make([]float64, columns)
+	linear := e.startLinear(history)
+	if linear != nil {
+		forecasts[ofLinear] = make([]float64, columns)
 	}
 	for f := range o.errors {
 		o.errors[f], o.columns[f] = make(errorCurve, 0, o.rows()), newColumnErrors(columns)
@@ -42,7 +42,7 @@ func (e *evaluation) forecastRows(ctx context.Context, o *outcome, rollout *Roll
 			return err
 		}
 		if linear != nil {
-			linear.forecast(forecasts[ofLinear], run.Times[i])
+			linear.forecast(forecasts[ofLinear], run, i)
 		}
 		truth := run.Outputs.Row(i)
 		for f, forecast := range forecasts {

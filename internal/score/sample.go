@@ -1,6 +1,7 @@
 package score
 
 import (
+	"math"
 	"slices"
 
 	"github.com/doppel/doppel/learned"
@@ -51,24 +52,15 @@ func stretches(set dataset.Set, rows, length int) [][]int {
 	return picked
 }
 
-// pick copies the rows of run at indices, without its frames.
-func pick(run dataset.Run, indices []int) dataset.Run {
-	part := dataset.Run{Name: run.Name}
-	for _, i := range indices {
-		if run.Times != nil {
-			part.Times = append(part.Times, run.Times[i])
-		}
-		appendRow(&part.Outputs, run.Outputs.Row(i))
-		appendRow(&part.Inputs, run.Inputs.Row(i))
-	}
-	return part
-}
-
 // WithLeadIn is set, whose runs are pieces of recordings. If a model's history would take up over half
 // of the longest, each begins that much earlier, as far as their recordings allow. It also
 // returns how many rows earlier, which is the history to score them from, or else 0.
-func WithLeadIn(info learned.Info, set, recordings dataset.Set) (dataset.Set, int) {
-	history := defaultHistory(info)
+func WithLeadIn(model *learned.Model, set, recordings dataset.Set) (dataset.Set, int) {
+	linear, _ := linearOf(model, math.MaxInt) // Evaluate reports a damaged one
+	return leadIn(model.Info(), defaultHistory(model.Info(), linear), set, recordings)
+}
+
+func leadIn(info learned.Info, history int, set, recordings dataset.Set) (dataset.Set, int) {
 	if !info.HasDynamics() || slices.ContainsFunc(set.Runs, func(run dataset.Run) bool { return run.Len() >= 2*history }) {
 		return set, 0
 	}

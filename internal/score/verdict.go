@@ -38,7 +38,10 @@ type Evidence struct {
 	Recordings dataset.Set
 	// HeldOut is the data that it was not fitted to. It is empty if that is true of all the Recordings.
 	HeldOut dataset.Set
-	// Report is the model's on held-out data.
+	// BeforeRefit, if the model's last fit took in HeldOut after all, is the model before that fit. It
+	// stands in for the model on those data.
+	BeforeRefit *learned.Model
+	// Report has the scores on held-out data.
 	Report *Report
 }
 
@@ -189,7 +192,14 @@ func (j *judge) examine(ctx context.Context, evidence Evidence) (f findings, err
 		f.fault = "in a run longer than the recordings, " + j.describe(r)
 		return f, nil
 	}
-	holds, err := j.holdsUp(ctx, leading(evidence.HeldOut, j.budget), f.skills, oneWay)
+	unseen := *j
+	if evidence.BeforeRefit != nil {
+		if unseen.evaluation, err = newEvaluation(evidence.BeforeRefit, evidence.HeldOut, Options{History: j.history}); err != nil {
+			return f, err
+		}
+		unseen.linear = nil
+	}
+	holds, err := unseen.holdsUp(ctx, leading(evidence.HeldOut, j.budget), f.skills, oneWay)
 	for part := range holds {
 		if !holds[part] && f.grades[part] != still && f.grades[part] != unlearned {
 			f.grades[part], f.overfitted = unlearned, true

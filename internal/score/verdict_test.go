@@ -44,7 +44,7 @@ func verdictOn(t *testing.T, model *learned.Model, recordings dataset.Set) *Verd
 	if err != nil {
 		t.Fatal(err)
 	}
-	v, err := Judge(t.Context(), model, Evidence{recordings, data.Validation, evaluate(t, model, data.Validation)})
+	v, err := Judge(t.Context(), model, Evidence{Recordings: recordings, HeldOut: data.Validation, Report: evaluate(t, model, data.Validation)})
 	if err != nil {
 		t.Fatal(err)
 	}

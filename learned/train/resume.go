@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"io/fs"
 	"slices"
 
 	"github.com/doppel/doppel/learned/dataset"
@@ -26,7 +27,10 @@ func (j *training) openJournal() (*fit.Journal, error) {
 		return nil, err
 	}
 	if j.options.Resume {
-		return fit.OpenJournal(j.options.Journal, fingerprint)
+		// Only gradient descent keeps its place, so a training that stopped before any has left no file.
+		if journal, err := fit.OpenJournal(j.options.Journal, fingerprint); !errors.Is(err, fs.ErrNotExist) {
+			return journal, err
+		}
 	}
 	return fit.NewJournal(j.options.Journal, fingerprint), nil
 }

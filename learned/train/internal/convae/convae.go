@@ -80,7 +80,8 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 	d := m.model()
 	d.Codes = sequence.Codes(m.footage.Data, train, validation)
 	if scheme, ok := m.motion.Dynamics.(*dynamics.Hybrid); ok {
-		return d, m.completeHybrid(j, d, scheme)
+		err := m.completeHybrid(j, d, scheme)
+		return d.Sampled(), err
 	}
 	return d, d.Calibrate(train, validation, m.motion.Stride)
 }

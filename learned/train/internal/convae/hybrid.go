@@ -31,7 +31,7 @@ func (m *flatModel) checkHybridSize(j *recipe.Job) error {
 	scheme.Redraw = m.redraw
 	untrained := *m
 	untrained.motion = &rollout.Learner{Dynamics: scheme, Unit: m.header.Interval}
-	if _, err := untrained.model().Build(); err != nil {
+	if _, err := untrained.model().Sampled().Build(); err != nil {
 		return fmt.Errorf("the hybrid scheme is too large, so lower latent or channels: %w", err)
 	}
 	return nil

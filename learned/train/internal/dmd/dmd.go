@@ -56,7 +56,11 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.Finish()
+	m, err := r.Finish()
+	if err != nil {
+		return nil, err
+	}
+	return m.Sampled(), nil
 }
 
 // Suits says why the model cannot be a DMD of t, if it cannot.
