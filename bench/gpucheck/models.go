@@ -43,17 +43,18 @@ func (m model) with(adapt func(*train.Model, *dataset.Split)) model {
 	return m
 }
 
-// models has every encoder that has gradients, every kind of dynamics and every projection.
+// models has every encoder that has gradients, every kind of dynamics and every projection. Each names
+// its dynamics where a contest would otherwise choose, since that may end before any gradient is taken.
 var models = []model{
 	// Only an even number of keypoints can be the ends of a linkage's bars.
-	ofFrames("CpAE with a linkage", "model.keypoints=2"),
-	ofFrames("CpAE with no linkage", "model.keypoints=3"),
+	ofFrames("CpAE with a linkage", "model.keypoints=2", "model.dynamics=second-order"),
+	ofFrames("CpAE with no linkage", "model.keypoints=3", "model.dynamics=second-order"),
 	ofFrames("VAE of frames, on a torus", "model.encoder=vae", "model.manifold=torus", "model.keypoints=3"),
 	ofFrames("flat CpAE", "model.encoder=flat-cpae", "model.channels=[4, 4, 4]", "model.latent=2", "model.volume_penalty=1"),
 	ofFrames("CNN, hybrid scheme", "model.encoder=cnn", "model.dynamics=hybrid", "model.channels=[4, 4, 4]", "model.latent=2", "model.period=2"),
 
-	ofStates("states with an input"),
-	ofStates("states with a hidden one").with(hideTheAngle),
+	ofStates("plant with an input", "model.dynamics=plant"),
+	ofStates("plant with a hidden state", "model.dynamics=plant").with(hideTheAngle),
 	ofStates("second-order dynamics", "model.dynamics=second-order"),
 	ofStates("neural ODE", "model.dynamics=neural-ode"),
 	ofStates("HNN", "model.dynamics=hnn"),
