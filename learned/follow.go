@@ -16,11 +16,7 @@ import (
 //
 // If the rows do not fix the state, the error wraps [ErrHistory].
 func (t *Twin) Follow(run dataset.Run) error {
-	s, err := newStretch(t.header, run)
-	if err != nil {
-		return err
-	}
-	anchor, exact, err := s.anchor()
+	s, anchor, exact, err := t.anchored(run)
 	if err != nil {
 		return err
 	}
@@ -29,7 +25,7 @@ func (t *Twin) Follow(run dataset.Run) error {
 		return err
 	}
 	return t.atomically(func() error {
-		err := t.encodeRows(0, func(k int, observation, input []float32) error {
+		err := t.encodeRows(0, s.header.MinHistory, func(k int, observation, input []float32) error {
 			copy(observation, observations[k])
 			s.gridInput(input, anchor, k)
 			return nil
@@ -56,13 +52,30 @@ func (t *Twin) Follow(run dataset.Run) error {
 	})
 }
 
+// anchored is the end of a run with its anchor. Its grid is of the rows that the Recall tape takes if
+// the run gives those well, and otherwise of those that Encode takes.
+func (t *Twin) anchored(run dataset.Run) (s *stretch, anchor int, exact bool, err error) {
+	if s, err = newStretch(t.header, run); err != nil {
+		return nil, 0, false, err
+	}
+	if t.header.Recall > 0 {
+		long, header := *s, *t.header
+		long.header, header.MinHistory = &header, header.Recall
+		if anchor, exact, err = long.anchor(); exact {
+			return &long, anchor, exact, err
+		}
+	}
+	anchor, exact, err = s.anchor()
+	return s, anchor, exact, err
+}
+
 // measure returns the observations for Encode on the grid that ends at the anchor, and the codes
 // of the rows from the anchor on.
 func (t *Twin) measure(s *stretch, anchor int) (observations, codes [][]float32, err error) {
 	if t.resampler != nil {
 		return t.measureFrames(s, anchor)
 	}
-	for k := range t.header.MinHistory {
+	for k := range s.header.MinHistory {
 		observation := make([]float32, len(t.header.Outputs))
 		for c := range observation {
 			value, _ := s.interpolate(c, s.gridTime(anchor, k))
@@ -101,7 +114,7 @@ func (t *Twin) partialCode(row []float64) []float32 {
 }
 
 func (t *Twin) measureFrames(s *stretch, anchor int) (observations, codes [][]float32, err error) {
-	grid := make([]int, t.header.MinHistory)
+	grid := make([]int, s.header.MinHistory)
 	for k := range grid {
 		grid[k] = s.rows[s.nearest(s.gridTime(anchor, k))]
 	}

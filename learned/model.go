@@ -23,7 +23,7 @@ type Model struct {
 	file format.Model
 
 	embed, encode, decode, distance *tape.Program
-	keypoints                       *tape.Program    // nil without keypoints
+	keypoints, recall               *tape.Program    // nil without those tapes
 	dynamics                        *latent.Dynamics // nil without dynamics
 
 	// These are made on first use, by NewBatch and NewTwin.
@@ -62,6 +62,7 @@ func Read(r io.Reader) (*Model, error) {
 		}
 		return program
 	}
+	m.recall = compile(file.Tapes.Recall)
 	m.embed, m.encode, m.decode = compile(file.Tapes.Embed), compile(file.Tapes.Encode), compile(file.Tapes.Decode)
 	m.distance, m.keypoints = compile(file.Tapes.Distance), compile(file.Tapes.Keypoints)
 	if file.HasDynamics() && err == nil {

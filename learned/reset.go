@@ -47,7 +47,7 @@ func (t *Twin) ResetFrames(frames []image.Image, inputs ...[]float64) error {
 // loader writes row i of a history as an observation and a scaled input.
 type loader func(i int, observation, input []float32) error
 
-// reset encodes the first MinHistory of the last History of count rows, and filters the rest.
+// reset encodes the first few of the last History of count rows, and filters the rest.
 func (t *Twin) reset(count int, load loader) error {
 	h := t.header
 	if count < h.MinHistory {
@@ -61,10 +61,14 @@ func (t *Twin) reset(count int, load loader) error {
 		}
 	}
 	return t.atomically(func() error {
-		if err := t.encodeRows(first, load); err != nil {
+		rows := h.MinHistory
+		if h.Recall > 0 && count >= h.Recall {
+			rows = h.Recall
+		}
+		if err := t.encodeRows(first, rows, load); err != nil {
 			return err
 		}
-		for i := first + h.MinHistory; i < count; i++ {
+		for i := first + rows; i < count; i++ {
 			if err := t.tracker.Step(h.Interval, t.input); err != nil {
 				return rowError(i, err)
 			}
@@ -80,24 +84,28 @@ func (t *Twin) reset(count int, load loader) error {
 
 func rowError(i int, err error) error { return fmt.Errorf("row %d of the history: %w", i, err) }
 
-// encodeRows starts the twin from MinHistory rows, and leaves the last one's input in t.input.
-func (t *Twin) encodeRows(first int, load loader) error {
-	observations := t.encode.Input(0)
-	size := len(observations) / t.header.MinHistory
-	for k := range t.header.MinHistory {
+// encodeRows starts the twin from MinHistory or Recall rows, and leaves the last one's input in t.input.
+func (t *Twin) encodeRows(first, rows int, load loader) error {
+	encode := t.encode
+	if rows == t.header.Recall {
+		encode = t.recall
+	}
+	observations := encode.Input(0)
+	size := len(observations) / rows
+	for k := range rows {
 		observation := observations[k*size:][:size]
 		if err := load(first+k, observation, t.input); err != nil {
 			return rowError(first+k, err)
 		}
 		if len(t.input) > 0 {
-			copy(t.encode.Input(1)[k*len(t.input):], t.input)
+			copy(encode.Input(1)[k*len(t.input):], t.input)
 		}
 		if k > 0 {
 			t.unwrap(observation, observations[(k-1)*size:])
 		}
 	}
-	t.encode.Run()
-	if !latent.Widen(t.encoded, t.encode.Output(0)) {
+	encode.Run()
+	if !latent.Widen(t.encoded, encode.Output(0)) {
 		return errNotFinite
 	}
 	t.start(t.encoded)

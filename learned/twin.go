@@ -16,7 +16,7 @@ type Twin struct {
 	header *format.Header
 
 	// These share their memory: each is filled, run and read before another is touched.
-	embed, encode, decode, distance, keypoints *tape.Machine
+	embed, encode, decode, distance, keypoints, recall *tape.Machine
 	// resampler is nil unless the model is of frames.
 	resampler *frame.Resampler
 
@@ -36,10 +36,10 @@ type Twin struct {
 // [Twin.Reset] or [Twin.SetState].
 func (m *Model) NewTwin() *Twin {
 	h := &m.file.Header
-	machines := tape.NewMachines(m.embed, m.encode, m.decode, m.distance, m.keypoints)
+	machines := tape.NewMachines(m.embed, m.encode, m.decode, m.distance, m.keypoints, m.recall)
 	t := &Twin{
 		model: m, header: h,
-		embed: machines[0], encode: machines[1], decode: machines[2], distance: machines[3], keypoints: machines[4],
+		embed: machines[0], encode: machines[1], decode: machines[2], distance: machines[3], keypoints: machines[4], recall: machines[5],
 		present: make([]float32, len(h.Inputs)),
 		input:   make([]float32, len(h.Inputs)), row: make([]float64, len(h.Outputs)), encoded: make([]float64, h.State),
 	}

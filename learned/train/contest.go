@@ -50,7 +50,7 @@ type result struct {
 }
 
 // roundShares are the rounds' parts in the progress of a contest.
-var roundShares = [rounds]float64{0.01, 0.08, 0.12, 0.75}
+var roundShares = [rounds]float64{0.01, 0.05, 0.1, 0.3, 0.5}
 
 func (c *contest) run() (*outcome, error) {
 	c.ranking.Margin = clearlyBetter
@@ -71,18 +71,23 @@ func (c *contest) run() (*outcome, error) {
 	}
 	o := &outcome{contest: c.record(winner), explained: c.settled(winner.entry, descentRound) != ""}
 	c.job.Announce("calibrating")
-	tuned := c.table.Tune(winner.entry)
-	if linear := c.results[slices.IndexFunc(c.results, func(r result) bool { return r.round == linearRound })].entry; linear == winner.entry {
-		o.linear = tuned.Model
-	} else if linear != nil {
+	if linear := c.linear(); linear != nil {
 		o.linear = linear.Model
 	}
-	if refitted := c.refit(tuned); refitted == nil {
-		o.model = c.table.Finish(tuned)
+	if refitted := c.refit(winner.entry); refitted == nil {
+		o.model = c.table.Finish(winner.entry)
 	} else {
-		o.model, o.beforeRefit, o.contest.Refitted = c.table.Finish(refitted), tuned.Model, true
+		o.model, o.beforeRefit, o.contest.Refitted = c.table.Finish(refitted), winner.entry.Model, true
 	}
 	return o, nil
+}
+
+// linear is the linear contestant's entry, if it has one yet.
+func (c *contest) linear() *recipe.Entry {
+	if i := slices.IndexFunc(c.results, func(r result) bool { return r.round == linearRound }); i >= 0 {
+		return c.results[i].entry
+	}
+	return nil
 }
 
 // play runs the contestants of a round side by side.
@@ -93,13 +98,13 @@ func (c *contest) play(r round) error {
 		field = append(slices.Clip(field), *c.forced)
 	}
 	table := *c.table
-	table.Leader, table.Forced = c.ranking.Winner(), c.forced != nil
+	table.Leader, table.Linear, table.Forced = c.ranking.Winner(), c.linear(), c.forced != nil
 	for _, one := range field {
 		switch settled := c.settled(table.Leader, r); {
 		case one.round != r:
 		case r <= linearRound || c.forced != nil && one.name == c.forced.name:
 			playing = append(playing, result{contestant: one})
-		case c.forced != nil || c.ownOnly || c.own != nil && r == descentRound:
+		case c.forced != nil || c.ownOnly || c.own != nil && r >= correctionRound:
 		case settled != "":
 			c.add(result{contestant: one, err: recipe.Unsuited(settled)})
 		default:
@@ -118,7 +123,9 @@ func (c *contest) play(r round) error {
 		if c.forced == nil || p.name != c.forced.name {
 			model = Model{}
 		}
-		p.entry, p.err = p.fit(job, &table, model)
+		if p.entry, p.err = p.fit(job, &table, model); p.err == nil && r > trivialRound && (r == linearRound || table.WithinReach(p.entry)) {
+			p.entry = table.Tune(p.entry)
+		}
 		// One contestant's failure is not the training's, unless the device is at fault.
 		if _, unsuited := errors.AsType[recipe.Unsuited](p.err); !unsuited && job.Trainer.Device != nil {
 			return p.err
@@ -148,7 +155,7 @@ func (c *contest) settled(leader *recipe.Entry, r round) string {
 	case leader == nil || r <= linearRound:
 	case leader.Exact:
 		return "the leader is exact, but for rounding"
-	case leader.WholeRuns().AtNoise && (r == descentRound || leader.Error() < small):
+	case leader.WholeRuns().AtNoise && (r >= correctionRound || leader.Error() < small):
 		return "the leader's errors are white noise"
 	case c.job.Context.Err() != nil:
 		return "training was stopped"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/train/internal/kernel"
+	"github.com/doppel/doppel/learned/train/internal/network"
 	"github.com/doppel/doppel/learned/train/internal/plant"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/rollout"
@@ -26,6 +27,8 @@ const (
 	// The linear round gives the baseline that every score is shown beside.
 	linearRound
 	closedFormRound
+	// The correction round starts from the closed forms, and the descent round from nothing.
+	correctionRound
 	descentRound
 	rounds
 )
@@ -46,6 +49,7 @@ var contestants = []contestant{
 	withSettings(statespace.Name, linearRound, statespace.Fit, func(m Model) statespace.Settings { return m.StateSpace }),
 	withSettings(terms.Name, closedFormRound, terms.Fit, func(m Model) terms.Settings { return m.Terms }),
 	withSettings(kernel.Name, closedFormRound, kernel.Fit, func(m Model) kernel.Settings { return m.Kernel }),
+	withSettings(network.Name, correctionRound, network.Fit, func(m Model) network.Settings { return m.Network }),
 	withSettings(plantName, descentRound, narrow(entered(plant.Fit)), func(m Model) plant.Options { return plant.Options{Width: m.Width} }),
 }
 

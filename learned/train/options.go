@@ -10,6 +10,7 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/convae"
 	"github.com/doppel/doppel/learned/train/internal/kernel"
 	"github.com/doppel/doppel/learned/train/internal/keypoints"
+	"github.com/doppel/doppel/learned/train/internal/network"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/statespace"
 	"github.com/doppel/doppel/learned/train/internal/terms"
@@ -36,6 +37,7 @@ type Model struct {
 	StateSpace
 	Terms
 	Kernel
+	Network
 	LatentSpace
 	VAE
 	Flat
@@ -49,6 +51,8 @@ type (
 	Terms = terms.Settings
 	// Kernel holds that of the dynamics "kernel", Lags.
 	Kernel = kernel.Settings
+	// Network holds that of the dynamics "network", Units.
+	Network = network.Settings
 	// LatentSpace says where codes lie: Latent, Manifold, Cloud, CloudPoints and CloudDimension.
 	LatentSpace = vae.LatentSpace
 	// VAE holds the settings of a variational autoencoder.
@@ -79,6 +83,7 @@ func (m Model) Check() error {
 		m.StateSpace.Check(),
 		m.Terms.Check(),
 		m.Kernel.Check(),
+		m.Network.Check(),
 		m.LatentSpace.Check(),
 		m.VAE.Check(),
 		m.Flat.Check(),

@@ -77,6 +77,8 @@ func (h *Header) checkLengths() error {
 		return fmt.Errorf("it has %d keypoints, but only a model of frames can have any, and at most %d", h.Keypoints, MaxState)
 	case h.MinHistory < 1 || h.MinHistory > h.History || h.History > MaxHistory:
 		return fmt.Errorf("histories of %d and %d rows do not obey 1 ≤ least ≤ best ≤ %d", h.MinHistory, h.History, MaxHistory)
+	case h.Recall != 0 && (h.Recall <= h.MinHistory || h.Recall > h.History):
+		return fmt.Errorf("it recalls %d rows, which is not more than its least history and up to its best", h.Recall)
 	case !h.HasDynamics() && h.History != 1:
 		return fmt.Errorf("a model with no dynamics has a history of 1 row, not %d", h.History)
 	}
@@ -167,6 +169,9 @@ func (h *Header) signatures(batch int) map[string]signature {
 	}
 	if h.FeedThrough {
 		all["direct"] = signature{shapes(state, []int{1, inputs}), shapes([]int{1, h.Code})}
+	}
+	if h.Recall > 0 {
+		all["recall"] = signature{shapes(observations(h.Recall), []int{h.Recall, inputs}), shapes(state)}
 	}
 	if h.Keypoints > 0 {
 		all["keypoints"] = signature{shapes(state), shapes([]int{1, 2 * h.Keypoints})}

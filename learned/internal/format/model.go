@@ -64,6 +64,8 @@ type Header struct {
 	// MinHistory is how many rows Encode takes. History is how many make the best start.
 	MinHistory int `json:"min_history"`
 	History    int `json:"history"`
+	// Recall is how many rows the Recall tape takes, or 0 if there is none.
+	Recall int `json:"recall,omitempty"`
 
 	Filter Filter `json:"filter"`
 }
@@ -157,6 +159,8 @@ type Tapes struct {
 	// Encode maps observations [H, O], oldest first, and their inputs [H, U], to the state
 	// [1, State] at the last of them. It takes any feed-through off the codes itself.
 	Encode *tape.Tape
+	// Recall is Encode for more rows, for a state that holds so many outright. It may be nil.
+	Recall *tape.Tape
 	// Step maps a state [1, State], dt [1] and an input [1, U] to the next state.
 	Step *tape.Tape
 	// Batch is Step for B states [B, State] and inputs [B, U], with one dt [1].
@@ -184,7 +188,7 @@ type slot struct {
 
 func (t *Tapes) slots() []slot {
 	return []slot{
-		{"embed", &t.Embed}, {"encode", &t.Encode}, {"step", &t.Step}, {"batch", &t.Batch},
+		{"embed", &t.Embed}, {"encode", &t.Encode}, {"recall", &t.Recall}, {"step", &t.Step}, {"batch", &t.Batch},
 		{"jacobian", &t.Jacobian}, {"decode", &t.Decode}, {"direct", &t.Direct}, {"distance", &t.Distance},
 		{"keypoints", &t.Keypoints},
 	}

@@ -51,6 +51,39 @@ func (d NARX) Start(s *nets.Scope, codes, inputs []*graph.Node, dt *graph.Node) 
 	return nets.Join(parts...)
 }
 
+// RecallRows is how many rows [NARX.Recall] takes, where a step spans stride of them.
+func (d NARX) RecallRows(stride int) int { return (d.Lags-1)*stride + 1 }
+
+// Recall is the state [1, n] that holds the given rows of codes, and the means of their inputs.
+func (d NARX) Recall(s *nets.Scope, codes, inputs *graph.Node) *graph.Node {
+	rows := codes.Shape().Dim(0)
+	stride := (rows - 1) / (d.Lags - 1)
+	picks, means := nets.Zeros(d.Lags-1, rows), nets.Zeros(d.Lags-1, rows)
+	for lag := range d.Lags - 1 {
+		first := lag*rows + rows - 1 - (lag+1)*stride
+		picks.Values[first] = 1
+		for k := range stride {
+			means.Values[first+k] = 1 / float32(stride)
+		}
+	}
+	y, earlier := nets.Planes(codes, rows-1, rows), graph.Reshape(graph.MatMul(s.Node(picks), codes), 1, -1)
+	if inputs == nil {
+		return nets.Join(y, earlier)
+	}
+	if d.Direct != nil {
+		y = graph.Sub(y, graph.MatMul(nets.Planes(inputs, rows-1, rows), s.Node(d.Direct)))
+	}
+	return nets.Join(y, earlier, graph.Reshape(graph.MatMul(s.Node(means), inputs), 1, -1))
+}
+
+// Output is y[k].
+func (d NARX) Output(s *nets.Scope, state, input *graph.Node) *graph.Node {
+	if d.Direct == nil {
+		return nets.Columns(state, 0, d.Code)
+	}
+	return graph.Add(nets.Columns(state, 0, d.Code), graph.MatMul(input, s.Node(d.Direct)))
+}
+
 // Step ignores dt.
 func (d NARX) Step(s *nets.Scope, state, _, input *graph.Node) *graph.Node {
 	part := func(x *graph.Node, from, to int) *graph.Node {
@@ -59,10 +92,7 @@ func (d NARX) Step(s *nets.Scope, state, _, input *graph.Node) *graph.Node {
 		}
 		return nets.Columns(x, from, to)
 	}
-	y, outputs := part(state, 0, d.Code), d.Lags*d.Code
-	if d.Direct != nil {
-		y = graph.Add(y, graph.MatMul(input, s.Node(d.Direct)))
-	}
+	y, outputs := d.Output(s, state, input), d.Lags*d.Code
 	lags := nets.Join(y, part(state, d.Code, outputs), input, part(state, outputs, state.Shape().Dim(1)))
 	return nets.Join(d.Next.Apply(s, lags), part(lags, 0, outputs-d.Code), part(lags, outputs, outputs+(d.Lags-1)*d.Inputs))
 }

@@ -23,7 +23,11 @@ func (d Sampled) ClockLen() int { return d.Code + d.Inputs + 1 }
 
 // Start is the map's, on a tick.
 func (d Sampled) Start(s *nets.Scope, codes, inputs []*graph.Node, dt *graph.Node) *graph.Node {
-	state := d.Dynamics.Start(s, codes, inputs, dt)
+	return d.OnTick(d.Dynamics.Start(s, codes, inputs, dt))
+}
+
+// OnTick is a state of the map's with a clock that has just ticked.
+func (d Sampled) OnTick(state *graph.Node) *graph.Node {
 	return nets.Join(state, zeros(state, d.ClockLen()))
 }
 

@@ -147,6 +147,9 @@ func (p *Shooting) linearize() normal {
 // depends is held back as if a little more did.
 func (p *Shooting) dampings(gram *mat.SymDense, n int) []float64 {
 	added := make([]float64, n)
+	if n == 0 {
+		return added
+	}
 	for j := range added {
 		added[j] = gram.At(j, j)
 	}
@@ -175,11 +178,13 @@ func (p *Shooting) propose(e normal) (weights []float64, starts [][]float64) {
 	complement := Gram(z)
 	complement.ScaleSym(-1, complement)
 	complement.AddSym(complement, e.shared)
-	step := Penalised(complement, p.dampings(e.shared, w))
-	if step == nil {
-		return nil, nil
+	if weights = make([]float64, w); w > 0 {
+		step := Penalised(complement, p.dampings(e.shared, w))
+		if step == nil {
+			return nil, nil
+		}
+		floats.SubTo(weights, p.Weights, step.RawMatrix().Data)
 	}
-	weights = floats.SubTo(make([]float64, w), p.Weights, step.RawMatrix().Data)
 	if p.Constrain != nil {
 		p.Constrain(weights)
 	}

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"errors"
 	"math"
 
 	"github.com/doppel/doppel/learned"
@@ -15,6 +16,8 @@ type runner struct {
 	// row is the one that the twin has reached. It is lost once it cannot start or step.
 	row  int
 	lost bool
+	// diverged says that it could not start because the filter's steps were not finite.
+	diverged bool
 	// forecast is the twin's row, and misses that less the recording's.
 	input, forecast, misses []float64
 }
@@ -30,7 +33,8 @@ func (r *runner) start(run dataset.Run, first, history int) {
 	r.run, r.row, r.lost = run, first-1, true
 	for _, rows := range []int{history, history + past} {
 		if r.lost {
-			r.lost = r.twin.Follow(run.Slice(max(0, first-rows), first)) != nil
+			err := r.twin.Follow(run.Slice(max(0, first-rows), first))
+			r.lost, r.diverged = err != nil, errors.Is(err, learned.ErrDiverged)
 		}
 	}
 	for row := max(0, first-past); row < first; row++ {

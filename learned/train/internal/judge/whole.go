@@ -21,7 +21,7 @@ type WholeRuns struct {
 
 const (
 	// So many recordings are run, for up to wholeRows rows each.
-	wholeRuns, wholeRows = 4, 20_000
+	wholeRuns, wholeRows = 6, 20_000
 	// A model with no inputs then goes on for longRun times as long, or for wholeRows more steps.
 	longRun = 30
 )
@@ -34,9 +34,18 @@ func (j *Judge) WholeRuns(model *learned.Model) WholeRuns {
 	limits := j.limits(recordings)
 	budget := min(wholeRows, judgedValues/len(j.outputs))
 	noise := make([]whiteness, len(j.outputs))
-	for _, run := range recordings {
-		r.start(run.Run, max(j.ColdRows, min(info.History, run.Len()/8)), info.History)
-		if r.lost {
+	runs := len(recordings)
+	if runs > 0 && len(info.Inputs) == 0 {
+		// Whether a chaotic model escapes is partly chance, so a lone recording is also run from later rows.
+		runs = wholeRuns
+	}
+	for i := range runs {
+		run := recordings[i%len(recordings)]
+		run.Run = run.Slice((run.Len()-j.ColdRows-1)*(i/len(recordings))/wholeRuns, run.Len())
+		r.start(run.Run, max(j.ColdRows, min(info.History, run.Len()/2)), info.History)
+		if r.diverged {
+			return WholeRuns{RunsAway: j.outputs[0].Name}
+		} else if r.lost {
 			continue
 		}
 		rows, beyond := min(run.Len(), budget), 0
@@ -48,7 +57,9 @@ func (j *Judge) WholeRuns(model *learned.Model) WholeRuns {
 				r.step(info.Interval, r.row)
 			} else {
 				for c, miss := range r.advance() {
-					noise[c].add(miss)
+					if i < len(recordings) {
+						noise[c].add(miss)
+					}
 				}
 			}
 			c, gone := limits.passed(r.forecast)

@@ -4,7 +4,7 @@
 //
 // where a lists L lags of the outputs and inputs. The centres cᵢ are a sample of the training rows,
 // as in the subset of regressors of Rasmussen and Williams, Gaussian Processes for Machine Learning.
-// The judge chooses L, σ and the ridge.
+// The judge chooses L, σ, the ridge, and how far a is whitened.
 package kernel
 
 import (
@@ -14,6 +14,7 @@ import (
 
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
+	"github.com/doppel/doppel/learned/train/internal/shooting"
 )
 
 // Name is the recipe's value of the key dynamics.
@@ -36,7 +37,9 @@ type design struct {
 	stride, lags, centres int
 	// width is σ² over the total variance of a.
 	width, ridge float64
-	direct       bool
+	// whitening is 0 for a as it is, and 1 for the same variance in every direction.
+	whitening float64
+	direct    bool
 }
 
 // Fit changes one choice at a time, for as long as the judge finds the regression better.
@@ -89,9 +92,14 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 	lags()
 	walk(1, func(d *design) bool { d.stride /= 2; return d.stride > 0 })
 	ridges()
+	whiten := func() {
+		walk(1, func(d *design) bool { d.whitening += 0.25; return d.whitening <= 1 })
+	}
+	whiten()
 	walk(1, func(d *design) bool { d.width *= 4; return d.width < 100 })
 	walk(1, func(d *design) bool { d.width /= 4; return d.width > 0.01 })
 	lags()
+	whiten()
 	if leader := search.Leader(); leader != nil && t.WithinReach(leader) {
 		walk(1, func(d *design) bool { d.centres *= 4; return d.centres <= manyCentres && d.centres/4 < series.Len() })
 		ridges()
@@ -116,7 +124,8 @@ func model(t *recipe.Table, r *regression, d design) *recipe.Model {
 	if !ok || math.IsNaN(slices.Max(errors.Total)) {
 		return nil
 	}
-	m := t.NewNARX(Name, r.grid, narx, errors)
+	m := t.NewNARX(Name, r.grid, narx, errors.Noise)
+	m.Cores = func() []recipe.Core { return []recipe.Core{shooting.LagCore(r.grid, d.stride, narx, nil)} }
 	m.Detail = fmt.Sprintf("%d centres on %s", len(r.centres), recipe.Counted(d.lags, "lag"))
 	m.Refit = func(all *sequence.Series) *recipe.Model { return model(t, newRegression(all, d), d) }
 	return m

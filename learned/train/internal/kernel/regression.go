@@ -7,7 +7,6 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/nets"
@@ -21,9 +20,9 @@ import (
 type regression struct {
 	design
 	grid *sequence.Series
-	// centres are divided by σ.
+	// metric maps the lags to a/σ, and the centres are in those terms.
+	metric  *mat.Dense
 	centres [][]float64
-	sigma   float64
 	// columns are the lags, the bumps, any coming inputs, the constant, and then the outputs' changes.
 	columns [][]float64
 	gram    *mat.SymDense
@@ -38,22 +37,28 @@ func newRegression(series *sequence.Series, d design) *regression {
 	if len(places) <= len(lags)+1 {
 		return nil
 	}
-	for _, column := range lags {
-		r.sigma += d.width * stat.PopVariance(column, nil)
+	if r.metric = newMetric(lags, d); r.metric == nil {
+		return nil
 	}
-	r.sigma = math.Sqrt(max(r.sigma, 1e-12))
+	raw := lags
+	lags = lsq.NewColumns(len(raw), len(places))
+	for j, column := range lags {
+		for i, own := range raw {
+			floats.AddScaled(column, r.metric.At(i, j), own)
+		}
+	}
 	chosen := numeric.Spaced(dataset.Range(0, len(places)), d.centres)
 	bumps, squares := lsq.NewColumns(len(chosen), len(places)), make([]float64, len(places))
 	for _, column := range lags {
 		for i, a := range column {
-			squares[i] += a * a / (r.sigma * r.sigma)
+			squares[i] += a * a
 		}
 	}
 	for c, row := range chosen {
 		centre := make([]float64, len(lags))
 		for j, column := range lags {
-			centre[j] = column[row] / r.sigma
-			floats.AddScaled(bumps[c], 2*centre[j]/r.sigma, column)
+			centre[j] = column[row]
+			floats.AddScaled(bumps[c], 2*centre[j], column)
 		}
 		for i, product := range bumps[c] {
 			bumps[c][i] = math.Exp(max(product-squares[i]-squares[row], -80))
@@ -70,6 +75,34 @@ func newRegression(series *sequence.Series, d design) *regression {
 	}
 	r.gram = lsq.Gram(r.columns)
 	return r
+}
+
+// newMetric turns the lags to their principal axes, and divides each by a power of its spread and
+// then by σ. Rows that are close in time are nearly the same, and what tells them apart lies along
+// the least axes.
+func newMetric(lags [][]float64, d design) *mat.Dense {
+	const least = 1e-9 // of the greatest variance, so that rounding is not blown up
+	covariance, rows := lsq.Gram(lags), float64(len(lags[0]))
+	means := make([]float64, len(lags))
+	for j, column := range lags {
+		means[j] = floats.Sum(column) / rows
+	}
+	covariance.SymRankOne(covariance, -rows, mat.NewVecDense(len(means), means))
+	var eigen mat.EigenSym
+	if !eigen.Factorize(covariance, true) {
+		return nil
+	}
+	var metric mat.Dense
+	eigen.VectorsTo(&metric)
+	variances, total := eigen.Values(nil), 1e-12
+	gains := make([]float64, len(variances))
+	for j, variance := range variances {
+		gains[j] = math.Pow(max(variance/slices.Max(variances), least), -d.whitening/2)
+		total += gains[j] * gains[j] * max(0, variance) / rows
+	}
+	floats.Scale(1/math.Sqrt(d.width*total), gains)
+	metric.Mul(&metric, mat.NewDiagDense(len(gains), gains))
+	return &metric
 }
 
 // serves reports whether a design differs from the regression's in nothing but its ridge.
@@ -105,7 +138,7 @@ func (r *regression) solve(ridge float64) (narx dynamics.NARX, errors sequence.E
 
 	values := numeric.Singles(w.RawMatrix().Data)
 	b := &bumps{
-		sigma: r.sigma, outputs: outputs, centres: nets.Dense{Matrix: nets.Zeros(lags, len(r.centres)), Bias: nets.Zeros(len(r.centres))},
+		metric: nets.WeightOf(r.metric, 1), outputs: outputs, centres: nets.Dense{Matrix: nets.Zeros(lags, len(r.centres)), Bias: nets.Zeros(len(r.centres))},
 		sum: nets.Dense{Matrix: &nets.Weight{Shape: []int{features, outputs}, Values: values[:features*outputs]}, Bias: &nets.Weight{Shape: []int{outputs}, Values: values[(known-1)*outputs:]}},
 	}
 	for c, centre := range r.centres {
@@ -123,7 +156,7 @@ func (r *regression) solve(ridge float64) (narx dynamics.NARX, errors sequence.E
 
 // bumps is the regression as graph code. With a and c divided by σ, −‖a − c‖² is 2a·c − ‖c‖² − ‖a‖².
 type bumps struct {
-	sigma        float64
+	metric       *nets.Weight
 	outputs      int
 	centres, sum nets.Dense
 }
@@ -133,7 +166,7 @@ func (b *bumps) Weights() []*nets.Weight { return b.sum.Weights() }
 
 // Apply gives the next row, less its feed-through.
 func (b *bumps) Apply(s *nets.Scope, lags *graph.Node) *graph.Node {
-	a := graph.DivScalar(lags, b.sigma)
+	a := graph.MatMul(lags, s.Node(b.metric))
 	heights := graph.Exp(graph.Sub(b.centres.Apply(s, a), graph.ReduceAndKeep(graph.Square(a), graph.ReduceSum, -1)))
-	return graph.Add(nets.Columns(lags, 0, b.outputs), b.sum.Apply(s, nets.Join(lags, heights)))
+	return graph.Add(nets.Columns(lags, 0, b.outputs), b.sum.Apply(s, nets.Join(a, heights)))
 }

@@ -41,9 +41,11 @@ type Model struct {
 	// says that the code must stay on a manifold.
 	Codes  *dataset.Split
 	Curved bool
-	// Direct [inputs, code] maps the present input to its part in the code that is seen. It is nil
-	// for a model with no feed-through.
-	Direct *nets.Weight
+	// Direct maps a state and the present input to that input's part in the code that is seen. It is
+	// nil for a model with no feed-through.
+	Direct nets.Driven
+	// Recall, if the header has rows for it, maps that many codes and their inputs to the state at the last.
+	Recall nets.Driven
 	// Region is where the training states lie.
 	Region region.States
 	// The last Unseen coordinates of a state are only guessed by a start. Followed, if there are
@@ -58,6 +60,8 @@ type Model struct {
 	StartFrom func(rows int) nets.Dynamics
 	// Refit, if set, fits the same structure to other rows. It gives nil if it cannot.
 	Refit func(*sequence.Series) *Model
+	// Cores, if set, gives the model and any simpler ones like it as starts for gradient descent.
+	Cores func() []Core
 }
 
 // ObservationShape is the shape of a batch of observations.
@@ -135,7 +139,9 @@ func (d *Model) Record() (*format.Model, error) {
 			h.MaxStep = d.Unit
 		}
 	}
-	h.History = max(h.History, h.MinHistory)
+	if h.History = max(h.History, h.MinHistory); h.Recall <= h.MinHistory || h.Recall > h.History {
+		h.Recall = 0
+	}
 
 	var tapes format.Tapes
 	var err error
@@ -154,9 +160,14 @@ func (d *Model) Record() (*format.Model, error) {
 	h.State = state[1]
 	record(&tapes.Embed, "embed", fit.Unary(d.Embed), d.ObservationShape(1))
 	record(&tapes.Decode, "decode", d.OfCode(d.Decode), state)
+	if h.Recall > 0 {
+		record(&tapes.Recall, "recall", func(s *nets.Scope, args []*graph.Node) []*graph.Node {
+			return []*graph.Node{d.Recall(s, d.Embed(s, args[0]), optional(args, 1))}
+		}, d.withInputs(h.Recall, d.ObservationShape(h.Recall))...)
+	}
 	if h.FeedThrough = d.Direct != nil; h.FeedThrough {
 		record(&tapes.Direct, "direct", func(s *nets.Scope, args []*graph.Node) []*graph.Node {
-			return []*graph.Node{graph.MatMul(args[1], s.Node(d.Direct))}
+			return []*graph.Node{d.Direct(s, args[0], args[1])}
 		}, d.withInputs(1, state)...)
 	}
 	if d.Keypoints != nil {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gomlx/gomlx/core/graph"
+
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/format"
@@ -20,8 +22,8 @@ type Table struct {
 	// Series has the training rows, and All the held-out ones too, for the last fit of the winner.
 	Series, All *sequence.Series
 	Judge       *judge.Judge
-	// Leader is the best of the contestants that went before. It is nil for the first.
-	Leader *Entry
+	// Leader is the best of the contestants that went before, and Linear the linear one. Either may be nil.
+	Leader, Linear *Entry
 	// Forced says that the user has chosen the winner.
 	Forced bool
 
@@ -59,6 +61,7 @@ func NewField(data dataset.Split, outputs []format.Channel, coldRows int) (*Tabl
 // noise, and drifts from the truth by the given amount in a unit of time.
 func (t *Table) NewModel(name string, startFrom func(rows int) nets.Dynamics, unit float64, noise, drift []float64) *Model {
 	m := &Model{Header: t.header, Embed: nets.Unchanged, Decode: nets.Unchanged, Dynamics: startFrom(1), StartFrom: startFrom, Unit: unit}
+	noise = sequence.Floored(slices.Clone(noise))
 	m.Header.Dynamics, m.Header.Filter.Measurement = name, noise
 	m.AddPart("code", Same(1, len(noise)), noise, drift)
 	return m
@@ -88,20 +91,25 @@ func (d *Model) AddClock(size int) {
 	d.Header.Clocked = d.Header.Clocked || size > 0
 }
 
-// NewNARX is the model of a map of lags on a grid, with the given errors one step ahead.
-func (t *Table) NewNARX(name string, grid *sequence.Series, narx dynamics.NARX, errors sequence.Errors) *Model {
+// NewNARX is the model of a map of lags on a grid. Until it is tuned, its filter trusts the map so
+// little that a history is shifted into the lags as it was measured.
+func (t *Table) NewNARX(name string, grid *sequence.Series, narx dynamics.NARX, noise []float64) *Model {
 	sampled := func(rows int) dynamics.Sampled {
 		narx := narx
 		narx.Rows = rows
 		return dynamics.Sampled{Dynamics: narx, Code: narx.Code, Inputs: narx.Inputs}
 	}
-	m := t.NewModel(name, func(rows int) nets.Dynamics { return sampled(rows) }, grid.Unit, errors.Noise, errors.Total)
+	m := t.NewModel(name, func(rows int) nets.Dynamics { return sampled(rows) }, grid.Unit, noise, Same(1, narx.Code))
 	// A lag that the filter took to be uncertain would be made to answer for the start's first misses.
 	outputs, inputs := (narx.Lags-1)*narx.Code, (narx.Lags-1)*narx.Inputs
 	m.AddPart("lags", Same(1, outputs), Same(0, outputs), Same(0, outputs))
 	m.AddPart("delays", Same(1, inputs), Same(0, inputs), Same(0, inputs))
 	m.AddClock(sampled(1).ClockLen())
-	m.Direct, m.Header.History = narx.Direct, int(math.Round(float64(2*narx.Lags+2)*grid.Unit/t.header.Interval))
+	m.Direct, m.Header.Recall = nets.FeedThrough(narx.Direct), narx.RecallRows(t.Rows(grid.Unit))
+	m.Recall = func(s *nets.Scope, codes, inputs *graph.Node) *graph.Node {
+		return sampled(1).OnTick(narx.Recall(s, codes, inputs))
+	}
+	m.Header.History = m.Header.Recall
 	return m
 }
 
@@ -184,3 +192,6 @@ func (t *Table) WithinReach(e *Entry) bool {
 	const lead = 3
 	return t.Forced || t.Leader == nil || e.Error() < lead*t.Leader.Error()
 }
+
+// Rows is how many of the table's rows a step of so many seconds spans.
+func (t *Table) Rows(seconds float64) int { return max(1, int(math.Round(seconds/t.header.Interval))) }

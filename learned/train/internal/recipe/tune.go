@@ -46,27 +46,37 @@ func (t *Table) Tune(e *Entry) *Entry {
 	if one := t.Judge.Error(e.Built, 1); one > large && e.Header.State > e.Header.Code && loss(tuning{2, 2, 1}, 2) < one/2 {
 		best.rows = 2
 	}
-	least := loss(best, best.history)
-	for _, factor := range []float64{0.1, 10} {
-		for tried := best; best.history > best.rows; best = tried {
-			tried.drift *= factor
-			l := loss(tried, tried.history)
-			if !(l < worthwhile*least) {
-				break
-			}
-			least = l
+	recalled := max(best.rows, e.Header.Recall)
+	if e.Header.Recall > 0 {
+		// Such a model filters only if that beats taking its rows as they are, which is far quicker.
+		const filtered = 16
+		best.history = recalled
+		if tried := (tuning{best.rows, recalled + filtered, slices.Max(e.Header.Filter.Measurement)}); e.Header.State <= filtered && loss(tried, tried.history) < 0.95*e.Warm {
+			best = tried
 		}
+	} else {
+		best.history = max(recalled, min(max(64, 2*best.history), longestHistory, t.All.Longest()/2))
 	}
-
-	best.history = max(best.rows, min(max(2*best.history, 64), longestHistory, t.All.Longest()/2))
-	if built, err := best.apply(e.Model).Build(); err == nil {
-		least = t.Judge.Error(built, best.history)
-		for rows := best.history / 2; rows >= best.rows; rows /= 2 {
-			l := t.Judge.Error(built, rows)
-			if !(worthwhile*l < least) {
-				break
+	if best.history > recalled {
+		least := loss(best, best.history)
+		for _, factor := range []float64{0.1, 10} {
+			for tried, steps := best, 0; steps < 4; steps++ {
+				tried.drift *= factor
+				l := loss(tried, tried.history)
+				if !(l < worthwhile*least) {
+					break
+				}
+				best, least = tried, l
 			}
-			best.history, least = rows, min(least, l)
+		}
+		if built, err := best.apply(e.Model).Build(); err == nil {
+			for more := (best.history - recalled) / 2; best.history > recalled; more /= 2 {
+				l := t.Judge.Error(built, recalled+more)
+				if !(worthwhile*l < least) {
+					break
+				}
+				best.history, least = recalled+more, min(least, l)
+			}
 		}
 	}
 

@@ -47,7 +47,7 @@ func (t Tally) Add(output int, e float64) {
 
 // Errors are at least the rounding of a float32.
 func (t Tally) Errors() (e Errors) {
-	const rounding = 1e-6
+	const rounding = 3e-8
 	for _, own := range t {
 		total := max(rounding, math.Sqrt(own.squares/max(1, own.count)))
 		e.Total, e.Noise = append(e.Total, total), append(e.Noise, max(rounding, min(total, math.Sqrt(own.changes/2/max(1, own.count)))))

@@ -21,11 +21,14 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 )
 
-// Problem is dynamics and the windows that they are to follow.
+// Problem is a state-space model and the windows that it is to follow.
 type Problem struct {
-	Dynamics nets.Dynamics
-	// Direct is the dynamics' feed-through, which is one of their weights. It may be nil.
-	Direct *nets.Weight
+	// Step gives the state dt later, and Output the scaled row at a state, with the present input.
+	Step   func(s *nets.Scope, state, dt, input *graph.Node) *graph.Node
+	Output nets.Driven
+	// Weights are what is fitted. Penalties, unless it is nil, weighs the sum of the squares of each.
+	Weights   []*nets.Weight
+	Penalties []float64
 	// Substeps is how many steps make a unit of time.
 	Substeps int
 	Series   *sequence.Series
@@ -46,7 +49,7 @@ type Result struct {
 
 // Minimise takes up to so many steps, and leaves the weights and the starts at their best.
 func (p *Problem) Minimise(ctx context.Context, steps int) (Result, error) {
-	const tolerance = 2e-3
+	const tolerance = 5e-4
 	if len(p.Windows) == 0 {
 		return Result{Loss: math.Inf(1)}, nil
 	}
@@ -55,8 +58,11 @@ func (p *Problem) Minimise(ctx context.Context, steps int) (Result, error) {
 		return Result{}, err
 	}
 	solver := lsq.Shooting{NewSimulator: func() lsq.Simulator { return c.newSimulator().run }}
-	for _, w := range c.weights {
+	for i, w := range c.Weights {
 		solver.Weights = append(solver.Weights, numeric.Doubles(w.Values)...)
+		if p.Penalties != nil {
+			solver.Penalties = append(solver.Penalties, slices.Repeat(p.Penalties[i:i+1], len(w.Values))...)
+		}
 	}
 	for _, start := range p.Starts {
 		solver.Starts = append(solver.Starts, start[:p.Free])
@@ -70,48 +76,49 @@ func (p *Problem) Minimise(ctx context.Context, steps int) (Result, error) {
 		sim.run(i, solver.Weights, start, nil)
 	}
 	rest := numeric.Singles(solver.Weights)
-	for _, w := range c.weights {
+	for _, w := range c.Weights {
 		rest = rest[copy(w.Values, rest):]
 	}
 	return Result{loss, sim.tally.Errors()}, nil
 }
 
 // compiled is a problem with its tapes. Both take a state, dt, any input, and the weights. step gives
-// the next state, and derive also gives, for each of its coordinates, the gradient by state and weights.
+// the next state and the present row. derive also gives the gradient, by the state and the weights,
+// of each free coordinate of that state and then of each output.
 type compiled struct {
 	*Problem
 	step, derive *tape.Program
-	weights      []*nets.Weight
 	sizes, turns []float64
-	// args counts those before the weights. direct is where the feed-through begins among the weights' values.
-	args, direct int
+	// args counts those before the weights.
+	args int
 }
 
 func (p *Problem) compile() (*compiled, error) {
-	n := len(p.Starts[0])
-	c := &compiled{Problem: p, weights: p.Dynamics.Weights(), sizes: p.Series.Sizes(p.Earlier), turns: p.Series.Turns()}
-	for _, w := range c.weights[:max(0, slices.Index(c.weights, p.Direct))] {
-		c.direct += len(w.Values)
-	}
-	shapes := [][]int{{1, n}, {1, 1}}
-	if inputs := len(p.Series.Inputs); inputs > 0 {
+	c := &compiled{Problem: p, sizes: p.Series.Sizes(p.Earlier), turns: p.Series.Turns()}
+	shapes := [][]int{{1, len(p.Starts[0])}, {1, 1}}
+	if inputs := len(p.Windows[0].Inputs); inputs > 0 {
 		shapes = append(shapes, []int{1, inputs})
 	}
 	c.args = len(shapes)
-	for i, program := range []**tape.Program{&c.step, &c.derive} {
-		recorded, err := fit.Record(c.weights, func(s *nets.Scope, args []*graph.Node) []*graph.Node {
+	for _, program := range []**tape.Program{&c.step, &c.derive} {
+		recorded, err := fit.Record(p.Weights, func(s *nets.Scope, args []*graph.Node) []*graph.Node {
 			args = append(args[:c.args:c.args], nil)
-			results := []*graph.Node{p.Dynamics.Step(s, args[0], args[1], args[2])}
+			results := []*graph.Node{p.Step(s, args[0], args[1], args[2]), p.Output(s, args[0], args[2])}
+			if program == &c.step {
+				return results
+			}
 			with := []*graph.Node{args[0]}
-			for _, w := range c.weights {
+			for _, w := range p.Weights {
 				with = append(with, s.Node(w))
 			}
-			for k := range i * p.Free {
-				gradients := autodiff.Gradient(graph.ReduceAllSum(nets.Columns(results[0], k, k+1)), with...)
-				for g, gradient := range gradients {
-					gradients[g] = graph.Reshape(gradient, -1)
+			for i, count := range []int{p.Free, len(p.Series.Outputs)} {
+				for k := range count {
+					gradients := autodiff.Gradient(graph.ReduceAllSum(nets.Columns(results[i], k, k+1)), with...)
+					for g, gradient := range gradients {
+						gradients[g] = graph.Reshape(gradient, -1)
+					}
+					results = append(results, nets.Join(gradients...))
 				}
-				results = append(results, nets.Join(gradients...))
 			}
 			return results
 		}, shapes...)

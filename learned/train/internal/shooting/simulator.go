@@ -22,18 +22,20 @@ type simulator struct {
 	slopes, next [][]float64
 	// strip has filled rows of the Jacobian and the errors, as columns.
 	strip  [][]float64
+	row    []float64
 	filled int
 	tally  sequence.Tally
 }
 
 func (c *compiled) newSimulator() *simulator {
 	unknowns := c.Free
-	for _, w := range c.weights {
+	for _, w := range c.Weights {
 		unknowns += len(w.Values)
 	}
 	return &simulator{
 		compiled: c, plain: c.step.NewMachine(), deriving: c.derive.NewMachine(),
 		slopes: lsq.NewColumns(c.Free, unknowns), next: lsq.NewColumns(c.Free, unknowns), strip: lsq.NewColumns(unknowns+1, stripRows),
+		row: make([]float64, unknowns),
 	}
 }
 
@@ -50,7 +52,7 @@ func (s *simulator) run(window int, weights, start []float64, emit func([][]floa
 		}
 	}
 	rest := weights
-	for i := range s.weights {
+	for i := range s.Weights {
 		arg := machine.Input(s.args + i)
 		latent.Narrow(arg, rest[:len(arg)])
 		rest = rest[len(arg):]
@@ -58,52 +60,44 @@ func (s *simulator) run(window int, weights, start []float64, emit func([][]floa
 	state := machine.Input(0)
 	latent.Narrow(state, s.Starts[window])
 	latent.Narrow(state, start)
-	for k := 0; ; k++ {
-		for o, y := range w.Outputs {
-			if !math.IsNaN(y[k]) {
-				loss += s.miss(w, k, o, float64(state[o]), weights, emit)
-			}
-		}
-		if k == w.Len()-1 || !(loss < math.Inf(1)) {
-			s.flush(emit)
-			return loss
-		}
-		dt := w.Times[k+1] - w.Times[k]
+	for k := 0; k < w.Len() && loss < math.Inf(1); k++ {
+		dt := w.Times[min(k+1, w.Len()-1)] - w.Times[k]
 		steps := min(max(1, math.Ceil(dt*float64(s.Substeps)-0.1)), mostSteps)
 		machine.Input(1)[0] = float32(dt / steps)
 		for j, u := range w.Inputs {
 			machine.Input(2)[j] = float32(u[k])
 		}
-		for range int(steps) {
+		for step := range int(steps) {
 			machine.Run()
+			for o, y := range w.Outputs {
+				if step == 0 && !math.IsNaN(y[k]) {
+					loss += s.miss(machine, o, y[k], emit)
+				}
+			}
 			if copy(state, machine.Output(0)); emit != nil {
-				s.propagate(machine, len(state))
+				for i, row := range s.next {
+					s.chain(row, machine.Output(2+i))
+				}
+				s.slopes, s.next = s.next, s.slopes
 			}
 		}
 	}
+	s.flush(emit)
+	return loss
 }
 
-// miss gives the weighted square of output o's error at row k, and adds its row to the Jacobian.
-func (s *simulator) miss(w sequence.Trace, k, o int, code float64, weights []float64, emit func([][]float64)) float64 {
-	direct := func(j int) int { return s.direct + j*len(w.Outputs) + o }
-	e, scale := code-w.Outputs[o][k], 1/s.sizes[o]
-	for j := 0; j < len(w.Inputs) && s.Direct != nil; j++ {
-		e += weights[direct(j)] * w.Inputs[j][k]
-	}
-	if s.turns[o] > 0 {
-		e = math.Remainder(e, s.turns[o])
-	}
+// miss gives the weighted square of output o's error, and adds its row to the Jacobian.
+func (s *simulator) miss(machine *tape.Machine, o int, measured float64, emit func([][]float64)) float64 {
+	e, scale := latent.Wrap(float64(machine.Output(1)[o])-measured, s.turns[o]), 1/s.sizes[o]
 	if s.tally != nil {
 		s.tally.Add(o, e)
 	}
 	if emit != nil {
-		for j, slope := range s.slopes[o] {
+		s.chain(s.row, machine.Output(2+s.Free+o))
+		for j, slope := range s.row {
 			s.strip[j][s.filled] = scale * slope
 		}
-		for j := 0; j < len(w.Inputs) && s.Direct != nil; j++ {
-			s.strip[s.Free+direct(j)][s.filled] += scale * w.Inputs[j][k]
-		}
-		s.strip[len(s.strip)-1][s.filled] = scale * e
+		s.strip[len(s.row)][s.filled] = scale * e
 		if s.filled++; s.filled == stripRows {
 			s.flush(emit)
 		}
@@ -123,23 +117,19 @@ func (s *simulator) flush(emit func([][]float64)) {
 	s.filled = 0
 }
 
-// propagate carries S through the step that the machine has just taken, of a state of length n.
-func (s *simulator) propagate(machine *tape.Machine, n int) {
+// chain turns a gradient by the present state and the weights into one by the start and the weights.
+func (s *simulator) chain(dst []float64, gradient []float32) {
 	// Adding this keeps what dies away from becoming a denormal number, which is slow.
 	const tiny = 1e-100
-	for i, row := range s.next {
-		gradient := machine.Output(1 + i)
-		for j := range s.Free {
-			row[j] = tiny
-		}
-		for j, slope := range gradient[n:] {
-			row[s.Free+j] = float64(slope)
-		}
-		for j, slope := range gradient[:s.Free] {
-			if slope != 0 {
-				floats.AddScaled(row, float64(slope), s.slopes[j])
-			}
+	for j := range s.Free {
+		dst[j] = tiny
+	}
+	for j, slope := range gradient[len(s.Starts[0]):] {
+		dst[s.Free+j] = float64(slope)
+	}
+	for j, slope := range gradient[:s.Free] {
+		if slope != 0 {
+			floats.AddScaled(dst, float64(slope), s.slopes[j])
 		}
 	}
-	s.slopes, s.next = s.next, s.slopes
 }

@@ -77,31 +77,44 @@ func newModal(s *solution, turns []float64, rows int, dt float64) *modal {
 	return d
 }
 
-// Weights lists what gradient descent may change. The poles are among the rates.
-func (d *modal) Weights() []*nets.Weight {
-	weights := append(d.rates.Weights(), d.output.Weights()...)
-	if d.direct != nil {
-		weights = append(weights, d.direct)
-	}
-	return weights
-}
+// Weights is empty: gradient descent starts from the system's [recipe.Core].
+func (d *modal) Weights() []*nets.Weight { return nil }
 
 // History is how many rows a start takes.
 func (d *modal) History() int { return d.rows }
 
 // Start takes the inputs to have been held before the first row.
-func (d *modal) Start(s *nets.Scope, codes, inputs []*graph.Node, dt *graph.Node) *graph.Node {
-	own := make([]*graph.Node, len(codes))
-	for k, code := range codes {
-		if own[k] = code; d.direct != nil {
-			own[k] = graph.Sub(code, graph.MatMul(inputs[k], s.Node(d.direct)))
-		}
-	}
+func (d *modal) Start(s *nets.Scope, codes, inputs []*graph.Node, _ *graph.Node) *graph.Node {
 	var x *graph.Node
 	if d.hidden > 0 {
-		x = d.start.Apply(s, nets.Join(nets.Join(own...), inputs[0]))
+		x = d.modes(s, codes, inputs)
 	}
-	return nets.Join(own[len(own)-1], x, d.line.Start(inputs[0]))
+	return nets.Join(d.own(s, codes[d.rows-1], inputs[d.rows-1]), x, d.line.Start(inputs[0]))
+}
+
+// own is a code less its feed-through.
+func (d *modal) own(s *nets.Scope, code, input *graph.Node) *graph.Node {
+	if d.direct == nil {
+		return code
+	}
+	return graph.Sub(code, graph.MatMul(input, s.Node(d.direct)))
+}
+
+// modes is x at the last of a start's rows.
+func (d *modal) modes(s *nets.Scope, codes, inputs []*graph.Node) *graph.Node {
+	var own []*graph.Node
+	for k, code := range codes {
+		own = append(own, d.own(s, code, inputs[k]))
+	}
+	if d.hidden == 0 {
+		return d.shown(s, own[len(own)-1])
+	}
+	return d.start.Apply(s, nets.Join(append(own, inputs[0])...))
+}
+
+// shown is x where the code fixes it.
+func (d *modal) shown(s *nets.Scope, code *graph.Node) *graph.Node {
+	return graph.MatMul(graph.Sub(code, graph.Reshape(s.Node(d.output.Bias), 1, -1)), s.Node(d.agree))
 }
 
 // Step is exact, but for the mean that it takes of a delayed input over a step that passes a tick.
@@ -110,7 +123,7 @@ func (d *modal) Step(s *nets.Scope, state, dt, input *graph.Node) *graph.Node {
 	code := nets.Columns(state, 0, outputs)
 	var x, line *graph.Node
 	if d.hidden == 0 {
-		x = graph.MatMul(graph.Sub(code, graph.Reshape(s.Node(d.output.Bias), 1, outputs)), s.Node(d.agree))
+		x = d.shown(s, code)
 	} else {
 		x = nets.Columns(state, outputs, outputs+d.hidden)
 		x = graph.Add(x, graph.MatMul(graph.Sub(code, d.output.Apply(s, x)), s.Node(d.agree)))

@@ -53,6 +53,8 @@ type search struct {
 	*recipe.Ranking
 	// found has each entry's solution, and the fit that gave it.
 	found map[*recipe.Entry]candidate
+	// climbed has the solution of each order that was tried, in turn.
+	climbed []*solution
 }
 
 type candidate struct {
@@ -62,7 +64,7 @@ type candidate struct {
 
 // Fit gives the best linear system that it finds.
 func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, error) {
-	s := &search{settings, j, t, recipe.NewSearch(), map[*recipe.Entry]candidate{}}
+	s := &search{settings, j, t, recipe.NewSearch(), map[*recipe.Entry]candidate{}, nil}
 	j.Announce("identifying a linear system")
 	lines, err := s.lines()
 	if err != nil {
@@ -149,7 +151,7 @@ func (s *search) climb(line dynamics.DelayLine) {
 			settled := fit.settleDelays(found)
 			found, empty.line, subspaces = settled, settled.line, s.subspaces(settled.line, slices.Max(tried))
 		}
-		last, fit.sizes = found, series.Sizes(found.Errors)
+		last, fit.sizes, s.climbed = found, series.Sizes(found.Errors), append(s.climbed, found)
 		entry := s.try(found, fit)
 		if idle++; entry.Error() < s.Margin*least {
 			least, idle = entry.Error(), 0
@@ -262,8 +264,9 @@ func (s *search) model(found *solution, fit outputError) *recipe.Model {
 	means, clock := found.line.Len()
 	m.AddPart("delays", recipe.Same(1, means), recipe.Same(1, means), recipe.Same(0, means))
 	m.AddClock(clock)
-	m.Direct, m.Header.History = m.Dynamics.(*modal).direct, int(float64(longest(found.line)+settling*min(series.Stride, 4))/dt)
+	m.Direct, m.Header.History = nets.FeedThrough(m.Dynamics.(*modal).direct), int(float64(longest(found.line)+settling*min(series.Stride, 4))/dt)
 	m.Detail = found.describe(series)
+	m.Cores = func() []recipe.Core { return s.cores(found, fit) }
 	m.Refit = func(all *sequence.Series) *recipe.Model {
 		again := thorough(fit, found)
 		again.series = all

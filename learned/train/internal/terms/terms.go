@@ -12,11 +12,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
-	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 	"github.com/doppel/doppel/learned/train/internal/shooting"
@@ -139,10 +139,20 @@ func (s *search) try(c candidate, e effort) bool {
 func (s *search) refine() {
 	const mostSubsteps = 16
 	leader := func() candidate { return s.found[s.Leader()] }
-	for c := leader(); c.lags == 0 && c.substeps < mostSubsteps; c = leader() {
-		if c.substeps *= 2; !s.try(c, quick) {
+	// The integrator's error shows in the fit long before it does in the judge's forecasts.
+	for c := leader(); c.lags == 0 && c.substeps < mostSubsteps; {
+		finer := c
+		finer.substeps *= 2
+		m, finer := s.fit(finer, s.table.Series, quick)
+		if m == nil || floats.Sum(finer.errors.Total) > 0.7*floats.Sum(c.errors.Total) {
 			break
 		}
+		entry := s.table.Enter(m)
+		c, s.found[entry], s.Entries = finer, finer, []*recipe.Entry{entry, s.Leader()}
+		if s.Leader() != entry && !entry.Exact {
+			break
+		}
+		s.Entries = s.Entries[:1]
 	}
 	for c := leader(); c.length < at(s.table.Series, c).Longest() && !s.done(); c = leader() {
 		if c.length *= 4; !s.try(c, effort{4 * quick.rows, thorough.steps}) {
@@ -155,7 +165,9 @@ func (s *search) refine() {
 	c := s.found[(&recipe.Ranking{Margin: s.Margin, Entries: earlier}).Winner()]
 	c.sum = c.pruned(at(s.table.Series, c), max(1, c.lags))
 	s.try(c, thorough)
-	s.Entries = append(s.Entries, earlier...)
+	if len(s.Entries) == 0 || !s.Entries[0].Exact {
+		s.Entries = append(s.Entries, earlier...)
+	}
 }
 
 // pruned is a sum without the terms that are as small as the rounding of the largest in their output's.
@@ -184,10 +196,11 @@ func (s *search) fit(c candidate, whole *sequence.Series, e effort) (*recipe.Mod
 	}
 	outputs, lags := len(series.Outputs), max(1, c.lags)
 	narx := dynamics.NARX{Code: outputs, Inputs: len(series.Inputs), Lags: lags, Next: c.sum, Direct: c.direct}
-	p := shooting.Problem{Dynamics: narx, Direct: c.direct, Substeps: c.substeps, Series: series, Free: lags * outputs, Earlier: c.errors}
+	var motion nets.Dynamics = narx
 	if c.lags == 0 {
-		p.Dynamics = flow{c.sum, series.Turns()}
+		motion = flow{c.sum, series.Turns()}
 	}
+	p := shooting.Problem{Step: motion.Step, Output: narx.Output, Weights: motion.Weights(), Substeps: c.substeps, Series: series, Free: lags * outputs, Earlier: c.errors}
 	p.Windows, p.Starts = shooting.LagWindows(series, lags, c.length, e.rows, c.direct)
 	result, err := p.Minimise(s.job.Context, e.steps)
 	if err != nil || math.IsInf(result.Loss, 1) {
@@ -200,12 +213,24 @@ func (s *search) fit(c candidate, whole *sequence.Series, e effort) (*recipe.Mod
 	// The model's part of the error builds up over a window.
 	drift := recipe.Same(max(result.Drift(), slices.Min(result.Noise)/10)/math.Sqrt(float64(c.length)), outputs)
 	if c.lags == 0 {
-		m = s.table.NewModel(Name, func(int) nets.Dynamics { return p.Dynamics }, series.Unit, result.Noise, drift)
+		m = s.table.NewModel(Name, func(int) nets.Dynamics { return motion }, series.Unit, result.Noise, drift)
 		m.Header.MaxStep, m.Header.History = series.Unit/float64(c.substeps), 2*shortWindow*c.stride
 		m.Detail = "a flow of " + recipe.Counted(len(c.summands), "term")
 	} else {
-		m = s.table.NewNARX(Name, series, narx, sequence.Errors{Noise: numeric.Scaled(result.Noise, 0.5), Total: result.Total})
+		m = s.table.NewNARX(Name, series, narx, result.Noise)
 		m.Detail = fmt.Sprintf("a map of %s on %s", recipe.Counted(len(c.summands), "term"), recipe.Counted(lags, "lag"))
+	}
+	m.Cores = func() []recipe.Core {
+		core := shooting.LagCore(series, c.stride, narx, motion.Weights())
+		if c.lags == 0 {
+			core.Step = func(s *nets.Scope, y, input *graph.Node) *graph.Node {
+				for range c.substeps {
+					y = motion.Step(s, y, s.Row([]float32{1 / float32(c.substeps)}), input)
+				}
+				return y
+			}
+		}
+		return []recipe.Core{core}
 	}
 	m.Refit = func(all *sequence.Series) *recipe.Model {
 		refitted, _ := s.fit(c, all, thorough)

@@ -1,0 +1,268 @@
+// Package network learns what a closed-form model leaves. It adds two small networks, g and h, to
+// that model's step f and output c:
+//
+//	x[k+1] = f(x[k], u[k]) + g(x[k], u[k]),  y[k] = c(x[k], u[k]) + h(x[k], u[k]).
+//
+// They start silent, and all the weights are then fitted together by Levenberg–Marquardt on the
+// simulation error. From a linear model, this is the nonlinear state space of Paduart et al.,
+// Automatica 46, 2010, with networks in the place of its polynomials.
+package network
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gomlx/gomlx/core/graph"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
+	"github.com/doppel/doppel/learned/train/internal/sequence"
+	"github.com/doppel/doppel/learned/train/internal/shooting"
+)
+
+// Name is the recipe's value of the key dynamics.
+const Name = "network"
+
+// Settings force choices that are otherwise the judge's.
+type Settings struct {
+	// Units is the number of hidden units.
+	Units int `toml:"units"`
+}
+
+const mostUnits = 64
+
+// Check reports the first setting that cannot be used.
+func (s Settings) Check() error { return recipe.Within("units", s.Units, mostUnits) }
+
+// design is the networks that are added to a core.
+type design struct {
+	shape
+	units int
+	// motion says that there is a g. Without it this is a Wiener model, whose states stay linear.
+	motion bool
+}
+
+var designs = []design{{product, 4, true}, {sigmoid, 12, true}, {sigmoid, 8, false}}
+
+const (
+	// A stint is so many steps of the fit, after which the judge scores the result.
+	stintSteps = 20
+	// A system gets so many stints in which to become better.
+	patience = 3
+	// A trial sees trialRows, and the rest of the fit up to fullRows.
+	trialRows, fullRows = 6000, 20_000
+	// mostWork is about the multiply-adds that the whole recipe may spend, and mostWeights the most in one system.
+	mostWork, mostWeights = 2.5e11, 700
+)
+
+// trainee is a system on its way.
+type trainee struct {
+	system
+	problem shooting.Problem
+	// best is its best entry so far, and idle counts the stints since that.
+	best *recipe.Entry
+	idle int
+}
+
+type training struct {
+	job   *recipe.Job
+	table *recipe.Table
+	*recipe.Ranking
+	// work is what is left to spend.
+	work float64
+}
+
+// Fit gives each core a stint with each shape of network, keeps the better half for another, and so
+// on. The last goes on for as long as the judge finds it better.
+func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, error) {
+	if slices.Max(t.Series.Turns()) > 0 {
+		return nil, recipe.Unsuited("an angle wraps")
+	}
+	r := &training{j, t, recipe.NewSearch(), mostWork * cmp.Or(j.Trainer.Effort, 1)}
+	j.Expect(r.work)
+	var field []*trainee
+	for _, earlier := range slices.Compact([]*recipe.Entry{t.Linear, t.Leader}) {
+		if earlier == nil || earlier.Cores == nil {
+			continue
+		}
+		for _, core := range earlier.Cores() {
+			for _, d := range designs {
+				if d.units = cmp.Or(settings.Units, d.units); !d.motion && !core.Latent {
+					continue
+				}
+				s := newSystem(j.Rand, core, len(t.Series.Inputs), d)
+				if s.size() <= mostWeights || settings.Units > 0 {
+					field = append(field, &trainee{system: s})
+				}
+			}
+		}
+	}
+	if len(field) == 0 {
+		return nil, recipe.Unsuited("the closed forms have too many states to start from")
+	}
+
+	for rows := trialRows; len(field) > 0 && (len(r.Entries) == 0 || r.work > 0 && j.Context.Err() == nil && !r.finished()); {
+		j.Announce("correcting the closed form with a network")
+		for _, one := range field {
+			if len(r.Entries) > 0 && r.work < 0 {
+				break
+			}
+			if err := r.stint(one, rows); err != nil {
+				return nil, err
+			}
+		}
+		field = slices.DeleteFunc(field, func(one *trainee) bool { return one.best == nil || one.idle >= patience })
+		slices.SortStableFunc(field, func(a, b *trainee) int { return cmp.Compare(a.best.Error(), b.best.Error()) })
+		if field = field[:(len(field)+1)/2]; len(field) <= 2 {
+			rows = fullRows
+		}
+	}
+	return r.Result()
+}
+
+// finished reports whether the leader leaves nothing to learn.
+func (r *training) finished() bool {
+	leader := r.Leader()
+	return leader != nil && leader.Exact
+}
+
+func (s system) size() (weights int) {
+	for _, w := range s.weights {
+		weights += len(w.Values)
+	}
+	return weights
+}
+
+// stint fits a trainee on, on so many rows, and enters the result.
+func (r *training) stint(one *trainee, rows int) error {
+	if err := one.cut(r.job, r.table.Series, rows); err != nil {
+		return err
+	}
+	before := floats.Sum(one.problem.Earlier.Total)
+	ok, err := r.fit(one, stintSteps)
+	if one.idle++; err != nil || !ok {
+		one.idle = math.MaxInt32
+		return err
+	}
+	entry := r.table.Enter(r.model(one))
+	if r.Add(entry); one.best == nil || entry.Error() < r.Margin*one.best.Error() {
+		one.best, one.idle = entry, 0
+	} else if floats.Sum(one.problem.Earlier.Total) < 0.9*before {
+		// While the fit is still far from its end, the judge's verdicts go up and down.
+		one.idle = 0
+	} else if rows == fullRows && math.Abs(floats.Sum(one.problem.Earlier.Total)/before-1) < 0.003 {
+		one.idle = patience
+	}
+	return nil
+}
+
+// cut gives the trainee its windows of a series, unless it has as many rows already. Their starts
+// are the core's, so they are first fitted by themselves.
+func (one *trainee) cut(j *recipe.Job, series *sequence.Series, rows int) error {
+	const startSteps = 4
+	p := &one.problem
+	windows, starts := one.Windows(series, rows)
+	if p.Series == series && length(windows) <= length(p.Windows) {
+		return nil
+	}
+	fresh := p.Series == nil
+	*p = shooting.Problem{Step: one.step, Output: one.output, Substeps: 1, Series: series, Windows: windows, Starts: starts, Free: one.Free, Earlier: p.Earlier}
+	steps := startSteps
+	if fresh {
+		steps = 0
+	}
+	result, err := p.Minimise(j.Context, steps)
+	if fresh {
+		p.Earlier = result.Errors
+	}
+	return err
+}
+
+func length(windows []sequence.Trace) (rows int) {
+	for _, w := range windows {
+		rows += w.Len()
+	}
+	return rows
+}
+
+// fit takes up to so many steps, and reports whether the simulation stayed finite.
+//
+// The networks' weights have a prior of spread 3. Errors that carry over from row to row count
+// as that many fewer.
+func (r *training) fit(one *trainee, steps int) (bool, error) {
+	const longestCarry, prior = 100, 0.1
+	p := &one.problem
+	if p.Earlier.Total == nil || !(floats.Sum(p.Earlier.Total) < math.Inf(1)) {
+		return false, nil
+	}
+	carry := min(longestCarry, math.Pow(floats.Sum(p.Earlier.Total)/floats.Sum(p.Earlier.Noise), 2))
+	if p.Series.OneUnit {
+		carry *= floats.Dot(p.Earlier.Total, p.Earlier.Total) / float64(len(p.Earlier.Total))
+	}
+	p.Weights, p.Penalties = one.weights, recipe.Same(carry*prior, len(one.weights))
+	clear(p.Penalties[:len(one.Core.Weights)])
+	result, err := p.Minimise(r.job.Context, steps)
+	if err != nil || math.IsInf(result.Loss, 1) {
+		return false, err
+	}
+	p.Earlier = result.Errors
+
+	// A row costs the normal equations, the chain rule, and the tape, whose work is spread over many small steps.
+	const tapeWork = 60
+	n, outputs := float64(one.size()), float64(len(p.Series.Outputs))
+	work := float64(steps*length(p.Windows)) * n * (outputs*n/2 + (float64(one.Free)+outputs)*(3*float64(one.Free)+tapeWork))
+	r.work -= work
+	r.job.Spend(work)
+	return true, nil
+}
+
+// model is a trainee as it stands.
+func (r *training) model(one *trainee) *recipe.Model {
+	const settling = 128 // steps of history
+	series, errors := r.table.Series, one.problem.Earlier
+	s := twin{system: one.clone(), outputs: len(series.Outputs), inputs: len(series.Inputs)}
+	s.settle = s.newSettling(one.problem.Starts, errors.Noise)
+	unit := float64(s.Stride) * series.Unit
+
+	// Where x is made of the outputs, the filter at first takes them as measured, as for any map of lags.
+	shown, start, drift := recipe.Same(1, s.outputs), recipe.Same(0, s.Size), recipe.Same(0, s.Size)
+	if s.Latent {
+		shown, start = recipe.Same(0, s.outputs), recipe.Same(1, s.Size)
+		floats.ScaleTo(drift, max(errors.Drift(), slices.Min(errors.Noise)/10), s.Paces)
+	}
+	m := r.table.NewModel(Name, func(rows int) nets.Dynamics {
+		s := s
+		s.rows = rows
+		return s.sampled()
+	}, unit, errors.Noise, shown)
+	m.AddPart("states", recipe.Same(1, s.Size), start, drift)
+	means, clock := s.Line.Len()
+	m.AddPart("delays", recipe.Same(1, means), recipe.Same(1, means), recipe.Same(0, means))
+	m.AddClock(clock + s.sampled().ClockLen())
+	if s.Direct {
+		m.Direct = s.direct
+	}
+	rows := r.table.Rows(unit)
+	if m.Header.History = min(int(float64(means)*s.Line.Tick)*rows+settling*min(4, rows), 1024); s.Recall != nil {
+		m.Header.Recall, m.Header.History = s.RecallRows(rows), s.RecallRows(rows)
+		m.Recall = func(scope *nets.Scope, codes, inputs *graph.Node) *graph.Node {
+			x := s.Recall(s.bound(scope), codes, inputs)
+			return s.sampled().OnTick(nets.Join(s.seen(scope, x, nil), x))
+		}
+	}
+	m.Detail = fmt.Sprintf("%s, with %s", s.Name, recipe.Counted(s.units, s.shape.String()))
+	m.Refit = func(all *sequence.Series) *recipe.Model {
+		again := &trainee{system: s.clone(), problem: shooting.Problem{Series: series, Earlier: errors}}
+		if again.cut(r.job, all, 2*fullRows) != nil {
+			return nil
+		}
+		if ok, _ := r.fit(again, stintSteps); !ok {
+			return nil
+		}
+		return r.model(again)
+	}
+	return m
+}
