@@ -48,6 +48,9 @@ func (r *reader) readTables(sources []source) (set dataset.Set, report Report, e
 	}
 	report.Layout = tables[len(tables)-1].layout()
 	report.Lines = r.tableLines(set, tables)
+	for i := range set.Runs {
+		set.Runs[i].Inputs = first.withAbsentInputs(set.Runs[i].Inputs, set.Runs[i].Len())
+	}
 	return set, report, nil
 }
 
@@ -116,6 +119,11 @@ func (r *reader) alignColumns(tables []*table) (set dataset.Set, err error) {
 		return set, first.nothingToLearn()
 	}
 	set.Outputs, set.Inputs = columnsNamed(first.names(outputs)), columnsNamed(first.names(first.inputs))
+	parameters, err := r.takeParameters(tables, outputs)
+	if err != nil {
+		return set, err
+	}
+	set.Inputs = append(set.Inputs, parameters...)
 	for _, t := range tables {
 		if err := cmp.Or(t.arrange(&t.outputs, &t.run.Outputs, set.Outputs, first), t.arrange(&t.inputs, &t.run.Inputs, set.Inputs, first)); err != nil {
 			return set, err

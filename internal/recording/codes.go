@@ -61,6 +61,9 @@ func (r *reader) signals(t *table) []signal {
 	add := func(values dataset.Table, columns []int, input bool, trained []Range) {
 		for k, j := range columns {
 			s := signal{values: values, k: k, name: t.Columns[j].Name, input: input}
+			if input {
+				k = t.inputPlace(k)
+			}
 			if k < len(trained) && !math.IsInf(trained[k].High, 0) {
 				s.trained = &trained[k]
 			}

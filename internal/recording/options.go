@@ -18,23 +18,24 @@ type Options struct {
 	// Except names recordings that are left out, even from a folder that is read.
 	Except []string `toml:"-" kong:"-"`
 
-	Inputs    []string          `toml:"inputs,omitempty" placeholder:"COLUMN" help:"Columns that drive the system, such as a torque."`
-	Outputs   []string          `toml:"outputs,omitempty" placeholder:"COLUMN" help:"Columns to learn (default: every other measured column)."`
-	Rename    map[string]string `toml:"rename,omitempty" mapsep:"," placeholder:"OLD=NEW" help:"Read the file's column OLD as NEW."`
-	Time      string            `toml:"time,omitempty" placeholder:"COLUMN" help:"The time column, or none (default: found by name)."`
-	TimeUnit  string            `toml:"time_unit,omitempty" placeholder:"UNIT" help:"Unit of the time column: ns, us, ms, s, min, h or d; or its form, such as hhmmss."`
-	Rate      float64           `toml:"rate,omitzero" placeholder:"HZ" help:"Rows a second, for a table with no time; or the true frames a second."`
-	Unordered bool              `toml:"unordered,omitempty" help:"The rows or pictures are samples in no order, with no time."`
-	From      int               `toml:"from,omitzero" placeholder:"N" help:"First row or frame to read, counted from 0."`
-	To        int               `toml:"to,omitzero" placeholder:"N" help:"Stop before this row or frame: --to 1000 reads 0 to 999."`
-	Angles    []string          `toml:"angles,omitempty" placeholder:"COLUMN[=UNIT]" help:"The angles, in rad, deg, turn or a number of counts a turn; or none (default: found from the data)."`
-	Rates     []string          `toml:"rates,omitempty" placeholder:"RATE=POSITION" help:"Which column is the rate of which; or none (default: found from the data)."`
-	Codes     []string          `toml:"codes,omitempty" placeholder:"NUMBER" help:"The values that mean a failed sensor, as in --codes=-9999; or none (default: found from the data)."`
-	Decimal   string            `toml:"decimal,omitempty" placeholder:"point|comma" help:"The decimal mark, where a file leaves it in doubt."`
-	Dates     string            `toml:"dates,omitempty" placeholder:"dmy|mdy|ymd" help:"The order of day, month and year, where a file leaves it in doubt."`
+	Inputs     []string          `toml:"inputs,omitempty" placeholder:"COLUMN" help:"Columns that drive the system, such as a torque."`
+	Outputs    []string          `toml:"outputs,omitempty" placeholder:"COLUMN" help:"Columns to learn (default: every other measured column)."`
+	Rename     map[string]string `toml:"rename,omitempty" mapsep:"," placeholder:"OLD=NEW" help:"Read the file's column OLD as NEW."`
+	Time       string            `toml:"time,omitempty" placeholder:"COLUMN" help:"The time column, or none (default: found by name)."`
+	TimeUnit   string            `toml:"time_unit,omitempty" placeholder:"UNIT" help:"Unit of the time column: ns, us, ms, s, min, h or d; or its form, such as hhmmss."`
+	Rate       float64           `toml:"rate,omitzero" placeholder:"HZ" help:"Rows a second, for a table with no time; or the true frames a second."`
+	Unordered  bool              `toml:"unordered,omitempty" help:"The rows or pictures are samples in no order, with no time."`
+	From       int               `toml:"from,omitzero" placeholder:"N" help:"First row or frame to read, counted from 0."`
+	To         int               `toml:"to,omitzero" placeholder:"N" help:"Stop before this row or frame: --to 1000 reads 0 to 999."`
+	Angles     []string          `toml:"angles,omitempty" placeholder:"COLUMN[=UNIT]" help:"The angles, in rad, deg, turn or a number of counts a turn; or none (default: found from the data)."`
+	Rates      []string          `toml:"rates,omitempty" placeholder:"RATE=POSITION" help:"Which column is the rate of which; or none (default: found from the data)."`
+	Parameters []string          `toml:"parameters,omitempty" placeholder:"COLUMN" help:"The constant columns that may be parameters; or none (default: any that differ between runs)."`
+	Codes      []string          `toml:"codes,omitempty" placeholder:"NUMBER" help:"The values that mean a failed sensor, as in --codes=-9999; or none (default: found from the data)."`
+	Decimal    string            `toml:"decimal,omitempty" placeholder:"point|comma" help:"The decimal mark, where a file leaves it in doubt."`
+	Dates      string            `toml:"dates,omitempty" placeholder:"dmy|mdy|ymd" help:"The order of day, month and year, where a file leaves it in doubt."`
 }
 
-// none, as the time column or the only angle, rate or code, turns its detection off.
+// none, as the time column or the only angle, rate, parameter or code, turns its detection off.
 const none = "none"
 
 // Check reports the first setting that cannot be used.
@@ -77,7 +78,7 @@ func (o Options) Check() error {
 	return nil
 }
 
-// declared is a list of angles, rates or codes, without the word that stands for an empty one.
+// declared is a list of angles, rates, parameters or codes, without the word that stands for an empty one.
 func declared(list []string) []string {
 	if len(list) == 1 && strings.EqualFold(list[0], none) {
 		return nil

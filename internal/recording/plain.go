@@ -8,7 +8,7 @@ import (
 	"github.com/doppel/doppel/learned/dataset"
 )
 
-// ReadDrive reads a model's future inputs, which have no gaps. Times is nil where the file has
+// ReadDrive reads a model's future inputs, which have no gaps but for absent parameters. Times is nil where the file has
 // none; dates and Unix times are put on the clock of the recording that has the layout after.
 // The notes say what was filled in.
 func ReadDrive(path string, o Options, model Expected, after Layout) (times []float64, inputs dataset.Table, notes []string, err error) {
@@ -25,7 +25,7 @@ func ReadDrive(path string, o Options, model Expected, after Layout) (times []fl
 			t.run.Times[i] += own.Origin() - other.Origin()
 		}
 	}
-	return t.run.Times, t.run.Inputs, r.noteLines(), nil
+	return t.run.Times, t.withAbsentInputs(t.run.Inputs, t.rows()), r.noteLines(), nil
 }
 
 // openInputs opens a table and finds its inputs and its time.
@@ -47,6 +47,9 @@ func (r *reader) readInputs(path string) (*table, error) {
 	t, err := r.openInputs(path)
 	if err != nil {
 		return nil, err
+	}
+	if len(t.inputs) == 0 && len(t.absent) > 0 {
+		return nil, fmt.Errorf("%s has none of the model's parameters, which are %s", path, listNames(namesOf(r.model.Inputs)))
 	}
 	if err := r.load(t, 0, 0); err != nil {
 		return nil, err

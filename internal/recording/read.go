@@ -21,11 +21,25 @@ type Expected struct {
 	// OutputRanges and InputRanges are the columns' ranges in training, if known. They tell a sensor's
 	// codes from its values in a recording that is too short to.
 	OutputRanges, InputRanges []Range
+	// LooseParameters lets a single table lack parameters, whose values are then NaN.
+	LooseParameters bool
 	// Interval spaces rows and frames that have no times. 0 is a model with no dynamics, for which none are needed.
 	Interval float64
 	// Decimal and TimeUnit are the options that training was given. They hold for a file that
 	// does not itself say otherwise.
 	Decimal, TimeUnit string
+}
+
+// ExpectedOf is what a model that is trained on set will need.
+func ExpectedOf(set dataset.Set) Expected {
+	e := Expected{TimeName: set.TimeName, TimeForm: set.TimeForm, Outputs: set.Outputs, Inputs: set.Inputs, Interval: set.Interval()}
+	for k := range set.Outputs {
+		e.OutputRanges = append(e.OutputRanges, rangeOver(set.Runs, k, func(run dataset.Run) dataset.Table { return run.Outputs }))
+	}
+	for k := range set.Inputs {
+		e.InputRanges = append(e.InputRanges, rangeOver(set.Runs, k, func(run dataset.Run) dataset.Table { return run.Inputs }))
+	}
+	return e
 }
 
 // Range is the least and greatest value of a column. They are infinite where they are not known.

@@ -133,8 +133,9 @@ func (r *reader) tableLines(set dataset.Set, tables []*table) []string {
 			rows = append(rows, [2]string{column.Name, describeOutput(column) + gapCount(gaps[k]) + first.readFrom(first.outputs[k], column)})
 		}
 	}
-	for k, column := range set.Inputs {
-		rows = append(rows, [2]string{column.Name, "input" + inUnit(column) + first.readFrom(first.inputs[k], column)})
+	for k, j := range first.inputs {
+		column := set.Inputs[first.inputPlace(k)]
+		rows = append(rows, [2]string{column.Name, r.describeInput(set, column, k) + first.readFrom(j, column)})
 	}
 	width := 0
 	for _, row := range rows {
@@ -200,6 +201,22 @@ func describeOutput(c dataset.Column) string {
 		if c.RateGain != 1 {
 			role += fmt.Sprintf(" when multiplied by %.5g", c.RateGain)
 		}
+	}
+	return role
+}
+
+// describeInput is of the column that the runs have in place k.
+func (r *reader) describeInput(set dataset.Set, c dataset.Column, k int) string {
+	if !c.Parameter {
+		return "input" + inUnit(c)
+	}
+	values := rangeOver(set.Runs, k, func(run dataset.Run) dataset.Table { return run.Inputs })
+	role := fmt.Sprintf("parameter%s, %.6g", inUnit(c), values.Low)
+	if values.High > values.Low {
+		role += fmt.Sprintf(" to %.6g", values.High)
+	}
+	if r.model == nil {
+		role += ", kept if it helps"
 	}
 	return role
 }

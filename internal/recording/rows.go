@@ -72,6 +72,16 @@ func columnRange(table dataset.Table, k int) (low, high float64) {
 	return low, high
 }
 
+// rangeOver is the range of column k in a table of each run.
+func rangeOver(runs []dataset.Run, k int, tableOf func(dataset.Run) dataset.Table) Range {
+	all := Range{math.Inf(1), math.Inf(-1)}
+	for _, run := range runs {
+		low, high := columnRange(tableOf(run), k)
+		all = Range{min(all.Low, low), max(all.High, high)}
+	}
+	return all
+}
+
 // sortedSteps are the steps from each of values to the next, least first.
 func sortedSteps(values []float64) []float64 {
 	var steps []float64

@@ -15,6 +15,8 @@ type table struct {
 
 	time            int // −1 where there is none
 	inputs, outputs []int
+	// absent marks those of a model's inputs that the table lacks, and may.
+	absent []bool
 	// guessed says that nobody named the outputs, so that any may yet be skipped.
 	guessed bool
 	// anyOrder allows times to repeat and go back, and complete refuses gaps.
@@ -59,13 +61,10 @@ func (r *reader) open(path string) (*table, error) {
 		}
 	}
 	t := &table{Sheet: s, index: indexNames(r.rename(names)), time: -1, run: dataset.Run{Name: path}}
-	if r.model == nil {
-		t.inputs, err = t.findTyped(r.Inputs)
-	} else if t.inputs, err = t.findExpected(r.model.Inputs, r.Inputs, "inputs"); err != nil {
-		err = MissingInputsError{err}
-	} else {
-		err = t.checkUnits(t.inputs, r.model.Inputs, "the model")
+	if r.model != nil {
+		return t, r.findModelInputs(t)
 	}
+	t.inputs, err = t.findTyped(r.Inputs)
 	return t, err
 }
 

@@ -46,7 +46,7 @@ func ReadTimedDrive(path string, o Options, model Expected, end End) (times []fl
 	if t.time >= 0 {
 		times, err = t.timesOn(end)
 	}
-	return times, t.run.Inputs, r.noteLines(), err
+	return times, t.withAbsentInputs(t.run.Inputs, t.rows()), r.noteLines(), err
 }
 
 // ownTimeReader leaves out the options that say how a recording with no time column is timed.

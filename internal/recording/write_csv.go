@@ -110,7 +110,7 @@ func (t *table) uses() []use {
 		uses[j] = use{role: outputRole, place: k}
 	}
 	for k, j := range t.inputs {
-		uses[j] = use{role: inputRole, place: k}
+		uses[j] = use{role: inputRole, place: t.inputPlace(k)}
 	}
 	return uses
 }

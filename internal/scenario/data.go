@@ -80,8 +80,7 @@ func (s *Scenario) readData() (dataset.Set, error) {
 	if err != nil {
 		return dataset.Set{}, err
 	}
-	s.Report = report
-	s.expected = &recording.Expected{TimeName: set.TimeName, TimeForm: set.TimeForm, Outputs: set.Outputs, Inputs: set.Inputs, Interval: set.Interval()}
+	s.Report, s.expected = report, new(recording.ExpectedOf(set))
 	return set, nil
 }
 
@@ -94,6 +93,7 @@ func (s *Scenario) readTest() (dataset.Set, error) {
 	}
 	options := *s.Data
 	options.From, options.To = 0, 0
-	set, _, err := recording.ReadFor(s.TestFiles, options, *s.expected)
+	set, report, err := recording.ReadFor(s.TestFiles, options, *s.expected)
+	s.TestReport = report
 	return set, err
 }

@@ -39,8 +39,8 @@ type Scenario struct {
 	// Data is nil where the data are simulated. Its files, and TestFiles, are ready to open.
 	Data      *recording.Options
 	TestFiles []string
-	// Report says how the recordings were read, once Split or Test has read them.
-	Report recording.Report
+	// Report and TestReport say how the recordings were read, once Split or Test has read them.
+	Report, TestReport recording.Report
 
 	document *document
 	expected *recording.Expected // the training recordings' columns, once read

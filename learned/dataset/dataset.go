@@ -37,6 +37,9 @@ type Column struct {
 	// Wraps says that the angle is recorded within [WrapLow, WrapLow+Period).
 	Wraps   bool    `json:"wraps,omitempty"`
 	WrapLow float64 `json:"wrap_low,omitempty"`
+	// Parameter marks an input that is constant in each run and differs between runs. Such inputs
+	// come last, and training keeps only those that help on held-out runs.
+	Parameter bool `json:"parameter,omitempty"`
 }
 
 // Run is one unbroken recording. Nothing steps from one run into the next.

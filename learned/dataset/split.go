@@ -29,6 +29,9 @@ const (
 // HoldOut sets about a seventh of the rows of s aside for validation: whole runs where there are many
 // or all are very short, and otherwise a piece of each run. It takes them from the middle, because the
 // two ends of a recording are often its largest and smallest motions, which training should see.
+//
+// Where s has parameters it takes whole runs at values between the others, since a twin is then
+// wanted for a new value.
 func HoldOut(s Set) Split {
 	var train, validation []Run
 	for i, share := range shares(s) {
@@ -51,6 +54,9 @@ func HoldOut(s Set) Split {
 
 // shares chooses how much of each run to hold out.
 func shares(s Set) []share {
+	if shares := sharesOfFamily(s); shares != nil {
+		return shares
+	}
 	longest := 0
 	for _, run := range s.Runs {
 		longest = max(longest, run.Len())

@@ -17,7 +17,8 @@ import (
 )
 
 // Fit learns a model from data.Train, and chooses its settings and checkpoints on
-// data.Validation.
+// data.Validation. Of any parameters it keeps those that help: [dataset.Split.Keeping], given the
+// model's inputs, is then the data as it used them.
 //
 // If ctx is cancelled, Fit returns the best model so far together with an error that wraps the
 // context's. The model is nil if training had not yet reached one.
@@ -66,13 +67,14 @@ func newTraining(ctx context.Context, data dataset.Split, model Model, options O
 }
 
 func (j *training) run() (*learned.Model, error) {
-	learn, err := recipeFor(j.model, j.Data.Train)
+	learn, err := recipeFor(j.model, j.Data.Train.Keeping(nil))
 	if err != nil {
 		return nil, err
 	}
 	if j.Trainer.Journal, err = j.openJournal(); err != nil {
 		return nil, err
 	}
+	j.chooseParameters()
 	o, err := learn(j)
 	var model *learned.Model
 	if err == nil {

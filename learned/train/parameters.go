@@ -1,0 +1,171 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/train/internal/pca"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
+)
+
+const (
+	// helpful is the share of the error without a parameter that the error with it must get below.
+	helpful = 0.85
+	// mostTriedAlone is how many parameters are tried one by one. Any more are tried only all together.
+	mostTriedAlone = 8
+)
+
+// chooseParameters leaves the job's data with the parameters that help on runs held out whole.
+func (j *training) chooseParameters() {
+	_, candidates := dataset.SplitInputs(j.Data.Train.Inputs)
+	if len(candidates) == 0 || j.Data.Train.HasFrames() {
+		return
+	}
+	var kept []dataset.Column
+	why := "no help on held-out runs"
+	switch _, err := recipeFor(j.model, j.Data.Train); {
+	case err != nil || j.model.Dynamics == NoDynamics || j.Data.Train.Interval() == 0:
+		why = "this model takes no inputs"
+	case !holdsWholeRuns(j.Data):
+		why = "too few runs to show an effect; name one with --inputs to keep it"
+	default:
+		j.Announce("trying the parameters")
+		kept = j.newScreen().choose(countsLast(j.Data.Whole()))
+	}
+	for _, c := range candidates {
+		if !slices.Contains(kept, c) {
+			j.Note(fmt.Sprintf("left out the constant %q: %s", c.Name, why))
+		}
+	}
+	j.Data = j.Data.Keeping(kept)
+}
+
+func holdsWholeRuns(data dataset.Split) bool {
+	return len(data.Validation.Runs) > 0 && len(data.Whole().Runs) == len(data.Train.Runs)+len(data.Validation.Runs)
+}
+
+// countsLast lists the parameters, with those that count up by ones at the end. Where a sweep
+// numbers its runs, the number tells as much as the quantity that was swept, but not of a new run.
+func countsLast(set dataset.Set) []dataset.Column {
+	drivers, parameters := dataset.SplitInputs(set.Inputs)
+	var others, counts []dataset.Column
+	for k, c := range parameters {
+		var values []float64
+		for _, run := range set.Runs {
+			if run.Len() > 0 {
+				values = append(values, run.Inputs.Row(0)[len(drivers)+k])
+			}
+		}
+		slices.Sort(values)
+		values = slices.Compact(values)
+		if values[len(values)-1]-values[0] == float64(len(values)-1) && !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) }) {
+			counts = append(counts, c)
+		} else {
+			others = append(others, c)
+		}
+	}
+	return append(others, counts...)
+}
+
+// screen scores sets of parameters by the closed-form rounds of a contest.
+type screen struct {
+	job  *recipe.Job
+	data dataset.Split
+	// coded says that the data are the principal components of a wide table.
+	coded  bool
+	trials map[string]trial
+}
+
+// trial is the winner's error, and whether that is only noise or rounding.
+type trial struct {
+	error     float64
+	explained bool
+}
+
+func (j *training) newScreen() *screen {
+	s := &screen{job: j.Sub("parameters").On(j.Data), data: j.Data, trials: map[string]trial{}}
+	if len(j.Data.Train.Outputs) > widestStates {
+		// Data that have no such code fail again in the training proper, which says why.
+		if coder, err := pca.Fit(s.job, 0); err == nil && coder.Codes != nil {
+			s.data, s.coded = *coder.Codes, true
+		}
+	}
+	return s
+}
+
+// choose adds the candidates that help, in their order, and then drops those that the rest make needless.
+func (s *screen) choose(candidates []dataset.Column) (kept []dataset.Column) {
+	add := func(more ...dataset.Column) {
+		if with := slices.Concat(kept, more); !s.try(kept).explained && s.helps(with, kept) {
+			kept = with
+		}
+	}
+	isKept := func(c dataset.Column) bool { return slices.Contains(kept, c) }
+	// A slight effect shows only once a strong one is accounted for, and some only together.
+	for before := -1; len(kept) > before; {
+		before = len(kept)
+		for _, c := range candidates[:min(len(candidates), mostTriedAlone)] {
+			if !isKept(c) {
+				add(c)
+			}
+		}
+	}
+	add(slices.DeleteFunc(slices.Clone(candidates), isKept)...)
+
+	// Where runs differ for a reason that is not logged, any number may suit the held-out ones by
+	// luck. So unless all is explained, a parameter must help on other runs too.
+	second := &screen{s.job, dataset.HoldOut(s.data.Train), s.coded, map[string]trial{}}
+	for _, c := range slices.Backward(candidates) {
+		without := slices.DeleteFunc(slices.Clone(kept), func(other dataset.Column) bool { return other == c })
+		if isKept(c) && (!s.helps(kept, without) || !s.try(kept).explained && holdsWholeRuns(second.data) && !second.helps(kept, without)) {
+			kept = without
+		}
+	}
+	return kept
+}
+
+func (s *screen) helps(with, without []dataset.Column) bool {
+	return s.try(with).error < helpful*s.try(without).error
+}
+
+// try plays the rounds with these parameters, once.
+func (s *screen) try(parameters []dataset.Column) trial {
+	var names []string
+	for _, c := range parameters {
+		names = append(names, fmt.Sprintf("%q", c.Name))
+	}
+	slices.Sort(names)
+	key := strings.Join(names, "")
+	if _, done := s.trials[key]; !done {
+		s.trials[key] = s.play(dataset.Split{Train: s.data.Train.Keeping(parameters), Validation: s.data.Validation.Keeping(parameters)})
+	}
+	return s.trials[key]
+}
+
+func (s *screen) play(data dataset.Split) trial {
+	// Trials are not counted beforehand, so each has only a token share of the progress.
+	const share = 0.02
+	failed, rows := trial{error: math.Inf(1)}, narrowRows
+	if s.coded {
+		rows = fieldRows
+	}
+	table, err := recipe.NewTable(data, s.coded, rows)
+	if cmp.Or(err, s.job.Context.Err()) != nil {
+		return failed
+	}
+	c := &contest{job: s.job.Sub("trial").On(data).Share(share), table: table, ranking: recipe.Ranking{Margin: clearlyBetter}}
+	for r := range descentRound {
+		if c.play(r) != nil {
+			return failed
+		}
+	}
+	winner := c.ranking.Winner()
+	if winner == nil {
+		return failed
+	}
+	return trial{winner.Error(), c.settled(winner, closedFormRound) != ""}
+}
