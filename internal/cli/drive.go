@@ -16,6 +16,41 @@ type drive struct {
 	path   string
 	times  []float64
 	inputs dataset.Table
+	// borrowed names the parameters that it has from the recording.
+	borrowed []string
+}
+
+// withLooseParameters is for a recording and its drive, either of which may give a parameter.
+func withLooseParameters(model *learned.Model) recording.Expected {
+	expected := expectedBy(model)
+	_, parameters := dataset.SplitInputs(expected.Inputs)
+	expected.Optional = len(parameters)
+	return expected
+}
+
+// takeParameters gives the drive those that it lacks, from the end of past.
+func (d *drive) takeParameters(info learned.Info, past dataset.Run) error {
+	last := past.Inputs.Row(past.Len() - 1)
+	for k, column := range info.Inputs {
+		if !column.Parameter || d.inputs.Len() > 0 && !math.IsNaN(d.inputs.Row(0)[k]) {
+			continue
+		}
+		if math.IsNaN(last[k]) {
+			return fmt.Errorf("%s has no column %q, which is a parameter of the model: add it there, or to a --drive file", past.Name, column.Name)
+		}
+		d.borrowed = append(d.borrowed, column.Name)
+	}
+	fillGaps(d.inputs, last)
+	return nil
+}
+
+// fillGaps puts a row's values in a table's gaps. An empty row fills none.
+func fillGaps(table dataset.Table, row []float64) {
+	for i, v := range table.Values {
+		if math.IsNaN(v) && len(row) > 0 {
+			table.Values[i] = row[i%table.Columns]
+		}
+	}
 }
 
 func (cmd *predictCmd) readDrive(c *console, model *learned.Model, end recording.End) (d drive, err error) {
@@ -24,9 +59,9 @@ func (cmd *predictCmd) readDrive(c *console, model *learned.Model, end recording
 		options.From, options.To = 0, 0
 		var notes []string
 		if cmd.At == "" {
-			d.times, d.inputs, notes, err = recording.ReadDrive(d.path, options, expectedBy(model), end.Layout)
+			d.times, d.inputs, notes, err = recording.ReadDrive(d.path, options, withLooseParameters(model), end.Layout)
 		} else {
-			d.times, d.inputs, notes, err = recording.ReadTimedDrive(d.path, options, expectedBy(model), end)
+			d.times, d.inputs, notes, err = recording.ReadTimedDrive(d.path, options, withLooseParameters(model), end)
 		}
 		c.sayLines(notes)
 	}
@@ -104,7 +139,7 @@ func (cmd *predictCmd) checkInputs(info learned.Info, past dataset.Run, d drive,
 		return nil
 	}
 	for stop := range s.stops {
-		if column, stray := score.FarInput(info, stop.input); column >= 0 {
+		if column, stray := score.FarInput(info, stop.input); column >= 0 && !slices.Contains(d.borrowed, stray.Column) {
 			row := 0
 			for d.inputs.Row(row)[column] != stray.Value {
 				row++

@@ -95,7 +95,7 @@ func ownHeldOut(c *console, model *learned.Model) (heldOut, error) {
 		return heldOut{}, errors.New("it carries no scenario")
 	}
 	test, err := heldOutOf(c, s, s.Split)
-	if err == nil && !sameColumns(model.Info(), test.set) {
+	if test = test.keeping(model.Info().Inputs); err == nil && !sameColumns(model.Info(), test.set) {
 		err = errors.New("its recordings have other columns now")
 	}
 	return test.withLeadIn(model), err

@@ -60,9 +60,20 @@ func (h heldOut) withLeadIn(model *learned.Model) heldOut {
 	return h
 }
 
+// keeping is the data as a model with these inputs was trained, without the parameters that it left out.
+func (h heldOut) keeping(inputs []dataset.Column) heldOut {
+	whole := h.cutFrom.Keeping(inputs)
+	if len(whole.Inputs) == len(h.cutFrom.Inputs) {
+		h.set = h.set.Keeping(inputs)
+		return h
+	}
+	h.set, h.cutFrom = dataset.HoldOut(whole).Validation, whole
+	return h.bounded()
+}
+
 func (h heldOut) bounded() heldOut {
 	if part := score.Affordable(h.set); part.Len() < h.set.Len() {
-		h.set, h.what = part, "part of the "+h.what
+		h.set, h.what = part, "part of the "+strings.TrimPrefix(h.what, "part of the ")
 	}
 	return h
 }

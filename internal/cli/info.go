@@ -178,6 +178,8 @@ func listColumns(columns []dataset.Column) string {
 		switch {
 		case column.RateOf != "":
 			names[i] += fmt.Sprintf(" (rate of %s)", printable(column.RateOf))
+		case column.Parameter:
+			names[i] += " (parameter)"
 		case column.Period > 0:
 			names[i] += fmt.Sprintf(" (angle, %.6g a turn)", column.Period)
 		}

@@ -21,7 +21,7 @@ type predictCmd struct {
 	Steps       int    `required:"" xor:"when" placeholder:"N" help:"How many new rows or frames to write."`
 	At          string `required:"" xor:"when" placeholder:"TIMES.csv" help:"Forecast at the times in this table's time column, in place of --steps."`
 	Output      string `short:"o" required:"" placeholder:"OUT" help:"A CSV file; or for frames a folder, a .gif or an .mp4."`
-	Drive       string `placeholder:"FILE.csv" help:"The inputs at the new rows, one row for each."`
+	Drive       string `placeholder:"FILE.csv" help:"The inputs at the new rows, one row for each; and any parameters that are to change."`
 	Extrapolate bool   `help:"Allow inputs far outside those of training, and frames that the model cannot reconstruct."`
 	dataFlags
 }
@@ -62,12 +62,15 @@ func (cmd *predictCmd) Run(c *console) error {
 	return err
 }
 
-// plan reads when to forecast, and under what inputs. A past with no inputs is given the drive's first.
+// plan reads when to forecast, and under what inputs. Where past lacks an input, it is given the drive's first.
 func (cmd *predictCmd) plan(c *console, model *learned.Model, layout recording.Layout, past *dataset.Run) (s schedule, err error) {
 	info, origin := model.Info(), past.Times[past.Len()-1]
 	end := recording.End{Layout: layout, Time: origin}
 	d, err := cmd.readDrive(c, model, end)
 	if err != nil {
+		return s, err
+	}
+	if err := d.takeParameters(info, *past); err != nil {
 		return s, err
 	}
 	switch {
@@ -85,12 +88,13 @@ func (cmd *predictCmd) plan(c *console, model *learned.Model, layout recording.L
 	if err != nil {
 		return s, err
 	}
-	if past.Inputs.Columns < len(info.Inputs) {
-		for stop := range s.stops {
-			if stop.input != nil {
-				past.Inputs = dataset.Table{Columns: len(stop.input), Values: slices.Repeat(stop.input, past.Len())}
-				break
-			}
+	if n := len(info.Inputs); past.Inputs.Columns < n {
+		past.Inputs = dataset.Table{Columns: n, Values: slices.Repeat([]float64{math.NaN()}, n*past.Len())}
+	}
+	for stop := range s.stops {
+		if stop.input != nil || cmd.Drive == "" {
+			fillGaps(past.Inputs, stop.input)
+			break
 		}
 	}
 	if !cmd.Extrapolate {
@@ -114,14 +118,14 @@ func (cmd *predictCmd) start(f *forecast, model *learned.Model, past dataset.Run
 }
 
 func (cmd *predictCmd) check(info learned.Info) error {
-	switch {
+	switch drivers, _ := dataset.SplitInputs(info.Inputs); {
 	case cmd.Steps < 1 && cmd.At == "":
 		return fmt.Errorf("--steps is %d: give at least 1", cmd.Steps)
 	case !info.HasDynamics():
 		return fmt.Errorf("%s has no dynamics, so it can encode and decode but not predict", cmd.Model)
-	case len(info.Inputs) > 0 && cmd.Drive == "":
+	case len(drivers) > 0 && cmd.Drive == "":
 		return fmt.Errorf("%s is driven by %s: give the future values with --drive FILE.csv",
-			cmd.Model, strings.Join(columnNames(info.Inputs), ", "))
+			cmd.Model, strings.Join(columnNames(drivers), ", "))
 	case len(info.Inputs) == 0 && cmd.Drive != "":
 		return fmt.Errorf("%s has no inputs, so --drive does not apply", cmd.Model)
 	}
@@ -131,11 +135,14 @@ func (cmd *predictCmd) check(info learned.Info) error {
 // readPast reads the run to carry on from. Its last rows are enough, even with no inputs, unless
 // the model has quantities that only the inputs reveal, or feed-through.
 func (cmd *predictCmd) readPast(c *console, model *learned.Model) (dataset.Run, recording.Layout, error) {
-	info, expected := model.Info(), expectedBy(model)
+	info, expected := model.Info(), withLooseParameters(model)
 	runs, layout, err := readOneAs(c, expected, model, cmd.Recording, cmd.dataFlags)
 	missing, undriven := errors.AsType[recording.MissingInputsError](err)
 	if undriven && cmd.Data.Inputs == nil && !info.FeedThrough && (info.HasFrames() || !score.HasHiddenState(info)) {
-		expected.Inputs = nil
+		if expected.Optional == 0 {
+			expected.Inputs = nil
+		}
+		expected.Optional = len(expected.Inputs)
 		runs, layout, err = readOneAs(c, expected, model, cmd.Recording, cmd.dataFlags)
 	}
 	if err != nil {

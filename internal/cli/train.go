@@ -88,6 +88,7 @@ func (cmd *trainCmd) train(c *console, prepare func(*scenario.Scenario)) error {
 	if err != nil {
 		return err
 	}
+	c.sayLines(s.TestReport.Lines)
 	model, err := train.Fit(c.ctx, data, s.Model, s.Train)
 	done := progress.close()
 	interrupted := err != nil && c.ctx.Err() != nil
@@ -104,6 +105,7 @@ func (cmd *trainCmd) train(c *console, prepare func(*scenario.Scenario)) error {
 	if err != nil {
 		return t.rescue(path, err)
 	}
+	data, test = data.Keeping(model.Info().Inputs), test.keeping(model.Info().Inputs)
 	c.say("scoring on %s", test.what)
 	if err := t.assess(context.WithoutCancel(c.ctx), data, test); err != nil {
 		return t.rescue(path, err)

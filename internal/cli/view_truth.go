@@ -23,6 +23,9 @@ type truth struct {
 
 // scene shows models beside t, judged as eval judges them.
 func (t truth) scene(sources []string, models []viewer.Model) viewer.Scene {
+	if _, parameters := dataset.SplitInputs(t.sample.Inputs); len(parameters) > 0 && len(models) > 0 {
+		t = recordedTruth(t.sample.Keeping(models[0].Info().Inputs))
+	}
 	scene := viewer.Scene{Title: shortName(sources[0]), Sources: sources, Models: models, Truth: t.source, Units: t.units}
 	// The viewer refuses a model of other columns, and says why.
 	if len(models) == 0 || t.source == nil || len(models[0].Info().Outputs) != len(t.sample.Outputs) {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/doppel/doppel/internal/recording/sheet"
@@ -31,7 +32,7 @@ func isMoment(v float64) bool {
 		return true
 	}
 	// A round number of that size is more likely a modulus or a frequency.
-	return len(digits)%3 == 1 && digits[0] == '1' && digits[5:] != fmt.Sprintf("%0*d", len(digits)-5, 0)
+	return len(digits)%3 == 1 && digits[0] == '1' && strings.Trim(digits[5:], "0") != ""
 }
 
 // takeParameters makes inputs, after the others, of the columns that are constant in each run of
@@ -119,24 +120,28 @@ func (t *table) addInput(j int, values []float64) {
 // findModelInputs finds a model's inputs. Names that the user typed need not cover its parameters.
 func (r *reader) findModelInputs(t *table) (err error) {
 	expected := r.model.Inputs
-	drivers, parameters := dataset.SplitInputs(expected)
-	if len(parameters) > 0 && len(t.withFields(r.Inputs)) > len(drivers) {
-		drivers, parameters = expected, nil
+	var present []dataset.Column
+	if len(r.Inputs) > 0 {
+		if present, _ = dataset.SplitInputs(expected); len(t.withFields(r.Inputs)) > len(present) {
+			present = expected
+		}
+		if t.inputs, err = t.findExpected(present, r.Inputs, "inputs"); err != nil {
+			return MissingInputsError{err}
+		}
 	}
-	if t.inputs, err = t.findExpected(drivers, r.Inputs, "inputs"); err != nil {
-		return MissingInputsError{err}
-	}
-	present := slices.Clone(drivers)
 	t.absent = make([]bool, len(expected))
-	for k, c := range parameters {
-		if t.absent[len(drivers)+k] = r.model.LooseParameters && t.index.matches(c.Name, false) == nil; t.absent[len(drivers)+k] {
-			continue
-		}
-		j, err := t.index.find(t.Path, c.Name, false)
-		if err != nil {
+	for k := len(present); k < len(expected); k++ {
+		c := expected[k]
+		switch j, err := t.index.find(t.Path, c.Name, false); {
+		case err == nil:
+			t.inputs, present = append(t.inputs, j), append(present, c)
+		case k >= len(expected)-r.model.Optional && t.index.matches(c.Name, false) == nil:
+			t.absent[k] = true
+		case c.Parameter:
 			return fmt.Errorf("%w; it is a parameter, so add it, or train with --parameters none", err)
+		default:
+			return MissingInputsError{err}
 		}
-		t.inputs, present = append(t.inputs, j), append(present, c)
 	}
 	return t.checkUnits(t.inputs, present, "the model")
 }

@@ -21,8 +21,8 @@ type Expected struct {
 	// OutputRanges and InputRanges are the columns' ranges in training, if known. They tell a sensor's
 	// codes from its values in a recording that is too short to.
 	OutputRanges, InputRanges []Range
-	// LooseParameters lets a single table lack parameters, whose values are then NaN.
-	LooseParameters bool
+	// Optional is how many of the last inputs a lone table may lack. Their values are then NaN.
+	Optional int
 	// Interval spaces rows and frames that have no times. 0 is a model with no dynamics, for which none are needed.
 	Interval float64
 	// Decimal and TimeUnit are the options that training was given. They hold for a file that

@@ -125,7 +125,8 @@ func (j *judge) diagnose(v *Verdict, f findings, noise bool, rows int) (Cause, s
 // inputAdvice gives the flag that makes inputs of these outputs too.
 func (j *judge) inputAdvice(likely []string) string {
 	var names []string
-	for _, column := range j.info.Inputs {
+	drivers, _ := dataset.SplitInputs(j.info.Inputs)
+	for _, column := range drivers {
 		names = append(names, column.Name)
 	}
 	names = append(names, likely...)
@@ -149,7 +150,7 @@ func shellWord(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-// inputExtents has each input's over set.
+// inputExtents has each input's over set, without the parameters, which drive nothing.
 func inputExtents(set dataset.Set) []extent {
 	all := noExtents(len(set.Inputs))
 	for _, run := range set.Runs {
@@ -157,5 +158,6 @@ func inputExtents(set dataset.Set) []extent {
 			all[i%len(all)].include(v)
 		}
 	}
-	return all
+	drivers, _ := dataset.SplitInputs(set.Inputs)
+	return all[:len(drivers)]
 }

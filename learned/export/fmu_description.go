@@ -63,7 +63,9 @@ type unknown struct {
 func (u *unit) dependencies() string {
 	var places []string
 	for i := u.FirstInput; i < u.Distance && u.FeedThrough; i++ {
-		places = append(places, strconv.Itoa(i+1))
+		if !u.Variables[i].tunable {
+			places = append(places, strconv.Itoa(i+1))
+		}
 	}
 	return strings.Join(places, " ")
 }
@@ -92,6 +94,9 @@ func (u *unit) description() (file, error) {
 			d.InitialUnknowns = append(d.InitialUnknowns, unknown{Index: i + 1})
 		case "parameter":
 			scalar.Variability, scalar.Real.Start = "fixed", &v.Start
+			if v.tunable {
+				scalar.Variability = "tunable"
+			}
 		case "input":
 			scalar.Real.Start = &v.Start
 		}

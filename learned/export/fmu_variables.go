@@ -25,6 +25,8 @@ type variable struct {
 	name, description, causality string
 	// Start is the value of a parameter or an input until it is set.
 	Start float64
+	// tunable says that a parameter may also be set between steps.
+	tunable bool
 	// named says that the name is the recording's own.
 	named bool
 }
@@ -48,7 +50,11 @@ func newVariables(model *learned.Model, m *format.Model) (variables, error) {
 	}
 	v.FirstInput = len(v.Variables)
 	for _, c := range m.Inputs {
-		v.add(variable{name: c.Name, causality: "input", Start: resting(c), named: true})
+		if c.Parameter {
+			v.add(variable{name: c.Name, causality: "parameter", tunable: true, Start: (c.Low + c.High) / 2, named: true})
+		} else {
+			v.add(variable{name: c.Name, causality: "input", Start: resting(c), named: true})
+		}
 	}
 	v.Distance = len(v.Variables)
 	v.add(variable{name: "distance_from_training", description: "Above 1, the state or an input is outside what the model was trained on", causality: "local"})

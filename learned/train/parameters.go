@@ -147,8 +147,8 @@ func (s *screen) try(parameters []dataset.Column) trial {
 }
 
 func (s *screen) play(data dataset.Split) trial {
-	// Trials are not counted beforehand, so each has only a token share of the progress.
-	const share = 0.02
+	// Trials are not counted beforehand, and each makes about a fifth of its share of the progress.
+	const share = 0.25
 	failed, rows := trial{error: math.Inf(1)}, narrowRows
 	if s.coded {
 		rows = fieldRows

@@ -135,7 +135,11 @@ func (s *Screen) paintInput(r canvas.Rect, j int) {
 	if amplitudes := run.Amplitudes(); j < len(amplitudes) {
 		y = linear(-amplitudes[j], amplitudes[j])
 	}
-	p := s.paintStrip(r, y.rounded(), run.InputColumns[j], ", an input")
+	role := ", an input"
+	if run.InputColumns[j].Parameter {
+		role = ", a parameter"
+	}
+	p := s.paintStrip(r, y.rounded(), run.InputColumns[j], role)
 	s.paintSeries(p, 0, run.Known()-1, ink, lineWidth, input)
 }
 
