@@ -83,6 +83,7 @@ func valuesFit(data []byte, encoding format.Encoding, values int32) bool {
 		return true
 	}
 	switch encoding {
+	//lint:ignore SA1019 Files in the old encoding are still about.
 	case format.RLEDictionary, format.PlainDictionary:
 		return runsFit(data[1:], int(data[0]), values)
 	case format.RLE:
