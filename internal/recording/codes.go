@@ -48,6 +48,8 @@ type signal struct {
 	input  bool
 	// trained is the range that a model saw. It is nil if that is not known.
 	trained *Range
+	// own is the range of its values.
+	own Range
 }
 
 func (s signal) at(i int) float64 { return s.values.Values[i*s.values.Columns+s.k] }
@@ -61,7 +63,7 @@ func (r *reader) signals(t *table) []signal {
 	add := func(values dataset.Table, columns []int, input bool, trained []Range) {
 		for k, j := range columns {
 			s := signal{values: values, k: k, name: t.Columns[j].Name, input: input}
-			if input {
+			if s.own.Low, s.own.High = columnRange(values, k); input {
 				k = t.inputPlace(k)
 			}
 			if k < len(trained) && !math.IsInf(trained[k].High, 0) {
@@ -93,6 +95,9 @@ func (r *reader) dropCodes(t *table) {
 			}
 			for _, i := range codes[c] {
 				s.values.Row(i)[s.k] = math.NaN()
+			}
+			if len(codes[c]) > 0 {
+				signals[c].own.Low, signals[c].own.High = columnRange(s.values, s.k)
 			}
 		}
 	}
@@ -128,19 +133,17 @@ func (s signal) rowsWhere(match func(v float64) bool) []int {
 
 // farCodes lists the rows that hold a code and are well beyond the other values, and those of training.
 func (s signal) farCodes(isCode func(v float64) bool) []int {
-	low, high, found := math.Inf(1), math.Inf(-1), false
+	if !isCode(s.own.Low) && !isCode(s.own.High) {
+		return nil
+	}
+	low, high := math.Inf(1), math.Inf(-1)
 	if s.trained != nil {
 		low, high = s.trained.Low, s.trained.High
 	}
 	for i := range s.values.Len() {
-		if v := s.at(i); isCode(v) {
-			found = true
-		} else if !math.IsNaN(v) {
+		if v := s.at(i); !isCode(v) && !math.IsNaN(v) {
 			low, high = min(low, v), max(high, v)
 		}
-	}
-	if !found {
-		return nil
 	}
 	return s.rowsWhere(func(v float64) bool {
 		// Without a range to go by, 255 beside 0 is a switch.
@@ -194,6 +197,9 @@ func (s signal) farValues() []int {
 	for width := 0.0; high-low > width; {
 		width = high - low
 		least, most := low-farFactor*width, high+farFactor*width
+		if least <= s.own.Low && s.own.High <= most {
+			return nil
+		}
 		for i := range s.values.Len() {
 			if v := s.at(i); least <= v && v <= most {
 				low, high = min(low, v), max(high, v)

@@ -14,6 +14,9 @@ import (
 func (r *reader) holdInputs(t *table) (int, error) {
 	r.dropCodes(t)
 	inputs, first := t.run.Inputs, 0
+	if !slices.ContainsFunc(inputs.Values, math.IsNaN) {
+		return 0, nil
+	}
 	for k, j := range t.inputs {
 		if low, high := columnRange(inputs, k); low > high {
 			return 0, fmt.Errorf("%s: the input %q has no values", t.Path, t.Columns[j].Name)

@@ -22,17 +22,23 @@ func namesATag(name string) bool {
 	return slices.ContainsFunc([]*regexp.Regexp{tagName, labelName, indexName, timeName, dayName, calendarName}, func(r *regexp.Regexp) bool { return r.MatchString(quantity) })
 }
 
-// isMoment reports whether v reads as a date of these decades: as in 20240131…, or in Unix time.
-func isMoment(v float64) bool {
-	digits := fmt.Sprintf("%.0f", v)
-	if len(digits) < len("yyyymmdd") {
-		return false
+// areMoments reports whether values read as dates of these decades: as in 20240131…, or in Unix time.
+func areMoments(values []float64) bool {
+	// Round numbers of that size are more likely moduli or frequencies.
+	round := true
+	for _, v := range values {
+		digits := fmt.Sprintf("%.0f", v)
+		if len(digits) < len("yyyymmdd") {
+			return false
+		}
+		day, err := time.Parse("20060102", digits[:8])
+		isDay, isUnix := err == nil && day.Year() >= 1990 && day.Year() < 2100, len(digits)%3 == 1 && digits[0] == '1'
+		if !isDay && !isUnix {
+			return false
+		}
+		round = round && strings.Trim(digits[5:], "0") == ""
 	}
-	if day, err := time.Parse("20060102", digits[:8]); err == nil && day.Year() >= 1990 && day.Year() < 2100 {
-		return true
-	}
-	// A round number of that size is more likely a modulus or a frequency.
-	return len(digits)%3 == 1 && digits[0] == '1' && strings.Trim(digits[5:], "0") != ""
+	return !round
 }
 
 // takeParameters makes inputs, after the others, of the columns that are constant in each run of
@@ -59,7 +65,7 @@ func (r *reader) takeParameters(tables []*table, outputs []int) ([]dataset.Colum
 			}
 			continue
 		}
-		if asked || slices.ContainsFunc(all, func(v float64) bool { return !isMoment(v) }) {
+		if asked || !areMoments(all) {
 			for i, t := range tables {
 				t.addInput(columns[i], values[i])
 			}

@@ -65,8 +65,13 @@ func pick(t dataset.Table, columns []int) dataset.Table {
 func columnRange(table dataset.Table, k int) (low, high float64) {
 	low, high = math.Inf(1), math.Inf(-1)
 	for i := k; i < len(table.Values); i += table.Columns {
-		if v := table.Values[i]; !math.IsNaN(v) {
-			low, high = min(low, v), max(high, v)
+		// A NaN passes both tests by.
+		v := table.Values[i]
+		if v < low {
+			low = v
+		}
+		if v > high {
+			high = v
 		}
 	}
 	return low, high

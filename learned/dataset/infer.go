@@ -20,13 +20,13 @@ func InferAngles(s Set) Set {
 			continue
 		}
 		low, high := s.extent(j)
-		period := namedPeriod(column, low, high)
+		period, leap := namedPeriod(column, low, high), s.longestStep(j)
 		for _, turn := range []float64{1, 2 * math.Pi, 360} {
-			if _, fits := wrapLow(low, high, turn); period == 0 && fits && s.wraps(j, turn) && (turn > 1 || s.jumps(j, turn).travel > turn/2) {
+			if _, fits := wrapLow(low, high, turn); period == 0 && fits && leap >= turn/2 && s.wraps(j, turn) && (turn > 1 || s.jumps(j, turn).travel > turn/2) {
 				period = turn
 			}
 		}
-		if period == 0 {
+		if period == 0 && leap > (high-low)/2 {
 			period = s.wrapCount(j, low, high)
 		}
 		if period != 0 {
@@ -77,6 +77,22 @@ func (s Set) extent(j int) (low, high float64) {
 		}
 	}
 	return low, high
+}
+
+// longestStep is the greatest change of output j from one value to the next within a run.
+func (s Set) longestStep(j int) (longest float64) {
+	for _, run := range s.Runs {
+		last := math.NaN()
+		for i := j; i < len(run.Outputs.Values); i += run.Outputs.Columns {
+			if v := run.Outputs.Values[i]; !math.IsNaN(v) {
+				if step := math.Abs(v - last); step > longest {
+					longest = step
+				}
+				last = v
+			}
+		}
+	}
+	return longest
 }
 
 // jumpStats compares a column's steps of over half a turn with its other steps. A bend is the

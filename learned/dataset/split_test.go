@@ -68,3 +68,45 @@ func TestWholeKeepsNeighbouringRunsApart(t *testing.T) {
 		}
 	}
 }
+
+// familyOf has a run of 100 rows for each list of parameters.
+func familyOf(values ...[]float64) Set {
+	set := runsOf(slices.Repeat([]int{100}, len(values))...)
+	for k := range values[0] {
+		set.Inputs = append(set.Inputs, Column{Name: string(rune('a' + k)), Parameter: true})
+	}
+	for i, v := range values {
+		set.Runs[i].Inputs = Table{len(v), slices.Repeat(v, 100)}
+	}
+	return set
+}
+
+func TestAFamilyHoldsOutWholeRunsBetweenTheOthers(t *testing.T) {
+	type rows = [][]float64
+	for name, c := range map[string]struct{ values, held rows }{
+		"in no order":     {rows{{3}, {9}, {1}}, rows{{3}}},
+		"with repeats":    {rows{{1}, {2}, {3}, {1}, {2}, {3}}, rows{{2}, {2}}},
+		"a grid":          {rows{{2, 2}, {1, 1}, {1, 2}, {1, 3}, {2, 1}, {2, 3}, {3, 1}, {3, 2}, {3, 3}}, rows{{2, 2}}},
+		"two values only": {rows{{1}, {2}, {2}}, rows{{2}}},
+	} {
+		var held rows
+		for _, run := range HoldOut(familyOf(c.values...)).Validation.Runs {
+			if held = append(held, run.Inputs.Row(0)); run.Len() != 100 {
+				t.Errorf("%s: held out a piece of %d rows", name, run.Len())
+			}
+		}
+		if !slices.EqualFunc(held, c.held, slices.Equal) {
+			t.Errorf("%s: held out %v, want %v", name, held, c.held)
+		}
+	}
+}
+
+func TestASplitWithoutItsParametersIsAsIfItNeverHadThem(t *testing.T) {
+	split := HoldOut(familyOf([]float64{1, 7}, []float64{2, 5}, []float64{3, 6}))
+	if one := split.Keeping([]Column{{Name: "b"}}).Validation; len(one.Runs) != 1 || !slices.Equal(one.Runs[0].Inputs.Row(99), []float64{6}) {
+		t.Errorf("with b alone, held out %v", one)
+	}
+	if none := split.Keeping(nil); len(none.Train.Inputs) != 0 || len(none.Validation.Runs) != 3 || none.Validation.Len() != 3*14 {
+		t.Errorf("with none, held out %d rows in %d runs", none.Validation.Len(), len(none.Validation.Runs))
+	}
+}

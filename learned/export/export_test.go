@@ -224,6 +224,20 @@ func TestFMUOutputsDependOnInputsOnlyWithFeedThrough(t *testing.T) {
 	}
 }
 
+func TestAParameterIsTunableAndStartsWithinItsRange(t *testing.T) {
+	m := testmodel.Oscillator{Driven: true, FeedThrough: true}.Model()
+	m.Inputs[0].Parameter, m.Inputs[0].Low, m.Inputs[0].High = true, 1, 4
+	u, err := newUnit(open(t, m), "twin")
+	must(t, err)
+	description, err := u.description()
+	must(t, err)
+	for _, want := range []string{`name="u" valueReference="4" causality="parameter" variability="tunable"`, `start="2.5"`, `<Unknown index="1" dependencies="">`} {
+		if !bytes.Contains(description.data, []byte(want)) {
+			t.Errorf("there is no %s in %s", want, description.data)
+		}
+	}
+}
+
 func TestLatentStartsAreAmongTheTrainingStates(t *testing.T) {
 	m := testmodel.Oscillator{Sight: testmodel.Positions}.Model()
 	var b assemble.Builder
