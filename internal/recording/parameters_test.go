@@ -76,5 +76,5 @@ func TestAModelsParametersNeedNotBeNamedAndMayBeOptional(t *testing.T) {
 	if err != nil || !near(set.Runs[0].Inputs.Row(2), []float64{3, math.NaN(), 7}) {
 		t.Fatalf("got %v (%v)", set, err)
 	}
-	wantReport(t, report, "mass  parameter, 7")
+	wantReport(t, report, "mass   parameter, 7")
 }
