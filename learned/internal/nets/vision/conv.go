@@ -28,9 +28,31 @@ func (c Conv) Weights() []*nets.Weight { return []*nets.Weight{c.Filters, c.Bias
 
 // Apply maps x [B, height, width, inputs] to [B, height/stride, width/stride, outputs].
 func (c Conv) Apply(s *nets.Scope, x *graph.Node) *graph.Node {
-	pad := (c.Filters.Shape[0] - c.Stride) / 2
-	y := graph.Convolve(x, s.Node(c.Filters)).Strides(c.Stride).PaddingPerDim([][2]int{{pad, pad}, {pad, pad}}).Done()
-	return graph.Add(y, graph.Reshape(s.Node(c.Bias), 1, 1, 1, -1))
+	side, filters := c.Filters.Shape[0], s.Node(c.Filters)
+	pad := (side - c.Stride) / 2
+	convolve := func(x *graph.Node) *graph.Node {
+		return graph.Convolve(x, filters).Strides(c.Stride).PaddingPerDim([][2]int{{pad, pad}, {pad, pad}}).Done()
+	}
+	bias := graph.Reshape(s.Node(c.Bias), 1, 1, 1, -1)
+	if side%2 == 1 {
+		return graph.Add(convolve(x), bias)
+	}
+
+	// With filters of an even side, GoMLX's gradient by x is one pixel off. So it is replaced by the
+	// transposed convolution of the result's gradient, which the backward pass reaches first.
+	var byResult *graph.Node
+	y := convolve(graph.IdentityWithCustomGradient(x, func(x, _ *graph.Node) *graph.Node {
+		var pads [][2]int
+		for axis := 1; axis <= 2; axis++ {
+			pads = append(pads, [2]int{side - 1 - pad, x.Shape().Dim(axis) + pad - 1 - (byResult.Shape().Dim(axis)-1)*c.Stride})
+		}
+		mirrored := graph.Transpose(graph.Reverse(filters, 0, 1), 2, 3)
+		return graph.Convolve(byResult, mirrored).InputDilationPerAxis(c.Stride, c.Stride).PaddingPerDim(pads).Done()
+	}))
+	return graph.Add(graph.IdentityWithCustomGradient(y, func(_, gradient *graph.Node) *graph.Node {
+		byResult = gradient
+		return gradient
+	}), bias)
 }
 
 // Pool averages x [B, height, width, channels] over squares of the given side.
