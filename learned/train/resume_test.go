@@ -18,7 +18,7 @@ import (
 
 // clipped is a spring seen by a sensor that saturates. No closed form is exact for it, so every round is played.
 func clipped() dataset.Split {
-	set := recipetest.Spring(450)
+	set := recipetest.Bursts()
 	for _, run := range set.Runs {
 		for i, v := range run.Outputs.Values {
 			run.Outputs.Values[i] = math.Tanh(v)
@@ -39,36 +39,31 @@ func TestAWholeContestGivesTheSameBytesHoweverItIsRun(t *testing.T) {
 	if err != nil || slices.ContainsFunc(contest.Contestants, func(c train.Contestant) bool { return c.Error == nil }) {
 		t.Fatalf("not every recipe competed: %+v (%v)", contest, err)
 	}
-	runtime.GOMAXPROCS(2)
 
-	for name, c := range map[string]struct {
-		stopAt    float64
-		journaled bool
-	}{"in a closed form": {0.05, false}, "in gradient descent": {0.5, true}} {
-		t.Run("stopped "+name, func(t *testing.T) {
-			ctx, stop := context.WithCancel(t.Context())
-			defer stop()
-			options := options
-			options.Journal = filepath.Join(t.TempDir(), "journal")
-			options.Progress = func(p train.Progress) {
-				if p.Done >= c.stopAt {
-					stop()
-				}
+	// The first stop comes before any task has kept its place, and the second in gradient descent.
+	runtime.GOMAXPROCS(2)
+	options.Journal = filepath.Join(t.TempDir(), "journal")
+	for i, stopAt := range []float64{0.05, 0.5} {
+		ctx, stop := context.WithCancel(t.Context())
+		options.Resume, options.Progress = i > 0, func(p train.Progress) {
+			if p.Done >= stopAt {
+				stop()
 			}
-			if _, err := train.Fit(ctx, data, train.Model{}, options); !errors.Is(err, context.Canceled) {
-				t.Fatalf("got the error %v, want a cancellation", err)
-			}
-			if _, err := os.Stat(options.Journal); (err == nil) != c.journaled {
-				t.Fatalf("want a journal: %v; looking for it gives %v", c.journaled, err)
-			}
-			options.Resume, options.Progress = true, nil
-			resumed, err := train.Fit(t.Context(), data, train.Model{}, options)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if !bytes.Equal(recipetest.FileOf(t, resumed), recipetest.FileOf(t, whole)) {
-				t.Error("the model that was resumed on two cores is not the unbroken one of one core")
-			}
-		})
+		}
+		_, err := train.Fit(ctx, data, train.Model{}, options)
+		if stop(); !errors.Is(err, context.Canceled) {
+			t.Fatalf("got the error %v, want a cancellation", err)
+		}
+		if _, err := os.Stat(options.Journal); (err == nil) != (i > 0) {
+			t.Fatalf("after a stop at %v, looking for the journal gives the error %v", stopAt, err)
+		}
+	}
+	options.Progress = nil
+	resumed, err := train.Fit(t.Context(), data, train.Model{}, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !bytes.Equal(recipetest.FileOf(t, resumed), recipetest.FileOf(t, whole)) {
+		t.Error("the model that was stopped and resumed on two cores is not the unbroken one of one core")
 	}
 }

@@ -38,8 +38,7 @@ func twinCases() (cases []twinCase) {
 		case trivialRound:
 			add(c.name, spring, Model{Dynamics: c.name})
 		case descentRound:
-			// Fewer rows would be made up for by an ensemble, which takes five times as long.
-			add(c.name, recipetest.Spring(450), Model{Dynamics: c.name})
+			add(c.name, recipetest.Bursts(), Model{Dynamics: c.name})
 		default:
 			add(c.name, spring, Model{Dynamics: c.name})
 			add(c.name+" of positions", recipetest.Positions(rows), Model{Dynamics: c.name})
@@ -122,8 +121,13 @@ func TestWhateverWinsIsAFullTwin(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			model := c.fit(t)
 			info := model.Info()
-			if c.model.Dynamics != "" && info.Dynamics != c.model.Dynamics {
-				t.Errorf("the dynamics are %q", info.Dynamics)
+			want := c.model.Dynamics
+			if want == "" && c.model.Channels != nil {
+				// A published method keeps its own dynamics, however well a contestant does.
+				want = dynamics.NeuralODEKind
+			}
+			if want != "" && info.Dynamics != want {
+				t.Errorf("the dynamics are %q, want %q", info.Dynamics, want)
 			}
 			for _, name := range c.parts {
 				if !slices.ContainsFunc(info.Parts, func(p learned.Part) bool { return p.Name == name }) {

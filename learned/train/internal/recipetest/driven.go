@@ -14,6 +14,20 @@ func Spring(rows int) dataset.Set {
 	return set
 }
 
+// Bursts is the same spring in many runs, of which all but the first are short. Gradient descent is
+// quick on them: its windows are short, and the rows are enough to need no ensemble.
+func Bursts() dataset.Set {
+	const first, rows = 20, 6
+	set := Spring(600)
+	runs := []dataset.Run{set.Runs[0].Slice(0, first)}
+	for _, run := range set.Runs {
+		for from := first; from+rows <= run.Len(); from += rows {
+			runs = append(runs, run.Slice(from, from+rows))
+		}
+	}
+	return set.With(runs)
+}
+
 // Positions is the same logs without the rate.
 func Positions(rows int) dataset.Set {
 	set := dataset.Set{Outputs: []dataset.Column{{Name: "x"}}, Inputs: []dataset.Column{{Name: "u"}}}
