@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/numeric"
@@ -16,6 +17,8 @@ import (
 type equations struct {
 	// columns end with those of the coming inputs, if feed-through is possible.
 	columns, changes [][]float64
+	// durations, unless it is nil, has the time that each row spans.
+	durations []float64
 }
 
 // mostEquations is the most rows of a regression.
@@ -65,7 +68,41 @@ func flowEquations(series *sequence.Series, l *library, steps int) (e equations)
 			}
 		}
 	}
+	if spansDecades(series) {
+		// The first term is 1.
+		e.durations = e.columns[0]
+	}
 	return e
+}
+
+// regressions gives the best sums of each length for one output's changes. An equation's error is
+// noise, which is the same in all, and that of the quadrature, which grows with its duration. So
+// where durations differ, there are sums for each of the weights 1/(duration + d), with d a decade
+// apart. Weights have a geometric mean of 1, which makes the least squares the greatest likelihood.
+func (e equations) regressions(change []float64) (subsets []lsq.Subset) {
+	const longestSum, exact = 24, 1e-14
+	add := func(columns [][]float64, change []float64) {
+		path := lsq.Stepwise(columns, change, min(longestSum, len(change)/3))
+		for _, subset := range path {
+			subset.Squares += exact*path[0].Squares + math.SmallestNonzeroFloat64
+			subsets = append(subsets, subset)
+		}
+	}
+	add(e.columns, change)
+	if e.durations == nil {
+		return subsets
+	}
+	for d := slices.Min(e.durations); d < slices.Max(e.durations); d *= 10 {
+		sizes := slices.Clone(e.durations)
+		floats.AddConst(d, sizes)
+		floats.Scale(1/stat.GeometricMean(sizes, nil), sizes)
+		columns := lsq.NewColumns(len(e.columns)+1, len(sizes))
+		for j, column := range append(slices.Clip(e.columns), change) {
+			floats.DivTo(columns[j], column, sizes)
+		}
+		add(columns[:len(e.columns)], columns[len(e.columns)])
+	}
+	return subsets
 }
 
 // interpolate is y at a share of the way from row k to the next, on the Lagrange polynomial through
@@ -107,14 +144,13 @@ type choice struct {
 
 // choose gives the different sums that the prices buy, the shortest first.
 func (e equations) choose(l *library) (choices []choice) {
-	const longestSum, exact = 24, 1e-14
 	rows, outputs := len(e.changes[0]), len(e.changes)
 	if rows < 4 {
 		return nil
 	}
 	var paths [][]lsq.Subset
 	for _, change := range e.changes {
-		paths = append(paths, lsq.Stepwise(e.columns, change, min(longestSum, rows/3)))
+		paths = append(paths, e.regressions(change))
 	}
 	for _, price := range prices {
 		// No term is cheaper than the Bayesian information criterion makes it.
@@ -123,8 +159,8 @@ func (e equations) choose(l *library) (choices []choice) {
 		var coefficients []float64
 		for o, path := range paths {
 			costs := make([]float64, len(path))
-			for size, subset := range path {
-				costs[size] = math.Log(subset.Squares+exact*path[0].Squares+math.SmallestNonzeroFloat64) + price*float64(size)
+			for i, subset := range path {
+				costs[i] = math.Log(subset.Squares) + price*float64(len(subset.Columns))
 			}
 			best := path[floats.MinIdx(costs)]
 			for i, column := range best.Columns {

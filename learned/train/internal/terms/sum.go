@@ -4,9 +4,11 @@ import (
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
+	"github.com/doppel/doppel/learned/internal/numeric/lsq"
 )
 
 // summand is a term of a library in the sum for one output.
@@ -22,6 +24,34 @@ type sum struct {
 
 func (s *sum) clone() *sum {
 	return &sum{s.library, s.outputs, slices.Clone(s.summands), &nets.Weight{Shape: []int{1, len(s.summands)}, Values: slices.Clone(s.coefficients.Values)}}
+}
+
+// cloned is nil for nil.
+func cloned(w *nets.Weight) *nets.Weight {
+	if w == nil {
+		return nil
+	}
+	return &nets.Weight{Shape: w.Shape, Values: slices.Clone(w.Values)}
+}
+
+// keeping is a sum of some of the summands.
+func (s *sum) keeping(keep func(i int) bool) *sum {
+	kept := &sum{library: s.library, outputs: s.outputs, coefficients: new(nets.Weight)}
+	for i, summand := range s.summands {
+		if keep(i) {
+			kept.summands, kept.coefficients.Values = append(kept.summands, summand), append(kept.coefficients.Values, s.coefficients.Values[i])
+		}
+	}
+	return kept.clone()
+}
+
+// values gives each output's sum as a column, given each variable as one.
+func (s *sum) values(variables [][]float64) [][]float64 {
+	columns, sums := s.evaluate(variables), lsq.NewColumns(s.outputs, len(variables[0]))
+	for i, summand := range s.summands {
+		floats.AddScaled(sums[summand.output], float64(s.coefficients.Values[i]), columns[summand.term])
+	}
+	return sums
 }
 
 // Weights is the coefficients.

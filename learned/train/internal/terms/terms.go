@@ -4,7 +4,8 @@
 //	y′ = Σ w·term(y, u),  or  y[k+1] = y[k] + Σ w·term(y[k], y[k−1], …, u[k], u[k−1], …) + D·u[k+1].
 //
 // Stepwise regression chooses the terms. Their coefficients are then fitted again through the
-// integrator, by the simulation error, which takes out the bias of noise and of quadrature.
+// integrator, by the simulation error, which takes out the bias of noise and of quadrature. A flow
+// may have walls that a coordinate bounces off, or be stiff and take implicit steps.
 package terms
 
 import (
@@ -12,14 +13,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/doppel/doppel/learned/internal/nets"
-	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
-	"github.com/doppel/doppel/learned/train/internal/shooting"
 )
 
 // Name is the recipe's value of the key dynamics.
@@ -44,6 +41,9 @@ type candidate struct {
 	// substeps is the integrator's in a unit of time, and length the steps in a window.
 	substeps, length int
 	errors           sequence.Errors
+	// A flow may have walls, or else the pace of an implicit step.
+	walls *walls
+	pace  *pace
 }
 
 type search struct {
@@ -59,7 +59,6 @@ const shortWindow = 12
 
 // Fit tries flows and then maps of ever more lags, and refines the best.
 func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, error) {
-	const weakSteps = 6
 	series, degrees := t.Series, []int{2, 3}
 	if settings.Degree > 0 {
 		degrees = []int{settings.Degree}
@@ -69,15 +68,20 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 	}
 	j.Announce("selecting terms")
 	s := &search{job: j, table: t, Ranking: recipe.NewSearch(), found: map[*recipe.Entry]candidate{}}
-	stride := (series.Stride + 1) / 2
-	rows := at(series, candidate{stride: stride})
-	for _, degree := range degrees {
-		if l := newLibrary(series, 1, degree); l != nil && !s.done() {
-			// A longer bump averages more noise away, and a short log has room for few.
-			steps := max(1, min(weakSteps, rows.Longest()/16))
-			s.tryAll(flowEquations(rows, l, steps).choose(l), candidate{stride: stride, substeps: 1, length: shortWindow})
+	c := candidate{stride: (series.Stride + 1) / 2, substeps: 1, length: shortWindow}
+	if spansDecades(series) {
+		c.stride = 1
+	}
+	// A stride shows an impact that lasts for several rows, and may blur those that come close together.
+	for _, stride := range slices.Compact([]int{c.stride, 1}) {
+		walled := c
+		walled.stride = stride
+		if walled.walls = findWalls(at(series, walled)); walled.walls != nil {
+			s.tryFlows(walled, degrees)
+			break
 		}
 	}
+	s.tryFlows(c, degrees)
 	// A map of lags would lose track of an angle's turns.
 	for lags, better := 1, slices.Max(series.Turns()) == 0; better && !s.done(); lags += (lags + 1) / 2 {
 		c := candidate{stride: series.Stride, lags: lags, substeps: 1, length: shortWindow}
@@ -96,6 +100,37 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 		return nil, s.err
 	}
 	return s.Result()
+}
+
+// tryFlows tries the sums that the weak form gives for each degree, on the rows clear of any walls.
+func (s *search) tryFlows(c candidate, degrees []int) {
+	const weakSteps = 6
+	rows := at(s.table.Series, c)
+	// A longer bump averages more noise away, and a short log has room for few.
+	steps, uneven := max(1, min(weakSteps, rows.Longest()/16)), spansDecades(rows)
+	if c.walls != nil {
+		rows = c.walls.apart(rows, c.walls.position, c.walls.rate)
+		for whole := len(rows.Places(0, 0, rows.Len())); steps > 1 && 3*len(rows.Places(0, steps, whole)) < whole; {
+			steps--
+		}
+	}
+	for _, degree := range degrees {
+		l := newLibrary(rows, 1, degree)
+		if l == nil || s.done() {
+			continue
+		}
+		for _, choice := range flowEquations(rows, l, steps).choose(l) {
+			c := c
+			if c.choice = choice; c.walls != nil {
+				c.sum = c.walls.linked(c.sum)
+			} else if p := paceOf(c.sum, rows); p != nil && (uneven || p.stiff()) {
+				c.pace, c.substeps = p, 2
+			}
+			if c.sum != nil && !s.done() {
+				s.try(c, quick)
+			}
+		}
+	}
 }
 
 // done reports whether there is no use in trying more sums.
@@ -163,7 +198,7 @@ func (s *search) refine() {
 	earlier := s.Entries
 	s.Entries = nil
 	c := s.found[(&recipe.Ranking{Margin: s.Margin, Entries: earlier}).Winner()]
-	c.sum = c.pruned(at(s.table.Series, c), max(1, c.lags))
+	c.sum = c.pruned(c.states(at(s.table.Series, c)), max(1, c.lags))
 	s.try(c, thorough)
 	if len(s.Entries) == 0 || !s.Entries[0].Exact {
 		s.Entries = append(s.Entries, earlier...)
@@ -179,62 +214,5 @@ func (s *sum) pruned(series *sequence.Series, lags int) *sum {
 		sizes[i] = math.Abs(float64(s.coefficients.Values[i])) * floats.Norm(columns[summand.term], 2)
 		largest[summand.output] = max(largest[summand.output], sizes[i])
 	}
-	kept := &sum{library: s.library, outputs: s.outputs, coefficients: new(nets.Weight)}
-	for i, summand := range s.summands {
-		if !(sizes[i] < negligible*largest[summand.output]) {
-			kept.summands, kept.coefficients.Values = append(kept.summands, summand), append(kept.coefficients.Values, s.coefficients.Values[i])
-		}
-	}
-	return kept.clone()
-}
-
-// fit minimises a candidate's simulation error, and gives its model, or nil if it blows up.
-func (s *search) fit(c candidate, whole *sequence.Series, e effort) (*recipe.Model, candidate) {
-	series := at(whole, c)
-	if c.sum = c.clone(); c.direct != nil {
-		c.direct = &nets.Weight{Shape: c.direct.Shape, Values: slices.Clone(c.direct.Values)}
-	}
-	outputs, lags := len(series.Outputs), max(1, c.lags)
-	narx := dynamics.NARX{Code: outputs, Inputs: len(series.Inputs), Lags: lags, Next: c.sum, Direct: c.direct}
-	var motion nets.Dynamics = narx
-	if c.lags == 0 {
-		motion = flow{c.sum, series.Turns()}
-	}
-	p := shooting.Problem{Step: motion.Step, Output: narx.Output, Weights: motion.Weights(), Substeps: c.substeps, Series: series, Free: lags * outputs, Earlier: c.errors}
-	p.Windows, p.Starts = shooting.LagWindows(series, lags, c.length, e.rows, c.direct)
-	result, err := p.Minimise(s.job.Context, e.steps)
-	if err != nil || math.IsInf(result.Loss, 1) {
-		s.err = err
-		return nil, c
-	}
-	c.errors = result.Errors
-
-	var m *recipe.Model
-	// The model's part of the error builds up over a window.
-	drift := recipe.Same(max(result.Drift(), slices.Min(result.Noise)/10)/math.Sqrt(float64(c.length)), outputs)
-	if c.lags == 0 {
-		m = s.table.NewModel(Name, func(int) nets.Dynamics { return motion }, series.Unit, result.Noise, drift)
-		m.Header.MaxStep, m.Header.History = series.Unit/float64(c.substeps), 2*shortWindow*c.stride
-		m.Detail = "a flow of " + recipe.Counted(len(c.summands), "term")
-	} else {
-		m = s.table.NewNARX(Name, series, narx, result.Noise)
-		m.Detail = fmt.Sprintf("a map of %s on %s", recipe.Counted(len(c.summands), "term"), recipe.Counted(lags, "lag"))
-	}
-	m.Cores = func() []recipe.Core {
-		core := shooting.LagCore(series, c.stride, narx, motion.Weights())
-		if c.lags == 0 {
-			core.Step = func(s *nets.Scope, y, input *graph.Node) *graph.Node {
-				for range c.substeps {
-					y = motion.Step(s, y, s.Row([]float32{1 / float32(c.substeps)}), input)
-				}
-				return y
-			}
-		}
-		return []recipe.Core{core}
-	}
-	m.Refit = func(all *sequence.Series) *recipe.Model {
-		refitted, _ := s.fit(c, all, thorough)
-		return refitted
-	}
-	return m, c
+	return s.keeping(func(i int) bool { return !(sizes[i] < negligible*largest[s.summands[i].output]) })
 }

@@ -1,0 +1,125 @@
+package terms
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/nets/dynamics"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
+	"github.com/doppel/doppel/learned/train/internal/sequence"
+	"github.com/doppel/doppel/learned/train/internal/shooting"
+)
+
+// states is a series with a column for each coordinate of a flow's state. A rate has gaps beside
+// the walls, where an impact that is a little early or late would count as a large error.
+func (c candidate) states(series *sequence.Series) *sequence.Series {
+	if c.walls == nil {
+		return series
+	}
+	return c.walls.apart(series, c.walls.rate)
+}
+
+// narx is the sum as a map.
+func (c candidate) narx(series *sequence.Series) dynamics.NARX {
+	return dynamics.NARX{Code: len(series.Outputs), Inputs: len(series.Inputs), Lags: max(1, c.lags), Next: c.sum, Direct: c.direct}
+}
+
+// motion is the candidate's dynamics. An implicit step is taken in one part.
+func (c candidate) motion(series *sequence.Series) nets.Dynamics {
+	switch f := (flow{c.sum, series.Turns()}); {
+	case c.lags > 0:
+		return c.narx(series)
+	case c.walls != nil:
+		return bouncing{f, c.walls}
+	case c.pace != nil:
+		return implicit{f, []float64{1}}
+	default:
+		return f
+	}
+}
+
+// fit minimises a candidate's simulation error, and gives its model, or nil if it blows up.
+func (s *search) fit(c candidate, whole *sequence.Series, e effort) (*recipe.Model, candidate) {
+	series := at(whole, c)
+	if c.sum, c.direct = c.clone(), cloned(c.direct); c.walls != nil {
+		c.walls = c.walls.clone()
+	}
+	motion, lags := c.motion(series), max(1, c.lags)
+	p := shooting.Problem{
+		Step: motion.Step, Output: c.narx(series).Output, Weights: motion.Weights(),
+		Substeps: c.substeps, Series: series, Free: lags * c.outputs, Earlier: c.errors,
+	}
+	p.Windows, p.Starts = shooting.LagWindows(c.states(series), lags, c.length, e.rows, c.direct)
+	for i := range p.Windows {
+		// A hidden rate only gives the starts.
+		if p.Windows[i].Outputs = p.Windows[i].Outputs[:len(series.Outputs)]; c.pace != nil {
+			p.Windows[i], p.Substeps = c.pace.divided(p.Windows[i], c.substeps), 0
+		}
+	}
+	result, err := p.Minimise(s.job.Context, e.steps)
+	if err != nil || math.IsInf(result.Loss, 1) {
+		s.err = err
+		return nil, c
+	}
+	c.errors = result.Errors
+
+	var m *recipe.Model
+	if c.lags == 0 {
+		m = s.flowModel(c, series)
+	} else {
+		m = s.table.NewNARX(Name, series, c.narx(series), result.Noise)
+		m.Detail = fmt.Sprintf("a map of %s on %s", recipe.Counted(len(c.summands), "term"), recipe.Counted(lags, "lag"))
+	}
+	// A correction that is added to each step would push through a wall, and needs even steps.
+	if c.walls == nil && c.pace == nil {
+		m.Cores = func() []recipe.Core { return []recipe.Core{c.core(series)} }
+	}
+	m.Refit = func(all *sequence.Series) *recipe.Model {
+		refitted, _ := s.fit(c, all, thorough)
+		return refitted
+	}
+	return m, c
+}
+
+// flowModel is the model of a flow that has been fitted.
+func (s *search) flowModel(c candidate, series *sequence.Series) *recipe.Model {
+	motion, step := c.motion(series), 1/float64(c.substeps)
+	detail := "a flow of " + recipe.Counted(len(c.summands), "term")
+	if c.pace != nil {
+		step *= c.pace.longest
+		motion, detail = implicit{flow{c.sum, series.Turns()}, c.pace.shares(step)}, detail+", in implicit steps"
+	} else if c.walls != nil {
+		detail += ", with " + recipe.Counted(len(c.walls.sides), "wall")
+	}
+	// The model's part of the error builds up over a window.
+	noise := c.errors.Noise
+	drift := max(c.errors.Drift(), slices.Min(noise)/10) / math.Sqrt(float64(c.length))
+	m := s.table.NewModel(Name, func(int) nets.Dynamics { return motion }, series.Unit, noise, recipe.Same(drift, len(noise)))
+	if c.walls != nil && c.walls.hidden {
+		// Two rows may have an impact between them, so the rate that they give is only a guess.
+		m.AddPart("rates", []float64{1}, []float64{1}, []float64{drift})
+	}
+	m.Detail, m.Header.MaxStep, m.Header.History = detail, step*series.Unit, 2*shortWindow*c.stride
+	// A short step cannot be told from longer ones, which may hold an impact or a whole fast transient.
+	m.Header.Clocked = c.walls != nil || c.pace != nil
+	return m
+}
+
+// core is the candidate as a start for gradient descent.
+func (c candidate) core(series *sequence.Series) recipe.Core {
+	motion := c.motion(series)
+	core := shooting.LagCore(series, c.stride, c.narx(series), motion.Weights())
+	if c.lags == 0 {
+		core.Step = func(s *nets.Scope, y, input *graph.Node) *graph.Node {
+			for range c.substeps {
+				y = motion.Step(s, y, s.Row([]float32{1 / float32(c.substeps)}), input)
+			}
+			return y
+		}
+	}
+	return core
+}

@@ -1,0 +1,200 @@
+package terms
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/doppel/doppel/learned/internal/format"
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/train/internal/sequence"
+)
+
+// walls are the one or two places at which a coordinate q of a series turns round or stops at once.
+type walls struct {
+	// position is q's output and rate is v's, with q′ = gain·(v + shift). A hidden rate is in no
+	// column, and follows the outputs in the state.
+	position, rate int
+	gain, shift    float64
+	hidden         bool
+	// sides has 1 for a floor and −1 for a ceiling. Each has a place and a restitution.
+	sides                []float64
+	places, restitutions *nets.Weight
+	// margin is how far from a wall a row may be and yet touch it, and impacts how many were seen.
+	margin  float64
+	impacts int
+}
+
+func (w *walls) clone() *walls {
+	c := *w
+	c.places, c.restitutions = cloned(w.places), cloned(w.restitutions)
+	return &c
+}
+
+// findWalls gives those of the coordinate with the most impacts, or nil. A coordinate is an output
+// whose rate is logged too, or the only one.
+func findWalls(series *sequence.Series) (best *walls) {
+	var coordinates []*walls
+	for rate, v := range series.Outputs {
+		position := slices.IndexFunc(series.Outputs, func(q format.Channel) bool { return v.RateOf != "" && q.Name == v.RateOf })
+		if position >= 0 {
+			gain := v.RateGain * v.Scale * series.Unit / series.Outputs[position].Scale
+			coordinates = append(coordinates, &walls{position: position, rate: rate, gain: gain, shift: v.Offset / v.Scale})
+		}
+	}
+	if len(series.Outputs) == 1 {
+		coordinates = append(coordinates, &walls{rate: 1, hidden: true})
+	}
+	for _, w := range coordinates {
+		if series.Outputs[w.position].Wraps {
+			continue
+		}
+		w.places, w.restitutions = new(nets.Weight), new(nets.Weight)
+		w.find(series, 1)
+		w.find(series, -1)
+		if w.impacts > 0 && (best == nil || w.impacts > best.impacts) {
+			best = w
+		}
+	}
+	return best
+}
+
+// speeds gives q′ as it comes into each row and as it leaves. A hidden rate is told by the rows on either side.
+func (w *walls) speeds(t sequence.Trace) (into, outOf []float64) {
+	slopes := slices.Repeat([]float64{math.NaN()}, t.Len()+1)
+	if !w.hidden {
+		for k, v := range t.Outputs[w.rate] {
+			slopes[k] = w.gain * (v + w.shift)
+		}
+		return slopes[:t.Len()], slopes[:t.Len()]
+	}
+	for k, q := 1, t.Outputs[w.position]; k < t.Len(); k++ {
+		slopes[k] = (q[k] - q[k-1]) / (t.Times[k] - t.Times[k-1])
+	}
+	return slopes[:t.Len()], slopes[1:]
+}
+
+// impact is a step in which a coordinate loses its speed towards one side.
+type impact struct{ place, speed, restitution, jump float64 }
+
+// impactsOn lists the steps in which most of the speed towards a side is lost, far more abruptly than
+// it changes in the steps on either side. It also gives the usual change of speed in a step.
+func (w *walls) impactsOn(series *sequence.Series, side float64) (found []impact, usual float64) {
+	const abrupt = 3
+	var changes []float64
+	for _, t := range series.Traces {
+		q := t.Outputs[w.position]
+		into, outOf := w.speeds(t)
+		for k := 1; k+2 < t.Len(); k++ {
+			before, after, h := into[k], outOf[k+1], t.Times[k+1]-t.Times[k]
+			jump, beside := side*(after-before), max(math.Abs(before-into[k-1]), math.Abs(outOf[k+2]-after))
+			if math.IsNaN(jump + beside + q[k] + q[k+1]) {
+				continue
+			}
+			changes = append(changes, math.Abs(before-into[k-1]))
+			if speed := -side * before; speed > 0 && jump > speed/2 && jump > abrupt*beside {
+				// The wall is where the line that comes in meets the line that goes out.
+				when := min(max((q[k+1]-q[k]-after*h)/(before-after), 0), h)
+				found = append(found, impact{q[k] + before*when, speed, side * after / speed, jump})
+			}
+		}
+	}
+	usual = quantile(changes, 0.5)
+	return slices.DeleteFunc(found, func(i impact) bool { return i.jump < abrupt*usual }), usual
+}
+
+// find adds the wall on one side, if the impacts there are at one place, and next to no rows lie beyond it.
+func (w *walls) find(series *sequence.Series, side float64) {
+	// Places are in spreads of q.
+	const fewest, widest, finest, strays = 2, 0.1, 0.01, 0.02
+	found, usual := w.impactsOn(series, side)
+	if len(found) < fewest {
+		return
+	}
+	// Noise and the rows' spacing blur the soft impacts.
+	slices.SortFunc(found, func(a, b impact) int { return cmp.Compare(b.jump, a.jump) })
+	hard := found[fewest-1]
+	found = slices.DeleteFunc(found, func(i impact) bool { return i.jump < hard.jump/4 })
+	median := func(of func(impact) float64) float64 {
+		var values []float64
+		for _, i := range found {
+			values = append(values, of(i))
+		}
+		return quantile(values, 0.5)
+	}
+	place := median(func(i impact) float64 { return i.place })
+	scatter := median(func(i impact) float64 { return math.Abs(i.place - place) })
+	margin, beyond := finest+4*scatter+usual, 0.0
+	for _, t := range series.Traces {
+		for _, q := range t.Outputs[w.position] {
+			if side*(q-place) < -margin {
+				beyond++
+			}
+		}
+	}
+	if scatter > widest || beyond > strays*float64(series.Len()) {
+		return
+	}
+	restitution := min(max(median(func(i impact) float64 { return i.restitution }), 0.02), 0.98)
+	w.sides, w.margin, w.impacts = append(w.sides, side), max(w.margin, margin), w.impacts+len(found)
+	w.places.Values, w.restitutions.Values = append(w.places.Values, float32(place)), append(w.restitutions.Values, float32(restitution))
+	w.places.Shape, w.restitutions.Shape = []int{1, len(w.sides)}, []int{1, len(w.sides)}
+	if w.hidden {
+		w.gain = max(w.gain, hard.speed/2)
+	}
+}
+
+// quantile is NaN for no values.
+func quantile(values []float64, share float64) float64 {
+	if len(values) == 0 {
+		return math.NaN()
+	}
+	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)))]
+}
+
+// apart is the series with a column for a hidden rate, and with a gap in the given outputs at each
+// row that is within a step of a wall.
+func (w *walls) apart(series *sequence.Series, outputs ...int) *sequence.Series {
+	const reach = 1.2 // steps
+	s := *series
+	if s.Traces = nil; w.hidden {
+		s.Outputs = append(slices.Clip(s.Outputs), format.Channel{Scale: 1})
+	}
+	for _, t := range series.Traces {
+		q := t.Outputs[w.position]
+		into, outOf := w.speeds(t)
+		if t.Outputs = slices.Clone(t.Outputs); w.hidden {
+			t.Outputs = append(t.Outputs, make([]float64, t.Len()))
+			for k := range q {
+				t.Outputs[w.rate][k] = (into[k] + outOf[k]) / (2 * w.gain)
+			}
+		}
+		for _, o := range outputs {
+			t.Outputs[o] = slices.Clone(t.Outputs[o])
+			for k := range q {
+				step := max(t.Times[k]-t.Times[max(k-1, 0)], t.Times[min(k+1, t.Len()-1)]-t.Times[k])
+				near := w.margin + reach*step*max(math.Abs(into[k]), math.Abs(outOf[k]))
+				for i, side := range w.sides {
+					if side*(q[k]-float64(w.places.Values[i])) < near {
+						t.Outputs[o][k] = math.NaN()
+					}
+				}
+			}
+		}
+		s.Traces = append(s.Traces, t)
+	}
+	return &s
+}
+
+// linked is a sum in which q′ = gain·(v + shift), whatever it had for q′. It is nil if the library has no such term.
+func (w *walls) linked(s *sum) *sum {
+	term := slices.IndexFunc(s.terms, func(term []int) bool {
+		return len(term) == 1 && s.factors[term[0]] == factor{variable: w.rate, gain: 1, shift: w.shift}
+	})
+	if term < 0 {
+		return nil
+	}
+	rest := s.keeping(func(i int) bool { return s.summands[i].output != w.position })
+	rest.summands, rest.coefficients.Values = append(rest.summands, summand{w.position, term}), append(rest.coefficients.Values, float32(w.gain))
+	return rest.clone()
+}
