@@ -116,16 +116,31 @@ func (s *screen) choose(candidates []dataset.Column) (kept []dataset.Column) {
 	}
 	add(slices.DeleteFunc(slices.Clone(candidates), isKept)...)
 
-	// Where runs differ for a reason that is not logged, any number may suit the held-out ones by
-	// luck. So unless all is explained, a parameter must help on other runs too.
 	second := &screen{s.job, dataset.HoldOut(s.data.Train), s.coded, map[string]trial{}}
 	for _, c := range slices.Backward(candidates) {
 		without := slices.DeleteFunc(slices.Clone(kept), func(other dataset.Column) bool { return other == c })
-		if isKept(c) && (!s.helps(kept, without) || !s.try(kept).explained && holdsWholeRuns(second.data) && !second.helps(kept, without)) {
+		if isKept(c) && !(s.helps(kept, without) && s.beyondLuck(second, kept, without)) {
 			kept = without
 		}
 	}
 	return kept
+}
+
+// beyondLuck reports whether a gain is sure. Where runs differ for a reason that is not logged, any
+// number may suit a few held-out ones. So unless all is explained, there must be a gain on the second
+// screen's runs too, and the gains on all the held-out runs must multiply to a large one.
+func (s *screen) beyondLuck(second *screen, with, without []dataset.Column) bool {
+	const sureGain = 8
+	if s.try(with).explained {
+		return true
+	}
+	evidence := func(s *screen) float64 {
+		return math.Pow(s.try(without).error/s.try(with).error, float64(len(s.data.Validation.Runs)))
+	}
+	if !holdsWholeRuns(second.data) {
+		return evidence(s) > math.Sqrt(sureGain)
+	}
+	return second.helps(with, without) && evidence(s)*evidence(second) > sureGain
 }
 
 func (s *screen) helps(with, without []dataset.Column) bool {
@@ -164,7 +179,7 @@ func (s *screen) play(data dataset.Split) trial {
 		}
 	}
 	winner := c.ranking.Winner()
-	if winner == nil {
+	if winner == nil || s.job.Context.Err() != nil {
 		return failed
 	}
 	return trial{winner.Error(), c.settled(winner, closedFormRound) != ""}
