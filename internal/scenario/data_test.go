@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/doppel/doppel/internal/recording"
@@ -68,4 +69,16 @@ func TestNoRecordingIsReadTwice(t *testing.T) {
 	}
 	_, err := mustParse(t, name, "[data]\nfiles = ['a.csv']\ntest = ['.']").Split()
 	wantError(t, err, "nothing to train on")
+}
+
+func TestAShortTestIsReadByTheTrainingRangesAndReported(t *testing.T) {
+	folder, paths := writeFiles(t, "a.csv", "c.csv")
+	if err := os.WriteFile(paths[1], []byte("t,x,u\n0,0.1,0\n0.1,65535,0\n0.2,0.3,0\n0.3,0.4,0\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	s := mustParse(t, filepath.Join(folder, "rig.toml"), "[data]\nfiles = ['*.csv']\ntest = ['c.csv']\ninputs = ['u']")
+	test, err := s.Test()
+	if err != nil || !math.IsNaN(test.Runs[0].Outputs.Values[1]) || !strings.Contains(strings.Join(s.TestReport.Lines, "\n"), "65535") {
+		t.Errorf("got %v, reported as %q (%v)", test, s.TestReport.Lines, err)
+	}
 }

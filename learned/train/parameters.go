@@ -26,12 +26,12 @@ func (j *training) chooseParameters() {
 		return
 	}
 	var kept []dataset.Column
-	why := "no help on held-out runs"
+	why := "no sure help on held-out runs (--inputs keeps it)"
 	switch _, err := recipeFor(j.model, j.Data.Train); {
 	case err != nil || j.model.Dynamics == NoDynamics || j.Data.Train.Interval() == 0:
 		why = "this model takes no inputs"
 	case !holdsWholeRuns(j.Data):
-		why = "too few runs to show an effect; name one with --inputs to keep it"
+		why = "too few runs to show its effect (--inputs keeps it)"
 	default:
 		j.Announce("trying the parameters")
 		kept = j.newScreen().choose(countsLast(j.Data.Whole()))
