@@ -127,20 +127,19 @@ func (s *screen) choose(candidates []dataset.Column) (kept []dataset.Column) {
 }
 
 // beyondLuck reports whether a gain is sure. Where runs differ for a reason that is not logged, any
-// number may suit a few held-out ones. So unless all is explained, there must be a gain on the second
-// screen's runs too, and the gains on all the held-out runs must multiply to a large one.
+// number may suit a few held-out ones. So unless the gain is vast or leaves only noise, there must be
+// one on the second screen's runs too, and the gains on all the held-out runs must multiply to a large one.
 func (s *screen) beyondLuck(second *screen, with, without []dataset.Column) bool {
-	const sureGain = 8
-	if s.try(with).explained {
+	const large, vast = 4, 16
+	gain := func(s *screen) float64 { return s.try(without).error / s.try(with).error }
+	evidence := func(s *screen) float64 { return math.Pow(gain(s), float64(len(s.data.Validation.Runs))) }
+	switch {
+	case s.try(with).explained || gain(s) > vast:
 		return true
+	case !holdsWholeRuns(second.data):
+		return evidence(s) > large
 	}
-	evidence := func(s *screen) float64 {
-		return math.Pow(s.try(without).error/s.try(with).error, float64(len(s.data.Validation.Runs)))
-	}
-	if !holdsWholeRuns(second.data) {
-		return evidence(s) > math.Sqrt(sureGain)
-	}
-	return second.helps(with, without) && evidence(s)*evidence(second) > sureGain
+	return second.helps(with, without) && evidence(s)*evidence(second) > large
 }
 
 func (s *screen) helps(with, without []dataset.Column) bool {
