@@ -130,14 +130,14 @@ func (s *screen) choose(candidates []dataset.Column) (kept []dataset.Column) {
 // number may suit a few held-out ones. So unless the gain is vast or leaves only noise, there must be
 // one on the second screen's runs too, and the gains on all the held-out runs must multiply to a large one.
 func (s *screen) beyondLuck(second *screen, with, without []dataset.Column) bool {
-	const large, vast = 4, 16
+	const large, vast = 8, 16
 	gain := func(s *screen) float64 { return s.try(without).error / s.try(with).error }
 	evidence := func(s *screen) float64 { return math.Pow(gain(s), float64(len(s.data.Validation.Runs))) }
 	switch {
 	case s.try(with).explained || gain(s) > vast:
 		return true
 	case !holdsWholeRuns(second.data):
-		return evidence(s) > large
+		return evidence(s) > large/2
 	}
 	return second.helps(with, without) && evidence(s)*evidence(second) > large
 }
