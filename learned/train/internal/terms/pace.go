@@ -39,7 +39,7 @@ type pace struct {
 
 // paceOf is nil if the rates are not finite, or the state is too long to solve for in every step.
 func paceOf(s *sum, series *sequence.Series) *pace {
-	const mostOutputs, samples, nudge, shortest = 12, 200, 1e-5, 0.25
+	const mostOutputs, samples, nudge = 12, 200, 1e-5
 	places, n := series.Places(0, 0, samples), s.outputs
 	if n > mostOutputs || len(places) == 0 {
 		return nil
@@ -57,7 +57,9 @@ func paceOf(s *sum, series *sequence.Series) *pace {
 		}
 		slopes = append(slopes, above)
 	}
-	p := &pace{longest: slices.Max(gaps(series))}
+	all := gaps(series)
+	// A mode that grows fast early in a long log must not make the whole of it take for ever.
+	p, shortest := &pace{longest: slices.Max(all)}, max(0.25, quantile(all, 0.9)/64)
 	jacobian := mat.NewDense(n, n, nil)
 	for k := range places {
 		jacobian.Apply(func(i, j int, _ float64) float64 { return slopes[j][i][k] }, jacobian)

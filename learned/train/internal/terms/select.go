@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/numeric"
@@ -78,13 +77,13 @@ func flowEquations(series *sequence.Series, l *library, steps int) (e equations)
 // regressions gives the best sums of each length for one output's changes. An equation's error is
 // noise, which is the same in all, and that of the quadrature, which grows with its duration. So
 // where durations differ, there are sums for each of the weights 1/(duration + d), with d a decade
-// apart. Weights have a geometric mean of 1, which makes the least squares the greatest likelihood.
+// apart. Their squares are shares of the weighted change, so that those of all weights compare.
 func (e equations) regressions(change []float64) (subsets []lsq.Subset) {
 	const longestSum, exact = 24, 1e-14
 	add := func(columns [][]float64, change []float64) {
 		path := lsq.Stepwise(columns, change, min(longestSum, len(change)/3))
 		for _, subset := range path {
-			subset.Squares += exact*path[0].Squares + math.SmallestNonzeroFloat64
+			subset.Squares = subset.Squares/(path[0].Squares+math.SmallestNonzeroFloat64) + exact
 			subsets = append(subsets, subset)
 		}
 	}
@@ -95,7 +94,6 @@ func (e equations) regressions(change []float64) (subsets []lsq.Subset) {
 	for d := slices.Min(e.durations); d < slices.Max(e.durations); d *= 10 {
 		sizes := slices.Clone(e.durations)
 		floats.AddConst(d, sizes)
-		floats.Scale(1/stat.GeometricMean(sizes, nil), sizes)
 		columns := lsq.NewColumns(len(e.columns)+1, len(sizes))
 		for j, column := range append(slices.Clip(e.columns), change) {
 			floats.DivTo(columns[j], column, sizes)
