@@ -1,0 +1,74 @@
+package judge_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
+	"github.com/doppel/doppel/learned/train/internal/recipetest"
+)
+
+// turning multiplies a point of the plane by growth·e^{i·angle} in each step.
+type turning struct{ growth, angle float64 }
+
+func (turning) Weights() []*nets.Weight { return nil }
+func (turning) History() int            { return 1 }
+
+func (turning) Start(_ *nets.Scope, codes, _ []*graph.Node, _ *graph.Node) *graph.Node {
+	return codes[0]
+}
+
+func (d turning) Step(s *nets.Scope, state, _, _ *graph.Node) *graph.Node {
+	sin, cos := float32(d.growth*math.Sin(d.angle)), float32(d.growth*math.Cos(d.angle))
+	return graph.MatMul(state, s.Const([]float32{cos, sin, -sin, cos}, 2, 2))
+}
+
+// contestOn gives the entry of any turning on a recording of one, whose rows but the first two have noise.
+func contestOn(t *testing.T, truth turning, noise float64) func(turning) *recipe.Entry {
+	rng, rows := rand.New(rand.NewPCG(1, 2)), make([][]float64, 700)
+	for k := range rows {
+		size, angle, noise := math.Pow(truth.growth, float64(k)), truth.angle*float64(k), noise*min(1, float64(k/2))
+		rows[k] = []float64{size*math.Cos(angle) + noise*rng.NormFloat64(), size*math.Sin(angle) + noise*rng.NormFloat64()}
+	}
+	table, err := recipe.NewTable(dataset.HoldOut(recipetest.TableSet(1, rows)), true, 2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return func(d turning) *recipe.Entry {
+		return table.Enter(table.NewModel("turning", func(int) nets.Dynamics { return d }, 1, recipe.Same(0.01, 2), recipe.Same(1e-4, 2)))
+	}
+}
+
+func TestTheErrorGrowsWithTheFault(t *testing.T) {
+	enter, last := contestOn(t, turning{1, 0.3}, 0), 0.0
+	// The last two lose phase within the held-out rows, and differ in how soon.
+	for _, off := range []float64{0, 1e-4, 1e-3, 0.05, 0.2} {
+		e := enter(turning{1, 0.3 + off})
+		if e.Error() < 1.2*last || e.Exact != (off == 0) {
+			t.Errorf("off by %v: the error is %.3g after %.3g, and it is exact: %v", off, e.Error(), last, e.Exact)
+		}
+		last = e.Error()
+	}
+}
+
+func TestOnlyTheTrueModelIsAtTheNoise(t *testing.T) {
+	enter := contestOn(t, turning{1, 0.3}, 0.01)
+	if right, wrong := enter(turning{1, 0.3}).WholeRuns(), enter(turning{1, 0.3001}).WholeRuns(); !right.AtNoise || wrong.AtNoise {
+		t.Errorf("the true model has %+v, and a wrong one %+v", right, wrong)
+	}
+}
+
+func TestSlowGrowthRunsAwayUnlessTheDataGrowToo(t *testing.T) {
+	if runs := contestOn(t, turning{1, 0.3}, 0)(turning{1.0002, 0.3}).WholeRuns(); runs.RunsAway == "" {
+		t.Error("a swing that grows without end stays in range")
+	}
+	growth := turning{1.002, 0}
+	if runs := contestOn(t, growth, 0)(growth).WholeRuns(); runs.RunsAway != "" {
+		t.Errorf("true growth runs away in %s", runs.RunsAway)
+	}
+}
