@@ -11,6 +11,9 @@ import (
 // clearlyBetter is the share of a simpler contestant's error that another must get below.
 const clearlyBetter = 0.95
 
+// smallError is one that only a model of about the right kind reaches.
+const smallError = 0.1
+
 // outcome is what a contest comes to.
 type outcome struct {
 	// model is the winner. beforeRefit is the same before its last fit took in the held-out rows, or
@@ -150,12 +153,11 @@ func (c *contest) add(r result) {
 // settled says why the leader leaves a round nothing to find, if it does.
 func (c *contest) settled(leader *recipe.Entry, r round) string {
 	// A map that no line follows also leaves errors that look like noise, but large ones.
-	const small = 0.1
 	switch {
 	case leader == nil || r <= linearRound:
 	case leader.Exact:
 		return "the leader is exact, but for rounding"
-	case leader.WholeRuns().AtNoise && (r >= correctionRound || leader.Error() < small):
+	case leader.WholeRuns().AtNoise && (r >= correctionRound || leader.Error() < smallError):
 		return "the leader's errors are white noise"
 	case c.job.Context.Err() != nil:
 		return "training was stopped"

@@ -50,7 +50,7 @@ var contestants = []contestant{
 	withSettings(terms.Name, closedFormRound, terms.Fit, func(m Model) terms.Settings { return m.Terms }),
 	withSettings(kernel.Name, closedFormRound, kernel.Fit, func(m Model) kernel.Settings { return m.Kernel }),
 	withSettings(network.Name, correctionRound, network.Fit, func(m Model) network.Settings { return m.Network }),
-	withSettings(plantName, descentRound, narrow(entered(plant.Fit)), func(m Model) plant.Options { return plant.Options{Width: m.Width} }),
+	withSettings(plantName, descentRound, fitPlant, func(m Model) plant.Options { return plant.Options{Width: m.Width} }),
 }
 
 const plantName = "plant"
@@ -81,14 +81,18 @@ func entered[S any](fit func(*recipe.Job, S) (*recipe.Model, error)) func(*recip
 	}
 }
 
-// narrow is a recipe that is not worth its time on a long code, unless it is the only one asked for.
-func narrow[S any](fit func(*recipe.Job, *recipe.Table, S) (*recipe.Entry, error)) func(*recipe.Job, *recipe.Table, S) (*recipe.Entry, error) {
-	return func(j *recipe.Job, t *recipe.Table, settings S) (*recipe.Entry, error) {
-		if n := len(t.Series.Outputs); n > widestStates && t.Series.OneUnit && !t.Forced {
-			return nil, recipe.Unsuited(fmt.Sprintf("a code of %d numbers is too long for it", n))
-		}
-		return fit(j, t, settings)
+// fitPlant leaves the plant out where its few states could not hold the system, unless it is asked for.
+func fitPlant(j *recipe.Job, t *recipe.Table, o plant.Options) (*recipe.Entry, error) {
+	// Besides the outputs, a plant has a rate for each and a few hidden quantities.
+	const mostHidden = 4
+	switch n := len(t.Series.Outputs); {
+	case t.Forced:
+	case n > widestStates && t.Series.OneUnit:
+		return nil, recipe.Unsuited(fmt.Sprintf("a code of %d numbers is too long for it", n))
+	case t.Linear != nil && t.Leader == t.Linear && t.Linear.Header.State > 3*n+mostHidden && t.Linear.Error() < smallError:
+		return nil, recipe.Unsuited("the linear leader has more states than it can")
 	}
+	return entered(plant.Fit)(j, t, o)
 }
 
 // contestantNamed is nil for any other name, such as one of the named kinds of network.

@@ -87,7 +87,7 @@ func (d *Model) AddPart(name string, spread, start, drift []float64) {
 
 // AddClock adds a part that is known exactly, and that makes the step jump when it ticks.
 func (d *Model) AddClock(size int) {
-	d.AddPart("clock", Same(0, size), Same(0, size), Same(0, size))
+	d.AddPart(format.ClockPart, Same(0, size), Same(0, size), Same(0, size))
 	d.Header.Clocked = d.Header.Clocked || size > 0
 }
 
