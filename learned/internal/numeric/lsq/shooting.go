@@ -13,7 +13,7 @@ import (
 // Shooting fits a simulation to windows of recordings. The windows share weights w, and each has
 // a starting state sᵢ of its own. It minimises
 //
-//	Σᵢ ‖rᵢ(w, sᵢ)‖² + Σⱼ Penaltiesⱼ·wⱼ²
+//	Σᵢ (‖rᵢ(w, sᵢ)‖² + StartPenalty·‖sᵢ‖²) + Σⱼ Penaltiesⱼ·wⱼ²
 //
 // by the method of Levenberg and Marquardt. A Schur complement takes each sᵢ out of the normal
 // equations, so the work grows only in proportion to the number of windows.
@@ -21,7 +21,8 @@ type Shooting struct {
 	Weights []float64
 	Starts  [][]float64
 	// Penalties may be nil.
-	Penalties []float64
+	Penalties    []float64
+	StartPenalty float64
 	// NewSimulator gives a simulator for one goroutine.
 	NewSimulator func() Simulator
 	// Constrain, if set, moves proposed weights to the nearest that are allowed.
@@ -75,7 +76,9 @@ func (p *Shooting) Loss() float64 { return p.loss(p.Weights, p.Starts) }
 
 func (p *Shooting) loss(weights []float64, starts [][]float64) float64 {
 	var sums [shards]float64
-	p.eachWindow(func(shard, i int, simulate Simulator) { sums[shard] += simulate(i, weights, starts[i], nil) })
+	p.eachWindow(func(shard, i int, simulate Simulator) {
+		sums[shard] += simulate(i, weights, starts[i], nil) + p.StartPenalty*floats.Dot(starts[i], starts[i])
+	})
 	loss := floats.Sum(sums[:])
 	for j, penalty := range p.Penalties {
 		loss += penalty * weights[j] * weights[j]
@@ -131,6 +134,8 @@ func (p *Shooting) linearize() normal {
 				e.beside[i][j][k] = v
 			}
 			clear(row)
+			e.own[i].SetSym(k, k, e.own[i].At(k, k)+p.StartPenalty)
+			e.beside[i][w][k] += p.StartPenalty * p.Starts[i][k]
 		}
 	})
 	for _, sum := range sums[:min(shards, windows)] {

@@ -90,10 +90,13 @@ func (f outputError) windows(s system, unknowns int) []window {
 	return windows
 }
 
+// startPrior is 1 over the variance of a mode at a window's start. A fast mode shows in so few rows
+// that nothing else holds its start.
+const startPrior = 1.0 / 25
+
 // begin finds the best start of each window for a system as it is. The windows are those that suit
 // one of the given order, so that the losses of its rivals compare. It is nil if there are none.
 func (f outputError) begin(s system, like system) *fitted {
-	const ridge = 1e-11
 	s = s.clone()
 	for _, m := range s.modes {
 		// A pole that starts at the bound could never leave it.
@@ -115,9 +118,20 @@ func (f outputError) begin(s system, like system) *fitted {
 	p := &lsq.Shooting{Weights: slices.Clone(s.weights[:free(s)]), Starts: lsq.NewColumns(len(windows), n)}
 	still := newSimulator(s, 0, f.growth, windows)
 	for i, start := range p.Starts {
-		still.run(&windows[i], start, true)
-		if step := lsq.Ridge(lsq.Gram(still.columns), n, ridge); step != nil {
-			floats.Sub(start, step.RawMatrix().Data)
+		errors := still.run(&windows[i], start, true)
+		gram, squares := lsq.Gram(still.columns), floats.Dot(errors, errors)
+		// The prior depends on what the best start leaves, which a first pass finds.
+		for _, share := range []float64{1e-6, 1} {
+			step := lsq.Penalised(gram, slices.Repeat([]float64{share * startPrior * squares / float64(len(errors))}, n))
+			if step == nil {
+				break
+			}
+			floats.ScaleTo(start, -1, step.RawMatrix().Data)
+			squares = gram.At(n, n)
+			for j, x := range start {
+				squares += x * gram.At(j, n)
+			}
+			squares = max(squares, 1e-14*gram.At(n, n))
 		}
 	}
 	p.Constrain = func(weights []float64) {
@@ -143,8 +157,18 @@ func (f outputError) begin(s system, like system) *fitted {
 
 // improve takes up to so many more steps.
 func (f outputError) improve(fit *fitted, steps int) {
-	const tolerance = 1e-3
-	fit.loss = fit.shooting.Minimise(f.ctx, steps, tolerance)
+	const tolerance, stint = 1e-3, 4
+	p, equations := fit.shooting, 0
+	for _, w := range fit.windows {
+		equations += len(w.weights)
+	}
+	// The prior is weighed against errors of the size that there are, so it is set again as they fall.
+	for before := math.Inf(1); steps > 0 && fit.loss < (1-2*tolerance)*before; steps -= stint {
+		before, p.StartPenalty = fit.loss, startPrior*fit.loss/float64(equations)
+		p.Minimise(f.ctx, min(steps, stint), tolerance)
+		p.StartPenalty = 0
+		fit.loss = p.Loss()
+	}
 	copy(fit.weights, fit.shooting.Weights)
 }
 

@@ -1,6 +1,8 @@
 package statespace
 
 import (
+	"math"
+	"math/cmplx"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -15,8 +17,9 @@ import (
 // So few rows seldom fix the modes. Among those that give the codes, it takes the ones that move
 // least beside their usual rates. A plant that is at rest thus starts at rest.
 func (s *solution) estimator(rows int, dt float64) *mat.Dense {
-	// The modes are also drawn to their means, as if they might be this many times their usual size.
-	const farthest, slowest = 100, 1e-6
+	// A mode that would be slow at any size is also drawn to its mean, as if it might be this many
+	// times its usual size.
+	const farthest, slowest = 5, 1e-6
 	n, known := s.order(), rows*s.outputs+s.inputs+1
 	// drives maps what is known to the taps, all of the held inputs, and the constant.
 	drives := mat.NewDense(s.drives(), n+known, nil)
@@ -44,14 +47,16 @@ func (s *solution) estimator(rows int, dt float64) *mat.Dense {
 	path := mat.NewDense(n, n+known, nil)
 	for i := range n {
 		path.Set(i, i, 1)
-		row := slices.Clone(path.RawRowView(i))
-		row[n+known-1] = -s.means[i]
-		equation(row, farthest)
 	}
 	rates := after(path, func(pole complex128) (f, g complex128) { return pole, 1 })
 	for _, m := range s.modes {
+		rate := max(s.rates[m.at], slowest)
+		held := cmplx.Abs(m.get(s.poles(), 1)) / rate
 		for i := m.at; i < m.at+m.size; i++ {
-			equation(rates.RawRowView(i), max(s.rates[m.at], slowest))
+			equation(rates.RawRowView(i), rate)
+			row := slices.Clone(path.RawRowView(i))
+			row[n+known-1] = -s.means[i]
+			equation(row, 1/math.Sqrt(max(1e-8, 1.0/(farthest*farthest)-held*held)))
 		}
 	}
 	for k := range rows {
