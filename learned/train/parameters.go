@@ -172,7 +172,7 @@ func (s *screen) play(data dataset.Split) trial {
 		return failed
 	}
 	c := &contest{job: s.job.Sub("trial").On(data).Share(share), table: table, ranking: recipe.Ranking{Margin: clearlyBetter}}
-	for r := range descentRound {
+	for r := range closedFormRound + 1 {
 		if c.play(r) != nil {
 			return failed
 		}
