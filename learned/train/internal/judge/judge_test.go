@@ -11,6 +11,7 @@ import (
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/recipetest"
+	"github.com/doppel/doppel/learned/train/internal/trivial"
 )
 
 // turning multiplies a point of the plane by growth·e^{i·angle} in each step.
@@ -70,5 +71,24 @@ func TestSlowGrowthRunsAwayUnlessTheDataGrowToo(t *testing.T) {
 	growth := turning{1.002, 0}
 	if runs := contestOn(t, growth, 0)(growth).WholeRuns(); runs.RunsAway != "" {
 		t.Errorf("true growth runs away in %s", runs.RunsAway)
+	}
+}
+
+func TestWhiteErrorsThatAnInputExplainsAreNoNoise(t *testing.T) {
+	for _, bend := range []float64{0, 1} {
+		set := recipetest.Driven(recipetest.Levels(1, 500, 1), 0.1, func(u []float64) []float64 {
+			y := make([]float64, len(u))
+			for k := 1; k < len(u); k++ {
+				y[k] = bend * u[k-1] * u[k-1]
+			}
+			return y
+		})
+		table, err := recipe.NewTable(dataset.HoldOut(set), false, 2)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if runs := trivial.Mean(table).WholeRuns(); runs.AtNoise != (bend == 0) {
+			t.Errorf("with y = %v·u², the mean has %+v", bend, runs)
+		}
 	}
 }

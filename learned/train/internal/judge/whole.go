@@ -15,7 +15,8 @@ import (
 type WholeRuns struct {
 	// RunsAway names the output that leaves the range of the data, if one does.
 	RunsAway string
-	// AtNoise says that the errors are white noise, so that no model could do much better.
+	// AtNoise says that the errors are white noise that the inputs do not explain, so that no model
+	// could do much better.
 	AtNoise bool
 }
 
@@ -34,6 +35,7 @@ func (j *Judge) WholeRuns(model *learned.Model) WholeRuns {
 	limits := j.limits(recordings)
 	budget := min(wholeRows, judgedValues/len(j.outputs))
 	noise := make([]whiteness, len(j.outputs))
+	var sample []residual
 	runs := len(recordings)
 	if runs > 0 && len(info.Inputs) == 0 {
 		// Whether a chaotic model escapes is partly chance, so a lone recording is also run from later rows.
@@ -61,6 +63,9 @@ func (j *Judge) WholeRuns(model *learned.Model) WholeRuns {
 						noise[c].add(miss)
 					}
 				}
+				if len(info.Inputs) > 0 && step >= lags && len(sample) < min(residuals, budget)*(i+1)/runs {
+					sample = append(sample, residual{run.Inputs, step, slices.Clone(r.misses)})
+				}
 			}
 			c, gone := limits.passed(r.forecast)
 			if r.lost || c >= 0 {
@@ -71,7 +76,7 @@ func (j *Judge) WholeRuns(model *learned.Model) WholeRuns {
 			}
 		}
 	}
-	return WholeRuns{AtNoise: !slices.ContainsFunc(j.groups, func(group []int) bool { return !white(noise, group) })}
+	return WholeRuns{AtNoise: !slices.ContainsFunc(j.groups, func(group []int) bool { return !white(noise, group) || driven(sample, info.InputRanges, group) })}
 }
 
 // limits has the least and greatest that each output may be, and the range of the data.
@@ -129,36 +134,4 @@ func (l limits) passed(row []float64) (output int, gone bool) {
 		gone = gone || min(y-l[c].low, l[c].high-y) > far*l[c].span
 	}
 	return -1, gone
-}
-
-// whiteness sums the products of an output's errors with those 0 to 3 rows before.
-type whiteness struct {
-	latest, sums [4]float64
-	count        float64
-}
-
-func (w *whiteness) add(miss float64) {
-	if math.IsNaN(miss) {
-		return
-	}
-	copy(w.latest[1:], w.latest[:])
-	w.latest[0], w.count = miss, w.count+1
-	for lag, earlier := range w.latest {
-		w.sums[lag] += miss * earlier
-	}
-}
-
-// white reports whether enough of a group's errors were seen to tell that at most about a tenth of
-// their variance carries over from row to row.
-func white(outputs []whiteness, group []int) bool {
-	const carried, fewest = 0.1, 200
-	var sum whiteness
-	for _, c := range group {
-		for lag, product := range outputs[c].sums {
-			sum.sums[lag] += product
-		}
-		sum.count = max(sum.count, outputs[c].count)
-	}
-	allowed := (carried + 2/math.Sqrt(sum.count)) * sum.sums[0]
-	return sum.count >= fewest && !slices.ContainsFunc(sum.sums[1:], func(product float64) bool { return math.Abs(product) > allowed })
 }
