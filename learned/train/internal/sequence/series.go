@@ -74,12 +74,14 @@ func NewSeries(data dataset.Split, recordings []Recording, oneUnit bool) (train,
 
 	train, all = new(s), new(s)
 	for _, r := range sampled(recordings, every*seriesRows) {
-		trace := s.trace(r.Run, every)
+		kept := thinned(r.Run, every)
+		trace := s.trace(r.Run, kept)
 		if trace.Len() < 2 {
 			continue
 		}
 		all.Traces = append(all.Traces, trace)
-		from, to := (r.HeldFrom+every-1)/every, (r.HeldTo+every-1)/every
+		from, _ := slices.BinarySearch(kept, r.HeldFrom)
+		to, _ := slices.BinarySearch(kept, r.HeldTo)
 		if to-from == trace.Len() {
 			continue
 		}
@@ -114,21 +116,42 @@ func sampled(recordings []Recording, rows int) []Recording {
 	return numeric.Spaced(pieces, max(fewestPieces, len(pieces)*rows/total))
 }
 
-// trace takes one row in every so many.
-func (s *Series) trace(run dataset.Run, every int) Trace {
+// thinned lists the first row of every so many. Where that lacks an output, it also lists the first
+// of those rows to have it, or else a slow sensor could fall wholly between the rows that are kept.
+func thinned(run dataset.Run, every int) (kept []int) {
+	seen := make([]bool, run.Outputs.Columns)
+	for k := range run.Len() {
+		keep := k%every == 0
+		if keep {
+			clear(seen)
+		}
+		for j, y := range run.Outputs.Row(k) {
+			if !seen[j] && !math.IsNaN(y) {
+				seen[j], keep = true, true
+			}
+		}
+		if keep {
+			kept = append(kept, k)
+		}
+	}
+	return kept
+}
+
+// trace takes the given rows.
+func (s *Series) trace(run dataset.Run, rows []int) Trace {
 	var t Trace
 	times := make([]float64, run.Len())
 	for k := range times {
 		times[k] = (run.Times[k] - run.Times[0]) / s.Unit
-		if k%every == 0 {
-			t.Times = append(t.Times, times[k])
-		}
+	}
+	for _, row := range rows {
+		t.Times = append(t.Times, times[row])
 	}
 	for j, c := range s.Outputs {
 		continuous, column := run.Continuous(j, c.Column), make([]float64, t.Len())
-		for k := range column {
-			if column[k] = run.Outputs.Row(k * every)[j]; !math.IsNaN(column[k]) {
-				column[k] = (continuous[k*every] - c.Offset) / c.Scale
+		for k, row := range rows {
+			if column[k] = run.Outputs.Row(row)[j]; !math.IsNaN(column[k]) {
+				column[k] = (continuous[row] - c.Offset) / c.Scale
 			}
 		}
 		t.Outputs = append(t.Outputs, column)
