@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -43,13 +44,38 @@ func HoldOut(s Set) Split {
 		case allRows:
 			validation = append(validation, run)
 		case middleRows:
-			from := n / 2
-			to := from + n/heldOutEvery
+			from, to := middleOf(run)
 			train = append(train, run.Slice(0, from), run.Slice(to, n))
 			validation = append(validation, run.Slice(from, to))
 		}
 	}
 	return Split{s.With(train), s.With(validation)}
+}
+
+// middleOf is the piece of a run to hold out. Where a sensor is out for so much of the middle seventh
+// that under half its share of readings lie there, the piece is the middle seventh of its readings.
+func middleOf(run Run) (from, to int) {
+	from = run.Len() / 2
+	to = from + run.Len()/heldOutEvery
+	var readings, sparsest []int
+	least := 0.5 / heldOutEvery
+	for k := range run.Outputs.Columns {
+		readings = readings[:0]
+		for i := range run.Len() {
+			if !math.IsNaN(run.Outputs.Row(i)[k]) {
+				readings = append(readings, i)
+			}
+		}
+		before, _ := slices.BinarySearch(readings, from)
+		through, _ := slices.BinarySearch(readings, to)
+		if share := float64(through-before) / float64(len(readings)); len(readings) >= heldOutEvery*shortestPiece && share < least {
+			sparsest, least = slices.Clone(readings), share
+		}
+	}
+	if n := len(sparsest); n > 0 {
+		return sparsest[n/2], sparsest[n/2+n/heldOutEvery]
+	}
+	return from, to
 }
 
 // shares chooses how much of each run to hold out.

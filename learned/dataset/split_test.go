@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -36,6 +37,31 @@ func TestHoldOutGoesByRows(t *testing.T) {
 		}
 		if !slices.Equal(held, c.held) {
 			t.Errorf("of %v, held out %v, want %v", c.lengths, held, c.held)
+		}
+	}
+}
+
+func TestHoldOutAvoidsAnOutage(t *testing.T) {
+	for name, c := range map[string]struct {
+		out      func(row int) bool
+		from, to int
+	}{
+		"dies early":        {func(row int) bool { return row >= 210 }, 105, 135},
+		"out in the middle": {func(row int) bool { return row >= 330 && row < 470 }, 280, 500},
+		"slow":              {func(row int) bool { return row%5 > 0 }, 350, 450},
+		"too few readings":  {func(row int) bool { return row >= 20 }, 350, 450},
+	} {
+		run := Run{Outputs: Table{Columns: 2}}
+		for i := range 700 {
+			y := 1.0
+			if c.out(i) {
+				y = math.NaN()
+			}
+			run.Times, run.Outputs.Values = append(run.Times, float64(i)), append(run.Outputs.Values, 1, y)
+		}
+		held := HoldOut(Set{Outputs: []Column{{Name: "x"}, {Name: "y"}}, Runs: []Run{run}}).Validation.Runs[0]
+		if held.First != c.from || held.First+held.Len() != c.to {
+			t.Errorf("%s: held out %d rows from %d, want rows %d to %d", name, held.Len(), held.First, c.from, c.to)
 		}
 	}
 }
