@@ -56,6 +56,40 @@ var layouts = map[string]string{
 	"UTF-8 late: x|é":                            strings.Repeat("# remark\n", 500) + "t,x,é\n" + swingLines("%v,%v,%v"),
 }
 
+func TestAHeaderThatComesAgain(t *testing.T) {
+	part := func(header string, from float64) string {
+		return tableOf(header, 60, func(i float64) []float64 { return []float64{hhmmss(36000 + from + i), sway(from + i)} })
+	}
+	const header = "Rig 2\ntime,x\n-,mm"
+	for _, c := range []struct {
+		name, text string
+		options    Options
+		runs       []int
+	}{
+		{"joined files", part(header, 0) + "\ufeff" + part(header, 60), Options{}, []int{120}},
+		{"a restart", part(header, 0) + part(header, 0), Options{}, []int{60, 60}},
+		{"no clock", part(header, 0) + part(header, 60), Options{Time: "none", Rate: 1, Outputs: []string{"x"}}, []int{60, 60}},
+	} {
+		set, report, err := readText(t, c.text, c.options)
+		if err != nil {
+			t.Fatalf("%s: %v", c.name, err)
+		}
+		wantRuns(t, c.name, set, c.runs...)
+		wantReport(t, report, "repeats its header once", "1 a second")
+	}
+	_, _, err := readText(t, part(header, 0)+part("time,x\n-,cm", 60), Options{})
+	wantError(t, err, `"cm" is not a number`)
+}
+
+func TestACaptureThatBeginsWithinALine(t *testing.T) {
+	set, report, err := readText(t, "99,-0.041\n"+swingLines("%v,%v,%v"), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantRuns(t, "the capture", set, swingRows)
+	wantReport(t, report, "left out line 1, which has too few cells")
+}
+
 func TestLayoutsOfOneLog(t *testing.T) {
 	var times, values []float64
 	for i := range swingRows {

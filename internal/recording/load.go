@@ -24,6 +24,7 @@ func (r *reader) load(t *table, from, to int) error {
 	var (
 		count, untimed int
 		lastLine       int
+		headers        int
 		values         = make([]float64, len(t.Columns))
 		used           = make([]bool, len(t.Columns))
 	)
@@ -37,6 +38,12 @@ func (r *reader) load(t *table, from, to int) error {
 		}
 		if count++; count <= from {
 			continue
+		}
+		if row.UnderHeader && lastLine > 0 {
+			// With no clock, nothing says that the rows follow on.
+			if headers++; t.time < 0 && !t.anyOrder && len(t.outputs) > 0 {
+				t.breaks = append(t.breaks, t.rows())
+			}
 		}
 		if err := t.parse(values, row, used); err != nil {
 			return err
@@ -60,6 +67,11 @@ func (r *reader) load(t *table, from, to int) error {
 	}
 	if t.CutLine != 0 && count != to {
 		r.note(t.Path, "left out its last line, %d, which is cut short", t.CutLine)
+	}
+	if len(t.breaks) > 0 {
+		r.note(t.Path, "repeats its header %s, and a new run begins there", howOften(headers))
+	} else if headers > 0 {
+		r.note(t.Path, "repeats its header %s", howOften(headers))
 	}
 	if untimed > 0 {
 		r.note(t.Path, "left out %s with no time", plural(untimed, "row"))

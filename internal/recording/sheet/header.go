@@ -113,7 +113,15 @@ func (s *textTable) findColumns(head []string, hints Hints) error {
 		}
 	}
 	first, header := findHeader(rows, width, countFunc(holdsValues, func(b bool) bool { return b }))
-	s.firstLine = rows[first].Line
+	s.firstLine, s.preamble = rows[first].Line, map[string]bool{}
+	for _, row := range rows[:first] {
+		if slices.ContainsFunc(row.cells, func(c string) bool { return !isValue(c) && !IsGap(c) }) {
+			s.preamble[head[row.Line-1]] = true
+		} else if header == nil && row.values > 0 && len(row.cells) < width {
+			s.note("left out line %d, which has too few cells", row.Line)
+		}
+	}
+	rows = slices.DeleteFunc(rows, func(row headRow) bool { return row.Line > s.firstLine && s.repeatsPreamble(head[row.Line-1]) })
 	if len(header) == 1 && first > 1 && areUnitsOf(header[0].cells, rows[first-2].cells, hints) {
 		header = rows[first-2 : first]
 	}

@@ -72,6 +72,8 @@ type Sheet struct {
 type Row struct {
 	// Line counts from 1. In a file of arrays it counts rows.
 	Line int
+	// UnderHeader says that the file's header is written again above this row.
+	UnderHeader bool
 
 	// A row of text has cells. Any other is number index of stored.
 	cells  []string

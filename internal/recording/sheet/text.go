@@ -13,6 +13,9 @@ type textTable struct {
 	separator byte
 	firstLine int // of data
 	minCells  int
+	// preamble has the lines of words above the data. They come again where a logger
+	// has restarted, or files were joined.
+	preamble map[string]bool
 }
 
 func openTextFile(path string, size int64, hints Hints) (_ *Sheet, err error) {
@@ -145,6 +148,9 @@ func (t *textTable) readRows(yield func(Row, error) bool) {
 			line.text = pending + "\n" + line.text
 		} else if _, skip := comment(line.text); skip {
 			continue
+		} else if t.repeatsPreamble(line.text) {
+			row.UnderHeader = true
+			continue
 		} else {
 			row.Line = number
 		}
@@ -191,10 +197,16 @@ func (t *textTable) readRows(yield func(Row, error) bool) {
 		if row.cells = t.inside(cells)[:len(t.Columns)]; !yield(row, nil) {
 			return
 		}
+		row.UnderHeader = false
 	}
 	if pending != "" {
 		yield(Row{}, fmt.Errorf("%s line %d opens a quote that is never closed", t.Path, row.Line))
 	}
+}
+
+// repeatsPreamble allows for the byte-order mark of a file that was joined on.
+func (t *textTable) repeatsPreamble(text string) bool {
+	return t.preamble[strings.TrimPrefix(text, "\ufeff")]
 }
 
 // inside is the cells of a line that are not in the margin.
