@@ -45,6 +45,7 @@ func (r *reader) readTables(sources []source) (set dataset.Set, report Report, e
 		if set, err = r.describe(set, first); err != nil {
 			return set, report, err
 		}
+		r.doubtTimeUnit(first, set.Outputs)
 	}
 	report.Layout = tables[len(tables)-1].layout()
 	report.Lines = r.tableLines(set, tables)

@@ -401,3 +401,25 @@ func TestEveryRowIsUsedOrCounted(t *testing.T) {
 		}
 	})
 }
+
+func TestAClockOfNoStatedUnit(t *testing.T) {
+	for _, c := range []struct {
+		header            string
+		start, step, gain float64 // v is gain times the change in x for each count
+		want              string
+	}{
+		{"t,x,v", 0, 20, 1000, `"v" would be the rate of "x" if it were in ms: if it is, give --time-unit ms`},
+		{"t,x,v", 0, 1, 1000, "give --time-unit ms"},
+		{"t,x,v", 0, 20, 1, `"t" states no unit and is read in s`},
+		{"t,x,v", 0, 0.02, 1, ""},
+		{"t (s),x,v", 0, 20, 1000, ""},
+		{"t,x,v", 1.7e9, 20, 1, ""},
+	} {
+		_, report := readRows(t, c.header, 300, Options{}, func(i float64) []float64 {
+			return []float64{c.start + c.step*i, sway(i) + math.Sin(i/7), c.gain * (math.Cos(i/20)/20 + math.Cos(i/7)/7) / c.step}
+		})
+		if wantReport(t, report, c.want); c.want == "" && strings.Contains(strings.Join(report.Lines, ""), "--time-unit") {
+			t.Errorf("%+v: the unit is doubted: %q", c, report.Lines)
+		}
+	}
+}

@@ -90,6 +90,30 @@ func (t *table) checkTimeUnit(other string, interval float64) error {
 	return nil
 }
 
+// doubtTimeUnit says that a clock of no stated unit is read in seconds, where it may well count
+// something finer: its rows are 2 or more apart, or a rate is 1000 times its column's change. Neither
+// is proof, since logs may be slow, and a rate may be in mm/s beside a position in m.
+func (r *reader) doubtTimeUnit(t *table, outputs []dataset.Column) {
+	if !t.unitGuessed || t.anyOrder {
+		return
+	}
+	if _, unix := t.UnixUnit(t.time); unix {
+		return
+	}
+	name := t.Columns[t.time].Name
+	for _, c := range outputs {
+		for unit, seconds := range map[string]float64{"ms": 1e-3, "us": 1e-6, "ns": 1e-9} {
+			if c.RateOf != "" && math.Abs(c.RateGain/seconds-1) < 0.02 {
+				r.note(t.Path, "warning: %q states no unit and is read in s, but %q would be the rate of %q if it were in %s: if it is, give --time-unit %[4]s", name, c.Name, c.RateOf, unit)
+				return
+			}
+		}
+	}
+	if t.interval() >= 2 {
+		r.note(t.Path, "%q states no unit and is read in s: if it is in ms or another unit, give --time-unit", name)
+	}
+}
+
 // interval is the usual time between a loaded table's rows, or 0.
 func (t *table) interval() float64 {
 	var set dataset.Set
