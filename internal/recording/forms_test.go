@@ -178,7 +178,7 @@ func TestFormsThatAreRefused(t *testing.T) {
 		{"huge.npz", hugeArchive("x.npy"), "more than the limit of 4 GB"},
 		{"huge.xlsx", hugeArchive("xl/worksheets/sheet1.xml"), "more than the limit of 4 GB"},
 		{"huge.csv.gz", packed(plainTable) + strings.Repeat(packed(strings.Repeat("\n", 1<<20)), 12_000), "more than the limit of 4 GB"},
-		{"plain.csv.gz", plainTable, "is not a whole gzip file"},
+		{"plain.csv.gz", plainTable, "is not a gzip file: if it has been unpacked already, take .gz off its name"},
 		{"log.xls", "x", "save the table as CSV"},
 	} {
 		_, _, err := Read([]string{save(t, filepath.Join(t.TempDir(), c.name), c.data)}, Options{})

@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -29,7 +30,9 @@ const (
 
 func (u *unpacker) Read(p []byte) (n int, err error) {
 	if u.stream == nil {
-		u.stream, err = gzip.NewReader(u.file)
+		if u.stream, err = gzip.NewReader(u.file); errors.Is(err, gzip.ErrHeader) {
+			return 0, fmt.Errorf("%s is not a gzip file: if it has been unpacked already, take .gz off its name", u.path)
+		}
 	}
 	if err == nil {
 		n, err = u.stream.Read(p)
