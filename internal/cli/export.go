@@ -37,6 +37,7 @@ func (cmd *exportCmd) Run(c *console) error {
 	if err != nil {
 		return err
 	}
+	warnOfVerdict(c, cmd.Model, model)
 	written := cmd.Output
 	if cmd.To == "c" {
 		stem := strings.TrimSuffix(strings.TrimSuffix(written, ".c"), ".h")

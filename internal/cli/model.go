@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/doppel/doppel/assets"
 	"github.com/doppel/doppel/internal/scenario"
+	"github.com/doppel/doppel/internal/score"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 )
@@ -41,6 +43,18 @@ func openModel(nameOrPath string) (*learned.Model, error) {
 		return nil, fmt.Errorf("%s is neither a file nor a bundled model (see doppel list)", nameOrPath)
 	}
 	return learned.Open(nameOrPath)
+}
+
+// warnOfVerdict repeats what training found that a model cannot forecast, since its file may have been
+// renamed or passed on.
+func warnOfVerdict(c *console, name string, model *learned.Model) {
+	switch v, _ := score.StoredVerdict(model); { // a model is usable without its verdict
+	case v == nil:
+	case !v.Passed:
+		c.say("warning: %s did not pass its training: %s", name, failure(v))
+	case len(v.Unlearned) > 0:
+		c.say("warning: %s did not learn %s, so ignore that in its forecasts", name, printable(strings.Join(v.Unlearned, ", ")))
+	}
 }
 
 // storedScenario is the scenario that made model, or nil if it carries none.

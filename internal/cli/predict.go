@@ -57,6 +57,7 @@ func (cmd *predictCmd) Run(c *console) error {
 		c.say("warning: the forecast goes outside the training range %v; its distance reaches %.3g, where 1 is the edge", left, float64(left.Distance))
 	}
 	if err == nil {
+		warnOfVerdict(c, cmd.Model, model)
 		c.say("wrote %s to %s", counted(s.rows, rowNoun(info)), cmd.Output)
 	}
 	return err
