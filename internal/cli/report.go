@@ -124,15 +124,16 @@ func warnOf(c *console, r *score.Report) {
 	if n := len(r.Skipped); n > 0 {
 		c.say("warning: left out %s too short to forecast, such as %s", counted(n, "run"), r.Skipped[0])
 	}
-	if len(r.Outside) > 0 {
-		worst := slices.MaxFunc(r.Outside, func(a, b score.Outside) int { return cmp.Compare(a.Distance, b.Distance) })
-		c.say("warning: %d of %s started outside the training range; the farthest is %s, at distance %.3g where 1 is the edge",
-			len(r.Outside), counted(r.Runs, "run"), worst.Run, worst.Distance)
-	}
-	if len(r.Departures) > 0 {
-		worst := slices.MaxFunc(r.Departures, func(a, b score.RunDeparture) int { return cmp.Compare(a.Distance, b.Distance) })
-		c.say("warning: %d of %s left what the model knows; the farthest, to distance %.3g, is that of %s, which leaves %s",
-			len(r.Departures), counted(r.Runs, "forecast"), worst.Distance, worst.Run, worst.Where)
+	for _, kind := range []struct {
+		valid  bool
+		format string
+	}{{false, "warning: %d of %s left what the model knows"}, {true, "%d of %s stayed valid beyond what the model knows"}} {
+		left := slices.DeleteFunc(slices.Clone(r.Departures), func(d score.RunDeparture) bool { return d.Valid != kind.valid })
+		if len(left) > 0 {
+			worst := slices.MaxFunc(left, func(a, b score.RunDeparture) int { return cmp.Compare(a.Distance, b.Distance) })
+			c.say(kind.format+"; that of %s leaves %s, and reaches distance %.3g, where 1 is the edge",
+				len(left), counted(r.Runs, "forecast"), worst.Run, worst.Where, worst.Distance)
+		}
 	}
 }
 

@@ -209,9 +209,6 @@ func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*
 		if o.distance > 1 {
 			r.Outside = append(r.Outside, Outside{name, Number(o.distance)})
 		}
-		if d := o.watch.Departure(); d != nil {
-			r.Departures = append(r.Departures, RunDeparture{name, *d, d.String()})
-		}
 		if o.stopped > 0 {
 			r.Stopped = append(r.Stopped, Stop{name, o.stopped})
 		}
@@ -238,6 +235,14 @@ func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*
 		r.Epsilon = defaultEpsilon(pooledError(runs, ofMean), r.Noise)
 	default:
 		r.Epsilon = RowEpsilon
+	}
+	for i, o := range all {
+		if o == nil {
+			continue
+		}
+		if d, errors := o.watch.Departure(), o.errors[ofModel]; d != nil {
+			r.Departures = append(r.Departures, RunDeparture{set.Runs[i].Name, *d, d.String(), errors.validRows(r.Epsilon) == len(errors)})
+		}
 	}
 	for f, slot := range r.slots() {
 		if f == ofLinear && slices.ContainsFunc(runs, func(o *outcome) bool { return len(o.errors[ofLinear]) == 0 }) {

@@ -93,6 +93,8 @@ type RunDeparture struct {
 	Departure
 	// Where says in words when and in which column.
 	Where string `json:"where"`
+	// Valid says that the forecast was valid to its end all the same.
+	Valid bool `json:"valid"`
 }
 
 // Stop is a run whose forecast ceased to be finite. Steps count from 1.
