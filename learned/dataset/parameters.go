@@ -56,12 +56,13 @@ type member struct {
 	rows, longest int
 }
 
-// membersOf lists the members in the order of their values. With alone, each run is one.
+// membersOf lists the members in the order of their values. With alone, each run is one. A run
+// with an outage is in none, since it could not score a model.
 func membersOf(s Set, alone bool) []member {
 	drivers, _ := SplitInputs(s.Inputs)
 	var each, members []member
-	for i, run := range s.Runs {
-		if run.Inputs.Len() > 0 && run.Inputs.Columns == len(s.Inputs) {
+	for _, i := range withoutOutages(s, Range(0, len(s.Runs))) {
+		if run := s.Runs[i]; run.Inputs.Len() > 0 && run.Inputs.Columns == len(s.Inputs) {
 			each = append(each, member{run.Inputs.Row(0)[len(drivers):], []int{i}, run.Len(), run.Len()})
 		}
 	}

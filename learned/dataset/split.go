@@ -60,12 +60,7 @@ func middleOf(run Run) (from, to int) {
 	var readings, sparsest []int
 	least := 0.5 / heldOutEvery
 	for k := range run.Outputs.Columns {
-		readings = readings[:0]
-		for i := range run.Len() {
-			if !math.IsNaN(run.Outputs.Row(i)[k]) {
-				readings = append(readings, i)
-			}
-		}
+		readings = appendReadings(readings[:0], run, k)
 		before, _ := slices.BinarySearch(readings, from)
 		through, _ := slices.BinarySearch(readings, to)
 		if share := float64(through-before) / float64(len(readings)); len(readings) >= heldOutEvery*shortestPiece && share < least {
@@ -95,7 +90,7 @@ func shares(s Set) []share {
 		}
 	}
 	if len(usable) >= heldOutEvery {
-		if shares, enough := sharesOfMany(s, usable); enough {
+		if shares, enough := sharesOfMany(s, withoutOutages(s, usable)); enough {
 			return shares
 		}
 	}
@@ -110,6 +105,33 @@ func shares(s Set) []share {
 		}
 	}
 	return shares
+}
+
+// withoutOutages leaves out of a list of runs those in which a column has under half its share of readings.
+func withoutOutages(s Set, runs []int) []int {
+	runs = slices.Clone(runs)
+	counts := make([]int, len(s.Runs))
+	var rows []int
+	for k := range s.Outputs {
+		total := 0
+		for i, run := range s.Runs {
+			rows = appendReadings(rows[:0], run, k)
+			counts[i], total = len(rows), total+len(rows)
+		}
+		share := float64(total) / float64(s.Len())
+		runs = slices.DeleteFunc(runs, func(i int) bool { return float64(2*counts[i]) < share*float64(s.Runs[i].Len()) })
+	}
+	return runs
+}
+
+// appendReadings appends the rows of run at which output k is no gap.
+func appendReadings(rows []int, run Run, k int) []int {
+	for i := range run.Outputs.Len() {
+		if !math.IsNaN(run.Outputs.Row(i)[k]) {
+			rows = append(rows, i)
+		}
+	}
+	return rows
 }
 
 // sharesOfMany holds out each run that brings the rows held out nearer to a seventh of those so far.

@@ -66,6 +66,23 @@ func TestHoldOutAvoidsAnOutage(t *testing.T) {
 	}
 }
 
+func TestHoldOutPassesOverARunWithADeadSensor(t *testing.T) {
+	set := runsOf(100, 100, 100, 100, 101, 100, 100)
+	for i := 1; i < 100; i++ {
+		set.Runs[3].Outputs.Values[i] = math.NaN()
+	}
+	if held := HoldOut(set).Validation; held.Len() != 101 {
+		t.Errorf("held out %d rows, want the run of 101", held.Len())
+	}
+	set.Inputs = []Column{{Name: "mass", Parameter: true}}
+	for i, run := range set.Runs {
+		set.Runs[i].Inputs = Table{Columns: 1, Values: slices.Repeat([]float64{float64(i)}, run.Len())}
+	}
+	if held := HoldOut(set).Validation; held.Len() != 101 {
+		t.Errorf("of a family, held out %d rows, want the run of 101", held.Len())
+	}
+}
+
 func TestWholeUndoesHoldOut(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		lengths := rapid.SliceOfN(rapid.IntRange(28, 3000), 1, 20).Draw(t, "lengths")
