@@ -127,7 +127,7 @@ func (c *contest) play(r round) error {
 			model = Model{}
 		}
 		if p.entry, p.err = p.fit(job, &table, model); p.err == nil && r > trivialRound && (r == linearRound || table.WithinReach(p.entry)) {
-			p.entry = table.Tune(p.entry)
+			p.entry = table.Tune(job.Context, p.entry)
 		}
 		// One contestant's failure is not the training's, unless the device is at fault.
 		if _, unsuited := errors.AsType[recipe.Unsuited](p.err); !unsuited && job.Trainer.Device != nil {
@@ -143,7 +143,7 @@ func (c *contest) play(r round) error {
 
 func (c *contest) add(r result) {
 	if r.entry != nil && r.entry.Built == nil {
-		r.entry, r.err = nil, errors.New("its weights are not finite")
+		r.entry, r.err = nil, recipe.Unsuited(r.entry.Err.Error())
 	}
 	if c.results = append(c.results, r); r.entry != nil {
 		c.ranking.Add(r.entry)

@@ -116,8 +116,9 @@ func (t *Table) NewNARX(name string, grid *sequence.Series, narx dynamics.NARX, 
 // Entry is a model that the judge has scored.
 type Entry struct {
 	*Model
-	// Built is nil for a model that cannot be recorded, as when its weights are not finite.
+	// Built is nil for a model that cannot be recorded, as when its weights are not finite. Err says why.
 	Built *learned.Model
+	Err   error
 	judge.Score
 	// WholeRuns is worked out when it is first asked for.
 	WholeRuns func() judge.WholeRuns
@@ -127,9 +128,9 @@ type Entry struct {
 func (t *Table) Enter(m *Model) *Entry {
 	built, err := m.Build()
 	if err != nil {
-		return &Entry{Model: m, Score: judge.Score{Cold: math.Inf(1), Warm: math.Inf(1)}, WholeRuns: func() judge.WholeRuns { return judge.WholeRuns{} }}
+		return &Entry{Model: m, Err: err, Score: judge.Score{Cold: math.Inf(1), Warm: math.Inf(1)}, WholeRuns: func() judge.WholeRuns { return judge.WholeRuns{} }}
 	}
-	return &Entry{m, built, t.Judge.Score(built), sync.OnceValue(func() judge.WholeRuns { return t.Judge.WholeRuns(built) })}
+	return &Entry{m, built, nil, t.Judge.Score(built), sync.OnceValue(func() judge.WholeRuns { return t.Judge.WholeRuns(built) })}
 }
 
 // Ranking is entries in the order of their preference: the simplest and cheapest first.
@@ -179,6 +180,9 @@ func (u Unsuited) Error() string { return string(u) }
 func (r *Ranking) Result() (*Entry, error) {
 	if winner := r.Winner(); winner != nil {
 		return winner, nil
+	}
+	if len(r.Entries) > 0 {
+		return nil, Unsuited(r.Entries[0].Err.Error())
 	}
 	return nil, Unsuited("too few rows in a row have every column")
 }

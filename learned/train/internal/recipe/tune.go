@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
@@ -28,16 +29,17 @@ func (u tuning) apply(m *Model) *Model {
 }
 
 // Tune chooses the start and the filter of an entry that asks for that, by the judge's forecasts.
-// It gives the entry so tuned, which passes its tuning on to any refit.
-func (t *Table) Tune(e *Entry) *Entry {
-	if e.StartFrom == nil || e.Built == nil {
+// It gives the entry so tuned, which passes its tuning on to any refit. If ctx is cancelled, it soon
+// gives the entry as it was.
+func (t *Table) Tune(ctx context.Context, e *Entry) *Entry {
+	if e.StartFrom == nil || e.Built == nil || ctx.Err() != nil {
 		return e
 	}
 	// A start must take a second row if one leaves a large error, and two halve it. A longer history must gain a little.
 	const large, worthwhile, longestHistory = 0.1, 0.995, 1024
 	loss := func(u tuning, rows int) float64 {
 		built, err := u.apply(e.Model).Build()
-		if err != nil {
+		if err != nil || ctx.Err() != nil {
 			return math.Inf(1)
 		}
 		return t.Judge.Error(built, rows)
@@ -55,7 +57,8 @@ func (t *Table) Tune(e *Entry) *Entry {
 			best = tried
 		}
 	} else {
-		best.history = max(recalled, min(max(64, 2*best.history), longestHistory, t.All.Longest()/2))
+		// What the model asks for is not cut short, since a long dead time needs it all.
+		best.history = max(recalled, min(max(64, 2*best.history), max(longestHistory, best.history), t.All.Longest()/2))
 	}
 	if best.history > recalled {
 		least := loss(best, best.history)
@@ -70,7 +73,7 @@ func (t *Table) Tune(e *Entry) *Entry {
 			}
 		}
 		if built, err := best.apply(e.Model).Build(); err == nil {
-			for more := (best.history - recalled) / 2; best.history > recalled; more /= 2 {
+			for more := (best.history - recalled) / 2; best.history > recalled && ctx.Err() == nil; more /= 2 {
 				l := t.Judge.Error(built, recalled+more)
 				if !(worthwhile*l < least) {
 					break
@@ -78,6 +81,9 @@ func (t *Table) Tune(e *Entry) *Entry {
 				best.history, least = recalled+more, min(least, l)
 			}
 		}
+	}
+	if ctx.Err() != nil {
+		return e
 	}
 
 	tuned := best.apply(e.Model)

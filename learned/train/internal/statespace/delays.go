@@ -4,17 +4,23 @@ import (
 	"math"
 	"slices"
 
+	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/internal/numeric/lsq"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 )
 
-// mostTicks is the longest delay in ticks. A longer one takes longer ticks, since each is a number in the state.
-const mostTicks = 96
+// mostTicks is the longest delay in ticks, and allTicks about the most for all inputs together. Longer
+// ones take longer ticks, since each is a number in the state.
+const mostTicks, allTicks = 96, format.MaxState / 2
 
 // newLine has a tap for each of the delays, in units, of each input.
 func newLine(delays [][]float64) dynamics.DelayLine {
-	line := dynamics.DelayLine{Tick: max(1, math.Ceil(slices.Max(append(slices.Concat(delays...), 0))/mostTicks))}
+	most, all := 0.0, 0.0
+	for _, own := range delays {
+		most, all = max(most, slices.Max(own)), all+slices.Max(own)
+	}
+	line := dynamics.DelayLine{Tick: math.Ceil(max(1, most/mostTicks, all/allTicks))}
 	for j, own := range delays {
 		for _, delay := range own {
 			if tap := (dynamics.Tap{Input: j, Ticks: int(math.Round(delay / line.Tick))}); !slices.Contains(line.Taps, tap) {

@@ -8,6 +8,7 @@
 package statespace
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -64,6 +65,9 @@ type candidate struct {
 
 // Fit gives the best linear system that it finds.
 func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, error) {
+	if settings.FeedThrough != nil && *settings.FeedThrough && len(t.Series.Inputs) == 0 {
+		return nil, errors.New("feed_through is true, but there are no inputs: name them, or leave it out")
+	}
 	s := &search{settings, j, t, recipe.NewSearch(), map[*recipe.Entry]candidate{}, nil}
 	j.Announce("identifying a linear system")
 	lines, err := s.lines()

@@ -98,3 +98,10 @@ func TestSettingsThatCannotBeMetAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestFeedThroughNeedsAnInput(t *testing.T) {
+	data := dataset.HoldOut(recipetest.SignalSet(60, 1, math.Sin))
+	if _, err := train.Fit(t.Context(), data, train.Model{StateSpace: train.StateSpace{FeedThrough: new(true)}}, train.Options{}); err == nil || !strings.Contains(err.Error(), "no inputs") {
+		t.Errorf("got %v, want a refusal", err)
+	}
+}
