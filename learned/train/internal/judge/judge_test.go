@@ -92,3 +92,13 @@ func TestWhiteErrorsThatAnInputExplainsAreNoNoise(t *testing.T) {
 		}
 	}
 }
+
+func TestHeldOutRowsThatAreAllGapsGiveNoTrials(t *testing.T) {
+	data := dataset.HoldOut(recipetest.SignalSet(100, 1, math.Sin))
+	for k := range data.Validation.Runs[0].Outputs.Values {
+		data.Validation.Runs[0].Outputs.Values[k] = math.NaN()
+	}
+	if table, err := recipe.NewTable(data, false, 2); err != nil || table.Judge.HasTrials() {
+		t.Errorf("the judge has trials, or failed: %v", err)
+	}
+}

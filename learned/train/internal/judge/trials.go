@@ -2,6 +2,7 @@ package judge
 
 import (
 	"math"
+	"slices"
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/numeric"
@@ -32,7 +33,7 @@ func newTrials(recordings []sequence.Recording, coldRows, columns int) []trial {
 	var pieces []sequence.Recording
 	rows := 0
 	for _, r := range recordings {
-		if r.HeldTo > max(r.HeldFrom, coldRows) {
+		if first := max(r.HeldFrom, coldRows); first < r.HeldTo && slices.ContainsFunc(r.Slice(first, r.HeldTo).Outputs.Values, measured) {
 			pieces, rows = append(pieces, r), rows+min(r.HeldTo-r.HeldFrom, longestForecast)
 		}
 	}
@@ -67,3 +68,5 @@ func newTrials(recordings []sequence.Recording, coldRows, columns int) []trial {
 	}
 	return trials
 }
+
+func measured(y float64) bool { return !math.IsNaN(y) }
