@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/doppel/doppel/learned/train/internal/fit"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
 
@@ -53,7 +54,7 @@ type result struct {
 }
 
 // roundShares are the rounds' parts in the progress of a contest.
-var roundShares = [rounds]float64{0.01, 0.05, 0.1, 0.3, 0.5}
+var roundShares = [rounds]float64{0.01, 0.05, 0.1, 0.5, 0.3}
 
 func (c *contest) run() (*outcome, error) {
 	c.ranking.Margin = clearlyBetter
@@ -65,6 +66,8 @@ func (c *contest) run() (*outcome, error) {
 	if c.own != nil {
 		c.add(result{contestant: contestant{name: c.own.Header.Dynamics, round: descentRound}, entry: c.table.Enter(c.own)})
 	}
+	c.job.Announce("calibrating")
+	c.tune()
 	winner, err := c.winner()
 	if err != nil {
 		return nil, err
@@ -73,7 +76,6 @@ func (c *contest) run() (*outcome, error) {
 		winner.job.PassNotes()
 	}
 	o := &outcome{contest: c.record(winner), explained: c.settled(winner.entry, descentRound) != ""}
-	c.job.Announce("calibrating")
 	if linear := c.linear(); linear != nil {
 		o.linear = linear.Model
 	}
@@ -83,6 +85,32 @@ func (c *contest) run() (*outcome, error) {
 		o.model, o.beforeRefit, o.contest.Refitted = c.table.Finish(refitted), winner.entry.Model, true
 	}
 	return o, nil
+}
+
+// tune gives a better start and filter to each entry that may win by that.
+func (c *contest) tune() {
+	const mostGain = 1.5
+	leader := c.ranking.Winner()
+	fit.Parallel(len(c.results), func(i int) {
+		r := &c.results[i]
+		if r.entry == nil || r.round == trivialRound || c.ownOnly {
+			return
+		}
+		if c.forced == nil && r.entry.Error() < mostGain*leader.Error() || c.forced != nil && r.name == c.forced.name {
+			r.entry = c.table.Tune(c.job.Context, r.entry)
+		}
+	})
+	c.ranking.Entries = c.entries(rounds)
+}
+
+// entries lists those of the rounds up to last.
+func (c *contest) entries(last round) (entries []*recipe.Entry) {
+	for _, r := range c.results {
+		if r.entry != nil && r.round <= last {
+			entries = append(entries, r.entry)
+		}
+	}
+	return entries
 }
 
 // linear is the linear contestant's entry, if it has one yet.
@@ -102,12 +130,13 @@ func (c *contest) play(r round) error {
 	}
 	table := *c.table
 	table.Leader, table.Linear, table.Forced = c.ranking.Winner(), c.linear(), c.forced != nil
+	table.ClosedForm = (&recipe.Ranking{Margin: clearlyBetter, Entries: c.entries(closedFormRound)}).Winner()
 	for _, one := range field {
 		switch settled := c.settled(table.Leader, r); {
 		case one.round != r:
 		case r <= linearRound || c.forced != nil && one.name == c.forced.name:
 			playing = append(playing, result{contestant: one})
-		case c.forced != nil || c.ownOnly || c.own != nil && r >= correctionRound:
+		case c.forced != nil || c.ownOnly || c.own != nil && r >= descentRound:
 		case settled != "":
 			c.add(result{contestant: one, err: recipe.Unsuited(settled)})
 		default:
@@ -126,9 +155,7 @@ func (c *contest) play(r round) error {
 		if c.forced == nil || p.name != c.forced.name {
 			model = Model{}
 		}
-		if p.entry, p.err = p.fit(job, &table, model); p.err == nil && r > trivialRound && (r == linearRound || table.WithinReach(p.entry)) {
-			p.entry = table.Tune(job.Context, p.entry)
-		}
+		p.entry, p.err = p.fit(job, &table, model)
 		// One contestant's failure is not the training's, unless the device is at fault.
 		if _, unsuited := errors.AsType[recipe.Unsuited](p.err); !unsuited && job.Trainer.Device != nil {
 			return p.err
@@ -157,7 +184,7 @@ func (c *contest) settled(leader *recipe.Entry, r round) string {
 	case leader == nil || r <= linearRound:
 	case leader.Exact:
 		return "the leader is exact, but for rounding"
-	case leader.WholeRuns().AtNoise && (r >= correctionRound || leader.Error() < smallError):
+	case leader.WholeRuns().AtNoise && (r >= descentRound || leader.Error() < smallError):
 		return "the leader's errors are white noise"
 	case c.job.Context.Err() != nil:
 		return "training was stopped"

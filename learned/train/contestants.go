@@ -27,9 +27,9 @@ const (
 	// The linear round gives the baseline that every score is shown beside.
 	linearRound
 	closedFormRound
-	// The correction round starts from the closed forms, and the descent round from nothing.
-	correctionRound
+	// The descent round starts from nothing, and the correction round from the closed forms.
 	descentRound
+	correctionRound
 	rounds
 )
 
@@ -49,8 +49,8 @@ var contestants = []contestant{
 	withSettings(statespace.Name, linearRound, statespace.Fit, func(m Model) statespace.Settings { return m.StateSpace }),
 	withSettings(terms.Name, closedFormRound, terms.Fit, func(m Model) terms.Settings { return m.Terms }),
 	withSettings(kernel.Name, closedFormRound, kernel.Fit, func(m Model) kernel.Settings { return m.Kernel }),
-	withSettings(network.Name, correctionRound, network.Fit, func(m Model) network.Settings { return m.Network }),
 	withSettings(plantName, descentRound, fitPlant, func(m Model) plant.Options { return plant.Options{Width: m.Width} }),
+	withSettings(network.Name, correctionRound, network.Fit, func(m Model) network.Settings { return m.Network }),
 }
 
 const plantName = "plant"

@@ -52,7 +52,7 @@ const (
 	stintSteps = 20
 	// A system gets so many stints in which to become better.
 	patience = 3
-	// A trial sees trialRows, and the rest of the fit up to fullRows.
+	// A trial sees trialRows, and the rest of the fit up to fullRows, or that many values if there are several outputs.
 	trialRows, fullRows = 6000, 20_000
 	// mostWork is about the multiply-adds that the whole recipe may spend, and mostWeights the most in one system.
 	mostWork, mostWeights = 2.5e11, 700
@@ -84,8 +84,9 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 	r := &training{j, t, recipe.NewSearch(), mostWork * cmp.Or(j.Trainer.Effort, 1)}
 	j.Expect(r.work)
 	var field []*trainee
-	for _, earlier := range slices.Compact([]*recipe.Entry{t.Linear, t.Leader}) {
-		if earlier == nil || earlier.Cores == nil {
+	for _, earlier := range slices.Compact([]*recipe.Entry{t.Linear, t.ClosedForm}) {
+		// Where descent from nothing has gone far past a closed form, that is not the system's shape.
+		if earlier == nil || earlier.Cores == nil || t.Leader != t.ClosedForm && !t.WithinReach(earlier) {
 			continue
 		}
 		for _, core := range earlier.Cores() {
@@ -101,7 +102,7 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 		}
 	}
 	if len(field) == 0 {
-		return nil, recipe.Unsuited("the closed forms have too many states to start from")
+		return nil, recipe.Unsuited("no closed form is a good start for it")
 	}
 
 	for rows := trialRows; len(field) > 0 && (len(r.Entries) == 0 || r.work > 0 && j.Context.Err() == nil && !r.finished()); {
@@ -164,7 +165,7 @@ func (r *training) stint(one *trainee, rows int) error {
 func (one *trainee) cut(j *recipe.Job, series *sequence.Series, rows int) error {
 	const startSteps = 4
 	p := &one.problem
-	windows, starts := one.Windows(series, rows)
+	windows, starts := one.Windows(series, rows/len(series.Outputs))
 	if p.Series == series && length(windows) <= length(p.Windows) {
 		return nil
 	}

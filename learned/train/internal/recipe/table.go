@@ -22,8 +22,9 @@ type Table struct {
 	// Series has the training rows, and All the held-out ones too, for the last fit of the winner.
 	Series, All *sequence.Series
 	Judge       *judge.Judge
-	// Leader is the best of the contestants that went before, and Linear the linear one. Either may be nil.
-	Leader, Linear *Entry
+	// Leader is the best of the contestants that went before, ClosedForm the best of those that took no
+	// gradient descent, and Linear the linear one. Any may be nil.
+	Leader, ClosedForm, Linear *Entry
 	// Forced says that the user has chosen the winner.
 	Forced bool
 
@@ -43,7 +44,7 @@ func NewTable(data dataset.Split, oneUnit bool, coldRows int) (*Table, error) {
 		return nil, err
 	}
 	t.header = format.Header{
-		Encoder: NoEncoder, TimeName: data.Train.TimeName, Interval: data.Train.Interval(),
+		Encoder: NoEncoder, TimeName: data.Train.TimeName, TimeForm: data.Train.TimeForm, Interval: data.Train.Interval(),
 		Outputs: t.Series.Outputs, Inputs: t.Series.Inputs, Code: len(t.Series.Outputs),
 	}
 	t.header.Filter.Periods = t.Series.Turns()
