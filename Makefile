@@ -64,7 +64,8 @@ test-ffmpeg:
 # CASES names cases or groups, and OPTIONS holds further flags: see docs/accuracy.md.
 SEED ?= 0
 ACCURACY = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 '$(PYTHON)' bench/accuracy/main.py --seed $(SEED) $(OPTIONS)
-QUICK = damped-pendulum burgers arm-points klein-points predator_prey
+QUICK = damped-pendulum driven-pendulum burgers arm-points klein-points dead_time feed_through resonances many_paths \
+	logistic_map lorenz bouncing_ball stiff_reaction
 
 accuracy: build
 	$(ACCURACY) $(CASES)

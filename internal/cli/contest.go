@@ -44,14 +44,11 @@ func printContest(w io.Writer, c *train.Contest) error {
 		return err
 	}
 
-	scored, refitted := "rows", ""
-	if winner.Encoder != "none" {
-		scored = "codes"
-	}
+	refitted := ""
 	if c.Refitted {
 		refitted = " It was then fitted to all the rows."
 	}
-	lines := []string{fmt.Sprintf("Contest: the typical error of free runs on held-out %s, as a share of their spread\n", scored)}
+	lines := []string{"Contest: the typical error of free runs on held-out data, as a share of their spread\n"}
 	for line := range strings.Lines(text.String()) {
 		lines = append(lines, strings.TrimRight(line, " \n"))
 	}

@@ -12,9 +12,6 @@ import (
 // clearlyBetter is the share of a simpler contestant's error that another must get below.
 const clearlyBetter = 0.95
 
-// smallError is one that only a model of about the right kind reaches.
-const smallError = 0.1
-
 // outcome is what a contest comes to.
 type outcome struct {
 	// model is the winner. beforeRefit is the same before its last fit took in the held-out rows, or
@@ -184,7 +181,7 @@ func (c *contest) settled(leader *recipe.Entry, r round) string {
 	case leader == nil || r <= linearRound:
 	case leader.Exact:
 		return "the leader is exact, but for rounding"
-	case leader.WholeRuns().AtNoise && (r >= descentRound || leader.Error() < smallError):
+	case leader.WholeRuns().AtNoise && (r >= descentRound || leader.Error() < recipe.SmallError):
 		return "the leader's errors are white noise"
 	case c.job.Context.Err() != nil:
 		return "training was stopped"

@@ -49,11 +49,9 @@ var contestants = []contestant{
 	withSettings(statespace.Name, linearRound, statespace.Fit, func(m Model) statespace.Settings { return m.StateSpace }),
 	withSettings(terms.Name, closedFormRound, terms.Fit, func(m Model) terms.Settings { return m.Terms }),
 	withSettings(kernel.Name, closedFormRound, kernel.Fit, func(m Model) kernel.Settings { return m.Kernel }),
-	withSettings(plantName, descentRound, fitPlant, func(m Model) plant.Options { return plant.Options{Width: m.Width} }),
+	withSettings(plant.Name, descentRound, plant.Enter, func(m Model) plant.Options { return plant.Options{Width: m.Width} }),
 	withSettings(network.Name, correctionRound, network.Fit, func(m Model) network.Settings { return m.Network }),
 }
-
-const plantName = "plant"
 
 // plain is a recipe that has no settings, and cannot fail.
 func plain(fit func(*recipe.Table) *recipe.Entry) func(*recipe.Job, *recipe.Table, Model) (*recipe.Entry, error) {
@@ -79,20 +77,6 @@ func entered[S any](fit func(*recipe.Job, S) (*recipe.Model, error)) func(*recip
 		}
 		return t.Enter(m), nil
 	}
-}
-
-// fitPlant leaves the plant out where its few states could not hold the system, unless it is asked for.
-func fitPlant(j *recipe.Job, t *recipe.Table, o plant.Options) (*recipe.Entry, error) {
-	// Besides the outputs, a plant has a rate for each and a few hidden quantities.
-	const mostHidden = 4
-	switch n := len(t.Series.Outputs); {
-	case t.Forced:
-	case n > widestStates && t.Series.OneUnit:
-		return nil, recipe.Unsuited(fmt.Sprintf("a code of %d numbers is too long for it", n))
-	case t.Linear != nil && t.Leader == t.Linear && t.Linear.Header.State > 3*n+mostHidden && t.Linear.Error() < smallError:
-		return nil, recipe.Unsuited("the linear leader has more states than it can")
-	}
-	return entered(plant.Fit)(j, t, o)
 }
 
 // contestantNamed is nil for any other name, such as one of the named kinds of network.

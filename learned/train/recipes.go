@@ -37,7 +37,7 @@ func defaultEncoder(model Model, data dataset.Set) string {
 	switch {
 	case !data.HasFrames():
 		return cmp.Or(snapshotEncoder(model, data), recipe.NoEncoder)
-	case model.Dynamics == dynamics.HybridKind:
+	case convae.Needed(model.Dynamics):
 		return convae.PlainName
 	case model.Description() != "":
 		return vae.Name
@@ -54,8 +54,8 @@ func recipeFor(model Model, data dataset.Set) (fitter, error) {
 	if chosen == nil {
 		return nil, fmt.Errorf("encoder %q does not learn from %s: leave it out for the default", name, kind)
 	}
-	if model.Dynamics == dynamics.DecayKind && len(data.Inputs) > 0 {
-		return nil, dynamics.ErrDrivenDecay
+	if err := dynamics.CheckInputs(model.Dynamics, len(data.Inputs)); err != nil {
+		return nil, err
 	}
 	return chosen, checkUse(model, name, data, kind)
 }

@@ -75,7 +75,9 @@ func FindSeries(dir string, images []string) (Series, error) {
 		return nestedSeries(dir, names, keys, clock)
 	}
 	s := Series{Names: names, Timing: Timing{Times: best.values, Unit: best.unit}, Reading: best.how}
-	s.regularize(best.tick)
+	if s.regularize(best.tick); !increases(s.Times) {
+		return Series{}, fmt.Errorf("%s holds images whose numbers are too close to tell apart, for their span from %s to %s", dir, names[0], names[len(names)-1])
+	}
 	return s, nil
 }
 

@@ -87,6 +87,7 @@ func TestAmbiguousNamesAreRefused(t *testing.T) {
 	for stems, cause := range map[string]string{
 		"l1 l2 r1 r2":             "more than one series",
 		"1_0 1_1 2_0 2_1 3_0 3_1": "more than one series",
+		"t_-05 t_0 t_1e-25":       "too close",
 		"1 01 2":                  "one number",
 		"t_0.5 t_0.50 t_1":        "one number",
 	} {

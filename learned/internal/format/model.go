@@ -42,8 +42,8 @@ type Header struct {
 	MaxStep float64 `json:"max_step"`
 	// Discrete says that Step ignores its dt and always advances by MaxStep.
 	Discrete bool `json:"discrete,omitempty"`
-	// Clocked says that Step keeps a clock and shift registers inside the state. It takes any dt
-	// up to 1.1·MaxStep, but is not smooth in dt, so a short step is never interpolated.
+	// Clocked says that Step keeps a clock and shift registers inside the state, or has impacts or fast
+	// transients. It takes any dt up to 1.1·MaxStep, but is not smooth in dt, so a short step is never interpolated.
 	Clocked bool `json:"clocked,omitempty"`
 	// FeedThrough says that there is a Direct tape.
 	FeedThrough bool `json:"feed_through,omitempty"`

@@ -55,3 +55,11 @@ func OfCodes() []string {
 
 // ErrDrivenDecay is the error for decay that is asked to take inputs.
 var ErrDrivenDecay = errors.New(`the dynamics "decay" take no inputs: choose others, or leave the inputs out`)
+
+// CheckInputs refuses a kind that cannot take so many inputs.
+func CheckInputs(kind string, inputs int) error {
+	if kind == DecayKind && inputs > 0 {
+		return ErrDrivenDecay
+	}
+	return nil
+}

@@ -94,3 +94,6 @@ func (m *flatModel) learnProjection(j *recipe.Job, scheme *dynamics.Hybrid) erro
 	})
 	return err
 }
+
+// Needed says whether a kind of dynamics runs only on this recipe's networks.
+func Needed(kind string) bool { return kind == dynamics.HybridKind }

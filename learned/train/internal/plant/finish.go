@@ -16,7 +16,7 @@ import (
 
 // model is the plant as a model, whose code is a scaled row.
 func (o *observer) model(job *recipe.Job) *recipe.Model {
-	d := &recipe.Model{Header: job.Header(recipe.NoEncoder, "plant"), Embed: nets.Unchanged, Decode: nets.Unchanged, Dynamics: Ensemble{o.plant}, Unit: o.Unit}
+	d := &recipe.Model{Header: job.Header(recipe.NoEncoder, Name), Embed: nets.Unchanged, Decode: nets.Unchanged, Dynamics: Ensemble{o.plant}, Unit: o.Unit}
 	h := &d.Header
 	h.Outputs, h.Inputs, h.Code, h.MaxStep = o.outputs, o.Inputs, len(o.outputs), o.Unit/float64(o.plant.Substeps)
 	var floors, ceilings []float32

@@ -200,3 +200,6 @@ func (t *Table) WithinReach(e *Entry) bool {
 
 // Rows is how many of the table's rows a step of so many seconds spans.
 func (t *Table) Rows(seconds float64) int { return max(1, int(math.Round(seconds/t.header.Interval))) }
+
+// SmallError is an error that only a model of about the right kind reaches.
+const SmallError = 0.1
