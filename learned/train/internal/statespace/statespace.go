@@ -235,8 +235,7 @@ func (s *search) vary() {
 		attempt(thoroughSteps, func(c *candidate) { c.fit.growth = mostGrowth / float64(min(c.fit.length, c.fit.series.Longest())) })
 	}
 	// More rows help only where the error is the noise's doing, and not the model's.
-	const large = 0.1
-	if s.Entries = []*recipe.Entry{s.Winner()}; !s.Leader().Exact && (s.Leader().Error() < large || s.Leader().WholeRuns().AtNoise) {
+	if s.Entries = []*recipe.Entry{s.Winner()}; !s.Leader().Exact && (s.Leader().Error() < recipe.SmallError || s.Leader().WholeRuns().AtNoise) {
 		ahead(thoroughSteps, func(c *candidate) { c.fit = thorough(c.fit, c.solution) })
 	}
 }
