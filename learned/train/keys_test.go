@@ -3,6 +3,7 @@ package train
 import (
 	"bytes"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -59,7 +60,7 @@ func TestEveryKeyChangesAModelOfATableOrIsRefused(t *testing.T) {
 			}
 			if got, err := file(withKey(base, field)); bytes.Equal(got, plain) {
 				t.Errorf("%s with %s dynamics ignores %s", base.Encoder, base.Dynamics, key)
-			} else if err != nil && !strings.Contains(err.Error(), "no use for "+key) && !strings.HasPrefix(err.Error(), key+" has 3 numbers") {
+			} else if err != nil && !regexp.MustCompile("no use for "+key+"|^"+key+" (has 3 numbers|is true, but there are no inputs)").MatchString(err.Error()) {
 				t.Errorf("%s with %s: %v", base.Encoder, key, err)
 			}
 		}

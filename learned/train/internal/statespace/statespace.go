@@ -234,8 +234,7 @@ func (s *search) vary() {
 		const mostGrowth = 20 // e-foldings in a window
 		attempt(thoroughSteps, func(c *candidate) { c.fit.growth = mostGrowth / float64(min(c.fit.length, c.fit.series.Longest())) })
 	}
-	// More rows help only where the error is the noise's doing, and not the model's.
-	if s.Entries = []*recipe.Entry{s.Winner()}; !s.Leader().Exact && (s.Leader().Error() < recipe.SmallError || s.Leader().WholeRuns().AtNoise) {
+	if s.Entries = []*recipe.Entry{s.Winner()}; !s.Leader().Exact {
 		ahead(thoroughSteps, func(c *candidate) { c.fit = thorough(c.fit, c.solution) })
 	}
 }
