@@ -65,6 +65,7 @@ func (c *contest) run() (*outcome, error) {
 	}
 	c.job.Announce("calibrating")
 	c.tune()
+	c.scoreTrainingRows()
 	winner, err := c.winner()
 	if err != nil {
 		return nil, err
@@ -98,6 +99,16 @@ func (c *contest) tune() {
 		}
 	})
 	c.ranking.Entries = c.entries(rounds)
+}
+
+// scoreTrainingRows guards against a held-out piece that happens to be the easy part of its recording.
+func (c *contest) scoreTrainingRows() {
+	if seen := c.table.Judge.OfTrainingRows(); seen.HasTrials() && c.job.Context.Err() == nil {
+		fit.Parallel(len(c.ranking.Entries), func(i int) {
+			e := c.ranking.Entries[i]
+			e.Seen = seen.Score(e.Built).Error()
+		})
+	}
 }
 
 // entries lists those of the rounds up to last.
@@ -225,7 +236,7 @@ func (c *contest) refit(winner *recipe.Entry) *recipe.Entry {
 	if m == nil {
 		return nil
 	}
-	if e := c.table.Enter(m); e.Error() < tolerated*winner.Error() && e.WholeRuns().RunsAway == "" {
+	if e := c.table.Enter(m); e.Error() < tolerated*winner.Score.Error() && e.WholeRuns().RunsAway == "" {
 		return e
 	}
 	return nil

@@ -24,8 +24,8 @@ type Contestant struct {
 	Dynamics string `json:"dynamics"`
 	// Detail is what the recipe found, such as an order.
 	Detail string `json:"detail,omitempty"`
-	// Error is the typical error of free runs on held-out rows, as a share of their spread. It is
-	// nil for a recipe that gave no model, and Absent then says why.
+	// Error is the typical error of free runs on held-out rows, as a share of their spread, or that on
+	// the rest of their recordings if it is greater. It is nil for a recipe that gave no model, and Absent then says why.
 	Error  *float64 `json:"error"`
 	Absent string   `json:"absent,omitempty"`
 	// RunsAway names the output that left the range of the data in a long run, if one did.

@@ -45,6 +45,26 @@ func New(data dataset.Split, recordings []sequence.Recording, outputs []format.C
 	return j, nil
 }
 
+// OfTrainingRows is the judge of the rows round each piece that was cut out of a recording, in
+// pieces of the same length. It has no trials where only whole recordings are held out.
+func (j *Judge) OfTrainingRows() *Judge {
+	var pieces []sequence.Recording
+	for _, r := range j.recordings {
+		length := r.HeldTo - r.HeldFrom
+		if length == 0 {
+			continue
+		}
+		for from := r.HeldFrom % length; from+length <= r.Len(); from += length {
+			if from != r.HeldFrom {
+				pieces = append(pieces, sequence.Recording{Run: r.Run, HeldFrom: from, HeldTo: from + length})
+			}
+		}
+	}
+	seen := *j
+	seen.trials = newTrials(pieces, j.ColdRows, len(j.outputs))
+	return &seen
+}
+
 // longHistoryCost multiplies the error of a start that needs more than ColdRows, since users often
 // have no more than that.
 const longHistoryCost = 1.4

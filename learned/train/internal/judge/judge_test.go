@@ -102,3 +102,23 @@ func TestHeldOutRowsThatAreAllGapsGiveNoTrials(t *testing.T) {
 		t.Errorf("the judge has trials, or failed: %v", err)
 	}
 }
+
+func TestTrainingRowsShowAFaultThatTheHeldOutPieceHides(t *testing.T) {
+	// The point turns faster outside the middle of the recording, which is held out.
+	rows, angle := make([][]float64, 700), 0.0
+	for k := range rows {
+		rows[k] = []float64{math.Cos(angle), math.Sin(angle)}
+		if angle += 0.3; k < 250 || k >= 450 {
+			angle += 0.05
+		}
+	}
+	table, err := recipe.NewTable(dataset.HoldOut(recipetest.TableSet(1, rows)), true, 2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := table.Enter(table.NewModel("turning", func(int) nets.Dynamics { return turning{1, 0.3} }, 1, recipe.Same(0.01, 2), recipe.Same(1e-4, 2)))
+	heldOut := e.Error()
+	if e.Seen = table.Judge.OfTrainingRows().Score(e.Built).Error(); !(e.Error() > 0.2 && heldOut < e.Error()/3) {
+		t.Errorf("the error is %.3g on the held-out piece, and %.3g with the training rows", heldOut, e.Error())
+	}
+}

@@ -123,7 +123,12 @@ type Entry struct {
 	judge.Score
 	// WholeRuns is worked out when it is first asked for.
 	WholeRuns func() judge.WholeRuns
+	// Seen is the error on training rows, or 0 if that was not measured.
+	Seen float64
 }
+
+// Error is what entries are ranked by. A model is taken to be no better than it is on the rows that it saw.
+func (e *Entry) Error() float64 { return max(e.Score.Error(), e.Seen) }
 
 // Enter records a model and has the judge score it.
 func (t *Table) Enter(m *Model) *Entry {
@@ -131,7 +136,7 @@ func (t *Table) Enter(m *Model) *Entry {
 	if err != nil {
 		return &Entry{Model: m, Err: err, Score: judge.Score{Cold: math.Inf(1), Warm: math.Inf(1)}, WholeRuns: func() judge.WholeRuns { return judge.WholeRuns{} }}
 	}
-	return &Entry{m, built, nil, t.Judge.Score(built), sync.OnceValue(func() judge.WholeRuns { return t.Judge.WholeRuns(built) })}
+	return &Entry{m, built, nil, t.Judge.Score(built), sync.OnceValue(func() judge.WholeRuns { return t.Judge.WholeRuns(built) }), 0}
 }
 
 // Ranking is entries in the order of their preference: the simplest and cheapest first.
