@@ -100,7 +100,7 @@ bin/gpu-check.gz:
 # Trains every bundled model again, from its scenario.
 models: build
 	for scenario in assets/scenarios/*.toml; do \
-		bin/doppel train $$scenario --device cpu -o assets/models/$$(basename $$scenario .toml).doppel || exit; \
+		bin/doppel train $$scenario -o assets/models/$$(basename $$scenario .toml).doppel || exit; \
 	done
 
 install: build

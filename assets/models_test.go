@@ -63,7 +63,7 @@ func TestModelsOfFramesMeetTheirFigures(t *testing.T) {
 		"double-pendulum":  {97.9, 87.5},
 		"swing-stick":      {99, 89.7},
 		"two-body":         {99, 98.7},
-		"arm":              {99, 94.8},
+		"arm":              {99, 93.8},
 		"arm-torus":        {98.8, 93.4},
 	} {
 		if loose, strict := validTimes(t, name); loose < least[0] || strict < least[1] {

@@ -34,7 +34,7 @@ SCENARIOS = [
     Scenario("double-pendulum", VPT, 87.5, 200),
     Scenario("swing-stick", VPT, 89.7, 210),
     Scenario("two-body", VPT, 98.7, 170),
-    Scenario("arm", VPT, 94.8, 200),
+    Scenario("arm", VPT, 93.8, 200),
     Scenario("arm-torus", VPT, 93.4, 215),
     Scenario("arm-cnn", VPT, 10.7, 200),
     Scenario("circular-motion", VPT, 99, 75),

@@ -138,8 +138,7 @@ func offCentre(b *assemble.Builder, x int, middles, gains []float64) int {
 func outsideBalls(b *assemble.Builder, point int, samples *numeric.Table, trained int) int {
 	n := samples.Width
 	centres, distances := numeric.Cluster(&numeric.Table{Width: n, Floats: samples.Floats[:trained*n]}, balls)
-	slices.Sort(distances)
-	radius := max(leastRadius, margin*distances[int(heldShare*float64(len(distances)-1))])
+	radius := reach(distances)
 	if trained < samples.Len() {
 		heldOut := &numeric.Table{Width: n, Floats: samples.Floats[trained*n:]}
 		distances = distances[:0]
@@ -150,8 +149,8 @@ func outsideBalls(b *assemble.Builder, point int, samples *numeric.Table, traine
 			}
 			distances = append(distances, math.Sqrt(float64(least)))
 		}
-		// A forecast is judged by its farthest state, so the held-out runs are too.
-		radius = min(max(radius, margin*slices.Max(distances)), mostWidening*radius)
+		// A forecast is judged by its farthest state, so the farthest held-out one must lie inside too.
+		radius = min(max(radius, reach(distances), slices.Max(distances)), mostWidening*radius)
 	}
 	count := centres.Len()
 	columns := make([]float64, n*count)
@@ -161,6 +160,12 @@ func outsideBalls(b *assemble.Builder, point int, samples *numeric.Table, traine
 	apart := b.Map(tape.Sub, b.Const([]int{n, count}, columns...), b.Reshape(point, n, 1))
 	nearest := b.Map(tape.Neg, greatest(b, b.Map(tape.Neg, b.Sum(0, b.Map(tape.Mul, apart, apart)))))
 	return b.Scale(1/radius, b.Map(tape.Sqrt, nearest))
+}
+
+// reach is the radius of balls for points at these distances from their centres.
+func reach(distances []float64) float64 {
+	slices.Sort(distances)
+	return max(leastRadius, margin*distances[int(heldShare*float64(len(distances)-1))])
 }
 
 func row(b *assemble.Builder, values []float64) int { return b.Const([]int{1, len(values)}, values...) }
