@@ -85,7 +85,11 @@ func (c Chart) draw(canvas draw.Canvas) {
 		if series.Colour == nil {
 			series.Colour = Colour(i)
 		}
-		for _, piece := range c.pieces(series) {
+		pieces := c.pieces(series)
+		if series.Style != Points {
+			series.Style = thinCurve(pieces, series.Style)
+		}
+		for _, piece := range pieces {
 			p.Add(series.mark(piece))
 		}
 		if series.Name != "" {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/plot/plotter"
 )
 
 func TestTicksAreRoundNumbers(t *testing.T) {
@@ -36,6 +38,22 @@ func TestCurvesBreakWhereAxesCannotShowThem(t *testing.T) {
 	}
 	if n := len(Chart{LogY: true}.pieces(s)); n != 3 {
 		t.Errorf("%d pieces on a logarithmic axis, want 3", n)
+	}
+}
+
+func TestALongCurveKeepsItsPeaks(t *testing.T) {
+	var s Series
+	for i := range 100_000 {
+		s.X, s.Y = append(s.X, float64(i)), append(s.Y, math.Sin(float64(i)))
+	}
+	s.Y[54_321] = 3
+	pieces := Chart{}.pieces(s)
+	style := thinCurve(pieces, Dashed)
+	if _, _, _, peak := plotter.XYRange(pieces[0]); peak != 3 || float64(len(pieces[0])) > 4*(chartPixels+1) || style != Solid {
+		t.Errorf("%d points are left, up to %v, in style %v", len(pieces[0]), peak, style)
+	}
+	if thinCurve(Chart{}.pieces(Series{X: s.X, Y: s.X}), Dashed) != Dashed {
+		t.Error("a slow curve has lost its dashes")
 	}
 }
 
