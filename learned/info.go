@@ -19,6 +19,9 @@ type Info struct {
 	TimeForm string
 	// Outputs and Inputs are the recordings' columns. A model of frames has no Outputs.
 	Outputs, Inputs []dataset.Column
+	// Fields are the recordings' arrays. Their cells follow the Outputs in a row, and one that never
+	// had a value, as inside a wall, is NaN there.
+	Fields []Field
 	// OutputRanges and InputRanges say what values each column took in training.
 	OutputRanges, InputRanges []Range
 	// FeedThrough says that the outputs follow the present input at once: see [Twin.SetInput].
@@ -26,7 +29,7 @@ type Info struct {
 	// OutputScales is the size of each output's motion in training, in its own unit: about its
 	// standard deviation.
 	OutputScales []float64
-	// OutputLen is how many numbers [Twin.Output] writes: the columns, or three for each pixel.
+	// OutputLen is how many numbers [Twin.Output] writes: the columns and any cells, or three for each pixel.
 	OutputLen int
 
 	// FrameSize is the size of the recordings' frames, Crop the part that the model follows, and
@@ -52,6 +55,9 @@ type Info struct {
 	// MinHistory is how many rows [Twin.Reset] needs, and History how many make the best start.
 	MinHistory, History int
 }
+
+// Field is the name and shape of an array, and its place in a row of outputs.
+type Field = dataset.Field
 
 // Part is a named run of a state's coordinates, such as "code", "rates", "delays" or "clock".
 type Part struct {

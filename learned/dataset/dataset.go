@@ -18,6 +18,8 @@ type Set struct {
 	TimeForm string
 	// Outputs describes the measured columns. It is empty where the runs are frames.
 	Outputs []Column
+	// Fields describes the measured arrays, whose values are in each run's Cells.
+	Fields []Field
 	// Inputs describes the columns that drive the system.
 	Inputs []Column
 	Runs   []Run
@@ -51,6 +53,8 @@ type Run struct {
 	// Outputs has a row for each time, unless the run is Frames.
 	Outputs Table
 	Frames  Frames
+	// Cells has a row for each time, if the set has fields.
+	Cells Cells
 	// Inputs has a row for each time. A row is held from its time until the next.
 	Inputs Table
 	// First is the index of this piece's first row in the unbroken run that it was cut from.
@@ -65,6 +69,9 @@ func (r Run) Len() int {
 	if r.Frames != nil {
 		return r.Frames.Len()
 	}
+	if r.Cells != nil {
+		return r.Cells.Len()
+	}
 	return r.Outputs.Len()
 }
 
@@ -76,6 +83,9 @@ func (r Run) Slice(from, to int) Run {
 	}
 	if r.Frames != nil {
 		part.Frames = frameRange{r.Frames, from, to}
+	}
+	if r.Cells != nil {
+		part.Cells = cellRange{r.Cells, from, to}
 	}
 	return part
 }
@@ -130,11 +140,7 @@ func (f frameRange) Len() int          { return f.to - f.from }
 func (f frameRange) Size() image.Point { return f.whole.Size() }
 
 func (f frameRange) Read(indices []int) iter.Seq2[*image.RGBA, error] {
-	shifted := slices.Clone(indices)
-	for i := range shifted {
-		shifted[i] += f.from
-	}
-	return f.whole.Read(shifted)
+	return f.whole.Read(shifted(indices, f.from))
 }
 
 // HasFrames reports whether the runs are pictures rather than tables.

@@ -175,7 +175,7 @@ func (s Split) Whole() Set {
 	return s.Train.With(runs)
 }
 
-// extend adds the piece that follows r. It reports false for frames that are no longer as Slice left them.
+// extend adds the piece that follows r. It reports false for frames or cells that are no longer as Slice left them.
 func (r *Run) extend(next Run) bool {
 	if r.Frames != nil {
 		head, headOK := r.Frames.(frameRange)
@@ -184,6 +184,14 @@ func (r *Run) extend(next Run) bool {
 			return false
 		}
 		r.Frames = frameRange{head.whole, head.from, tail.to}
+	}
+	if r.Cells != nil {
+		head, headOK := r.Cells.(cellRange)
+		tail, tailOK := next.Cells.(cellRange)
+		if !headOK || !tailOK || head.to != tail.from {
+			return false
+		}
+		r.Cells = cellRange{head.Cells, head.from, tail.to}
 	}
 	r.Times = join(r.Times, next.Times)
 	r.Outputs.Values = join(r.Outputs.Values, next.Outputs.Values)
