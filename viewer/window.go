@@ -90,12 +90,15 @@ func (w *window) Update() error {
 
 func (w *window) input(now time.Time) screen.Input {
 	const repeatDelay, repeatInterval = 350 * time.Millisecond, 40 * time.Millisecond
-	in := screen.Input{
-		Pressed: inpututil.IsMouseButtonJustPressed(ebiten.MouseButtonLeft),
-		Down:    ebiten.IsMouseButtonPressed(ebiten.MouseButtonLeft),
-		Shift:   ebiten.IsKeyPressed(ebiten.KeyShift),
+	in := screen.Input{Shift: ebiten.IsKeyPressed(ebiten.KeyShift)}
+	for _, button := range [...]ebiten.MouseButton{ebiten.MouseButtonLeft, ebiten.MouseButtonMiddle, ebiten.MouseButtonRight} {
+		if inpututil.IsMouseButtonJustPressed(button) {
+			in.Pressed, in.Secondary = true, button != ebiten.MouseButtonLeft
+		}
+		in.Down = in.Down || ebiten.IsMouseButtonPressed(button)
 	}
 	in.X, in.Y = ebiten.CursorPositionF()
+	in.WheelX, in.WheelY = ebiten.Wheel()
 	// These belong to the desktop's shortcuts.
 	if ebiten.IsKeyPressed(ebiten.KeyControl) || ebiten.IsKeyPressed(ebiten.KeyAlt) || ebiten.IsKeyPressed(ebiten.KeyMeta) {
 		return in

@@ -68,6 +68,14 @@ func (s *Session) Seek(row int) {
 // SeekTime puts the cursor on the row nearest to t.
 func (s *Session) SeekTime(t float64) { s.Seek(s.Run.At(t)) }
 
+// LookAhead carries the twins on to a row and leaves the cursor where it is. It does nothing for
+// frames, which are slow to reach, nor for a run whose future is the keys'.
+func (s *Session) LookAhead(row int) {
+	if !s.Run.HasFrames() && !s.Run.Driven {
+		s.extend(row)
+	}
+}
+
 // Step pauses, and moves the cursor by a number of rows.
 func (s *Session) Step(rows int) {
 	s.Playing = false

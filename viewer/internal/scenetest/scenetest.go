@@ -29,18 +29,21 @@ func Model(t testing.TB, name string) play.Model {
 	return play.Model{Name: name, Model: model}
 }
 
-// Scene is the bundled models beside the simulator of a rendered scenario, changed by sets.
+// Scene is the bundled models beside the simulator of a scenario, changed by sets.
 func Scene(t testing.TB, name string, sets []string, models ...string) play.Scene {
 	t.Helper()
 	s, err := scenario.Load(name, sets)
 	if err != nil {
 		t.Fatal(err)
 	}
-	picture, err := s.Simulation.Scene()
-	if err != nil {
-		t.Fatal(err)
+	truth := &simulator{Stepper: s.Simulation.NewStepper(), simulation: s.Simulation}
+	scene := play.Scene{Title: name, Truth: truth, Threshold: score.RowEpsilon}
+	if s.Simulation.Rendered() {
+		if truth.picture, err = s.Simulation.Scene(); err != nil {
+			t.Fatal(err)
+		}
+		scene.Threshold = score.ClipEpsilon
 	}
-	scene := play.Scene{Title: name, Truth: &simulator{s.Simulation.NewStepper(), s.Simulation, picture}, Threshold: score.ClipEpsilon}
 	for _, model := range models {
 		scene.Models = append(scene.Models, Model(t, model))
 	}
@@ -74,7 +77,12 @@ func (s simulator) Columns() (outputs, inputs []dataset.Column) {
 	for _, input := range s.simulation.Inputs() {
 		inputs = append(inputs, dataset.Column{Name: input.Name})
 	}
-	return nil, inputs
+	if !s.simulation.Rendered() {
+		for _, column := range s.simulation.Columns() {
+			outputs = append(outputs, dataset.Column{Name: column.Name})
+		}
+	}
+	return outputs, inputs
 }
 
 func (s simulator) Amplitudes() (amplitudes []float64) {

@@ -58,6 +58,9 @@ func (s *Screen) Title() string {
 	if s.session.Tracking {
 		parts = append(parts, "tracking")
 	}
+	if a := s.timeAxis(); s.zoomed() && !s.session.Playing {
+		parts = append(parts, "showing "+s.timeText(a.low)+" to "+s.timeText(a.high))
+	}
 	if !s.session.Playing {
 		parts = append(parts, "paused at "+s.clockText())
 	}
@@ -66,8 +69,16 @@ func (s *Screen) Title() string {
 
 // hint invites the user to touch what can be touched.
 func (s *Screen) hint() string {
+	// crowded is about the rows that a plot has pixels for.
+	const crowded = 600
 	run := s.session.Run
+	if s.zoomed() {
+		return "right-drag a plot to pan  ·  F shows the whole run"
+	}
 	var hints []string
+	if run.Len() > crowded {
+		hints = append(hints, "scroll on a plot to zoom")
+	}
 	if run.Picture() != nil && len(run.Picture().Parts(run.Row(s.session.Cursor))) > 0 {
 		hints = append(hints, "drag the truth and let go")
 	} else if len(s.session.Tracks) > 0 {
@@ -83,12 +94,13 @@ func (s *Screen) hint() string {
 	return strings.Join(hints, "  ·  ")
 }
 
-func (s *Screen) clockText() string {
-	run := s.session.Run
-	if !run.Ordered() {
-		return fmt.Sprintf("sample %d", s.session.Cursor)
+func (s *Screen) clockText() string { return s.timeText(s.session.Run.Time(s.session.Cursor)) }
+
+func (s *Screen) timeText(t float64) string {
+	if !s.session.Run.Ordered() {
+		return fmt.Sprintf("sample %.0f", t)
 	}
-	return s.seconds(run.Time(s.session.Cursor))
+	return s.seconds(t)
 }
 
 // seconds writes a time with the decimals that tell one row from the next.

@@ -10,8 +10,11 @@ import (
 type Input struct {
 	// X and Y are the pointer's position, in pixels.
 	X, Y float64
-	// Pressed says that the button went down, and Down that it is down now.
-	Pressed, Down bool
+	// Pressed says that a button went down, and Down that one is down now. Secondary says that it
+	// is the right or the middle one.
+	Pressed, Down, Secondary bool
+	// WheelX and WheelY are the notches that the wheel has turned, to the left and away.
+	WheelX, WheelY float64
 	// Keys were struck, in this order, and Held are down now. A key's name is its capital letter,
 	// or a word such as "Space", "ArrowLeft" or "F1".
 	Keys, Held []string
@@ -33,6 +36,8 @@ const (
 type zone struct {
 	canvas.Rect
 	cursor Cursor
+	// times is the plot against time, where the cursor is Scrub.
+	times plot
 	// press acts on a press, and returns what follows the pointer until the release, or nil.
 	press func(canvas.Point) (drag func(canvas.Point))
 }
@@ -67,14 +72,24 @@ func (s *Screen) Cursor() Cursor {
 func (s *Screen) Update(in Input, dt float64) bool {
 	p := canvas.Pt(in.X/s.canvas.Scale, in.Y/s.canvas.Scale)
 	moved := p != s.pointer
-	changed := moved || in.Pressed || len(in.Keys) > 0 || s.drag != nil
+	rolled := in.WheelX != 0 || in.WheelY != 0
+	changed := moved || rolled || in.Pressed || len(in.Keys) > 0 || s.drag != nil
 	s.pointer = p
 
-	if z := s.zoneAt(p); in.Pressed && z != nil {
+	switch z := s.zoneAt(p); {
+	case s.drag != nil:
+		if moved {
+			s.drag(p)
+		}
+	case z == nil:
+	case z.cursor == Scrub && in.Pressed && (in.Secondary || in.Shift):
+		s.drag = s.grabTime(p, (z.times.x.low-z.times.x.high)/z.times.W)
+	case in.Pressed && !in.Secondary:
 		s.drag = z.press(p)
-	} else if s.drag != nil && moved {
-		s.drag(p)
+	case z.cursor == Scrub && rolled:
+		s.roll(z.times, in)
 	}
+	cursor := s.session.Cursor
 	if s.drag != nil && !in.Down {
 		s.drag = nil
 		s.session.Release()
@@ -86,6 +101,9 @@ func (s *Screen) Update(in Input, dt float64) bool {
 
 	if s.session.Advance(dt) {
 		changed = true
+	}
+	if s.session.Cursor != cursor {
+		s.follow()
 	}
 	if err := s.session.Fault(); err != nil {
 		s.Complain(err)

@@ -17,6 +17,11 @@ var bindings = []binding{
 	{"Space", "Space", "play or pause", func(s *Screen) { s.session.TogglePlay() }},
 	{"ArrowLeft", "← →", "step back or forward", func(s *Screen) { s.session.Step(-1) }},
 	{"ArrowRight", "", "", func(s *Screen) { s.session.Step(1) }},
+	{"Z", "Z X F", "zoom the time plots in, out, or to fit", func(s *Screen) { s.zoomByKey(2) }},
+	{"X", "", "", func(s *Screen) { s.zoomByKey(0.5) }},
+	{"F", "", "", func(s *Screen) { s.zoom = zoom{} }},
+	{"Shift+ArrowLeft", "Shift ← →", "pan the time plots", func(s *Screen) { s.pan(-0.25) }},
+	{"Shift+ArrowRight", "", "", func(s *Screen) { s.pan(0.25) }},
 	{"ArrowDown", "↓ ↑", "slower or faster", func(s *Screen) { s.session.ScaleSpeed(0.5) }},
 	{"ArrowUp", "", "", func(s *Screen) { s.session.ScaleSpeed(2) }},
 	{"R", "R", "restart this run", func(s *Screen) { s.session.Restart() }},
@@ -55,7 +60,11 @@ func (s *Screen) strike(key string, shift bool) {
 	if s.overlay == picker && s.pick(key, shift) {
 		return
 	}
-	if i := slices.IndexFunc(bindings, func(b binding) bool { return b.key == key }); i >= 0 {
+	find := func(key string) int { return slices.IndexFunc(bindings, func(b binding) bool { return b.key == key }) }
+	if shift && find("Shift+"+key) >= 0 {
+		key = "Shift+" + key
+	}
+	if i := find(key); i >= 0 {
 		bindings[i].act(s)
 	}
 }

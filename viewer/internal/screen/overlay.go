@@ -54,11 +54,12 @@ var gestures = []binding{
 	{cap: "drag", help: "a link: truth and twin start where you let go"},
 	{cap: "drag", help: "a latent point: see what it decodes to"},
 	{cap: "drag", help: "a latent surface to turn it, or a plot to scrub"},
+	{cap: "wheel", help: "zoom a time plot; the right button drags it"},
 	{cap: "drop", help: "a model, scenario or recording on the window"},
 }
 
 func (s *Screen) paintHelp(whole canvas.Rect) {
-	const lineHeight, columnWidth, capWidth = 28, 350, 52
+	const lineHeight, columnWidth, capWidth = 28, 370, 66
 	lines := append(slices.DeleteFunc(slices.Clone(bindings), func(b binding) bool { return b.help == "" }), gestures...)
 	rows := (len(lines) + 1) / 2
 	room := s.paintPanel(whole, "Help", "Esc closes", 2*columnWidth, float64(rows)*lineHeight)

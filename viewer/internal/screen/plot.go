@@ -34,6 +34,9 @@ func (a axis) value(share float64) float64 { return a.low + share*(a.high-a.low)
 // clamp keeps v on the axis, and NaN as it is.
 func (a axis) clamp(v float64) float64 { return max(a.low, min(a.high, v)) }
 
+// holds reports whether v is on the axis, give or take rounding.
+func (a axis) holds(v float64) bool { return math.Abs(v-a.clamp(v)) <= 1e-9*(a.high-a.low) }
+
 // include widens a linear axis to hold v. It never narrows, so that a plot stays still.
 func (a *axis) include(v float64) {
 	switch {
@@ -157,7 +160,12 @@ func (p plot) paintY(c canvas.Canvas, marks []mark) {
 func (p plot) paintX(c canvas.Canvas, y float64, name string) {
 	end := p.Right() - c.Width(tick, name)
 	c.Text(canvas.Pt(end, y), tick, name)
-	for _, m := range p.x.marks(p.W / 48) {
+	marks := p.x.marks(p.W / 48)
+	// The labels of a short stretch far from 0 are long.
+	if n := len(marks); n > 0 && c.Width(tick, marks[n-1].text) > 40 {
+		marks = p.x.marks(p.W / (c.Width(tick, marks[n-1].text) + 8))
+	}
+	for _, m := range marks {
 		if x := p.atX(m.value); x+c.Width(tick, m.text)/2+6 < end {
 			c.Text(canvas.Pt(x, y), tick.Centred(), m.text)
 		}

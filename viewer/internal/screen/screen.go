@@ -41,6 +41,7 @@ type Screen struct {
 	truth  *image.RGBA
 	figure figure
 	scales scales
+	zoom   zoom
 
 	overlay   overlay
 	picked    int
@@ -64,6 +65,9 @@ func New(session *play.Session, host Host, entries []Entry) *Screen {
 
 // Show fits the screen to a new session, or to one whose scene has been replaced.
 func (s *Screen) Show(session *play.Session) {
+	if session != s.session {
+		s.zoom = zoom{}
+	}
 	s.session, s.figure, s.scales, s.zones = session, newFigure(session), scales{}, nil
 }
 

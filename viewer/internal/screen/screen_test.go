@@ -1,7 +1,6 @@
 package screen
 
 import (
-	"image"
 	"math"
 	"slices"
 	"testing"
@@ -44,10 +43,7 @@ type hand struct{ *Screen }
 
 func newHand(t *testing.T) hand {
 	const name = "damped-pendulum"
-	s := New(scenetest.Session(t, scenetest.Scene(t, name, nil, name)), nil, nil)
-	s.Resize(image.Pt(2*leastWidth, 2*leastHeight), 2)
-	s.Paint()
-	return hand{s}
+	return handOn(t, scenetest.Scene(t, name, nil, name))
 }
 
 // drag presses at the first point, moves through the others and lets go.

@@ -18,7 +18,7 @@ func (s *Screen) paintTimeline(card canvas.Rect) {
 	const titleHeight, laneHeight, axisHeight = 29, 8, 20
 	c := s.canvas
 	c.Card(card, radius, surface)
-	room := card.Trim(gutter, 4, 16, 2)
+	room := card.Trim(gutter, 4, 16, 6)
 	lanesHeight := float64(max(1, len(s.session.Tracks))) * laneHeight
 	plots, rest := room.SplitY(room.H-lanesHeight-axisHeight-gap, gap)
 	lanes, labels := rest.SplitY(lanesHeight, 0)
@@ -27,6 +27,7 @@ func (s *Screen) paintTimeline(card canvas.Rect) {
 	timeline := plot{Rect: lanes, x: s.timeAxis()}
 	timeline.paintX(c, labels.Centre().Y, s.timeName())
 	s.scrubIn(card, timeline)
+	s.paintScrollBar(canvas.Box(room.X, room.Bottom()-2, room.W, 4))
 	if len(s.session.Tracks) == 0 {
 		paintMessage(c, plots, "No model yet.")
 	} else {
@@ -36,8 +37,6 @@ func (s *Screen) paintTimeline(card canvas.Rect) {
 	s.paintLanes(timeline, laneHeight)
 }
 
-func (s *Screen) timeAxis() axis { return linear(0, s.session.Run.Duration()) }
-
 func (s *Screen) timeName() string {
 	if s.session.Run.Ordered() {
 		return "time (s)"
@@ -45,13 +44,13 @@ func (s *Screen) timeName() string {
 	return "sample"
 }
 
-// scrubIn makes a press in r move the cursor along p's time axis.
+// scrubIn makes a press in r move the cursor along p's time axis, and the wheel zoom it.
 func (s *Screen) scrubIn(r canvas.Rect, p plot) {
 	seek := func(at canvas.Point) {
 		t, _ := p.values(at)
 		s.session.SeekTime(t)
 	}
-	s.zones = append(s.zones, zone{Rect: r, cursor: Scrub, press: func(at canvas.Point) func(canvas.Point) {
+	s.zones = append(s.zones, zone{Rect: r, cursor: Scrub, times: p, press: func(at canvas.Point) func(canvas.Point) {
 		s.session.Playing = false
 		seek(at)
 		return seek
@@ -61,36 +60,10 @@ func (s *Screen) scrubIn(r canvas.Rect, p plot) {
 // paintTimeMarks shades the rows that the twins started from, and paints the cursor.
 func (s *Screen) paintTimeMarks(p plot) {
 	run := s.session.Run
-	s.canvas.Faint(0.06).Fill(canvas.Box(p.X, p.Y, p.atX(run.Time(s.session.First))-p.X, p.H), ink)
-	x := p.atX(run.Time(s.session.Cursor))
-	s.canvas.Rule(canvas.Pt(x, p.Y), canvas.Pt(x, p.Bottom()), muted)
-}
-
-// paintSeries paints value(i) for the rows from from to to, fainter after the cursor. Values off
-// the axis are drawn at its edge. Rows whose value is NaN are passed over.
-func (s *Screen) paintSeries(p plot, from, to int, colour canvas.Colour, width float64, value func(i int) float64) {
-	c, run, cursor := s.canvas, s.session.Run, s.session.Cursor
-	at := func(i int) canvas.Point { return p.at(run.Time(i), p.y.clamp(value(i))) }
-	dim := colour.Mix(surface, 0.6)
-	if !run.Ordered() {
-		for i := from; i <= to; i++ {
-			c.Dot(at(i), 1.4, colour.Mix(surface, 0.35))
-		}
-	} else {
-		// More than two rows to a pixel cannot be seen.
-		stride := max(1, int(float64(run.Len())/(2*p.W*c.Scale)))
-		stroke := func(from, to int, colour canvas.Colour) {
-			pen := c.Pen(width, colour)
-			for i := from; i < to+stride; i += stride {
-				if q := at(min(i, to)); !math.IsNaN(q.Y) {
-					pen.To(q)
-				}
-			}
-		}
-		stroke(cursor, to, dim)
-		stroke(from, cursor, colour)
+	s.canvas.Faint(0.06).Fill(canvas.Box(p.X, p.Y, p.atX(p.x.clamp(run.Time(s.session.First)))-p.X, p.H), ink)
+	if t := run.Time(s.session.Cursor); p.x.holds(t) {
+		s.canvas.Rule(canvas.Pt(p.atX(t), p.Y), canvas.Pt(p.atX(t), p.Bottom()), muted)
 	}
-	c.Dot(at(cursor), width+1.4, colour)
 }
 
 func (s *Screen) paintErrors(r canvas.Rect, title canvas.Point) {
@@ -124,7 +97,7 @@ func (s *Screen) paintErrors(r canvas.Rect, title canvas.Point) {
 	for k, t := range session.Tracks {
 		s.paintSeries(p, session.First, session.Head, modelColours[k], lineWidth, func(i int) float64 { return t.Errors[i] })
 		for _, leg := range t.Legs {
-			if leg.Cause != play.Valid {
+			if leg.Cause != play.Valid && p.x.holds(session.Run.Time(leg.Break)) {
 				paintDiamond(c, p.at(session.Run.Time(leg.Break), p.y.clamp(t.Errors[leg.Break])), 4.5, modelColours[k])
 			}
 		}
@@ -140,9 +113,9 @@ func (s *Screen) errorAxis() axis {
 		a.include(math.Log10(threshold * 3))
 	}
 	for _, t := range s.session.Tracks {
-		if errors := slices.DeleteFunc(slices.Clone(t.Errors[:s.session.Head+1]), math.IsNaN); len(errors) > 0 {
-			a.include(math.Log10(slices.Min(errors)))
-			a.include(math.Log10(min(slices.Max(errors), 100)))
+		if errors := s.rangeInView(0, s.session.Head, func(i int) float64 { return min(t.Errors[i], 100) }); errors.set {
+			a.include(math.Log10(errors.low))
+			a.include(math.Log10(errors.high))
 		}
 	}
 	high := math.Ceil(a.high)
@@ -191,7 +164,8 @@ func (s *Screen) paintTrust(r canvas.Rect, title canvas.Point) {
 // paintLanes paints a bar for each model, in its colour for as long as it was valid.
 func (s *Screen) paintLanes(p plot, laneHeight float64) {
 	c, session := s.canvas, s.session
-	x := func(i int) float64 { return p.atX(session.Run.Time(i)) }
+	x := func(i int) float64 { return p.atX(p.x.clamp(session.Run.Time(i))) }
+	shows := func(i int) bool { return p.x.holds(session.Run.Time(i)) }
 	for k := range max(1, len(session.Tracks)) {
 		y := p.Y + (float64(k)+0.5)*laneHeight
 		bar := func(from, to int, colour canvas.Colour) {
@@ -212,13 +186,15 @@ func (s *Screen) paintLanes(p plot, laneHeight float64) {
 				end = leg.Break
 			}
 			bar(leg.From, end, modelColours[k])
-			if n > 0 {
+			if n > 0 && shows(leg.From) {
 				c.Ring(canvas.Pt(x(leg.From), y), 3.5, 1.5, modelColours[k])
 			}
-			if leg.Cause != play.Valid {
+			if leg.Cause != play.Valid && shows(end) {
 				paintDiamond(c, canvas.Pt(x(end), y), 4, modelColours[k])
 			}
 		}
 	}
-	c.Line(canvas.Pt(x(session.Cursor), p.Y-1), canvas.Pt(x(session.Cursor), p.Bottom()+1), 4, ink)
+	if shows(session.Cursor) {
+		c.Line(canvas.Pt(x(session.Cursor), p.Y-1), canvas.Pt(x(session.Cursor), p.Bottom()+1), 4, ink)
+	}
 }

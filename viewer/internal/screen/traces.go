@@ -120,18 +120,10 @@ func (s *Screen) paintStrip(r canvas.Rect, y axis, column dataset.Column, aside 
 	return p
 }
 
-// rangeOf is the range of value(i) for the rows from from to to.
-func rangeOf(from, to int, value func(i int) float64) (a axis) {
-	for i := from; i <= to; i++ {
-		a.include(value(i))
-	}
-	return a
-}
-
 func (s *Screen) paintInput(r canvas.Rect, j int) {
 	run := s.session.Run
 	input := func(i int) float64 { return run.Input(i)[j] }
-	y := rangeOf(0, run.Len()-1, input)
+	y := s.rangeInView(0, run.Len()-1, input)
 	if amplitudes := run.Amplitudes(); j < len(amplitudes) {
 		y = linear(-amplitudes[j], amplitudes[j])
 	}
@@ -153,12 +145,12 @@ func (s *Screen) paintOutput(r canvas.Rect, j int) (span float64) {
 	}
 	y, limits := axis{}, linear(math.Inf(-1), math.Inf(1))
 	if !run.Alone {
-		y = rangeOf(0, run.Known()-1, actual)
+		y = s.rangeInView(0, run.Known()-1, actual)
 		span = y.high - y.low
 		limits = linear(y.low-span, y.high+span)
 	}
 	for _, t := range session.Tracks {
-		if a := rangeOf(session.First, session.Head, predicted(t)); a.set {
+		if a := s.rangeInView(session.First, session.Head, predicted(t)); a.set {
 			y.include(limits.clamp(a.low))
 			y.include(limits.clamp(a.high))
 		}
@@ -186,7 +178,7 @@ func (s *Screen) paintDifference(r canvas.Rect, j int, span float64) {
 	}
 	reach := span / 1000
 	for _, t := range session.Tracks {
-		reach = max(reach, min(2*span, rangeOf(session.First, session.Head, miss(t)).even().high))
+		reach = max(reach, min(2*span, s.rangeInView(session.First, session.Head, miss(t)).even().high))
 	}
 	if reach > 0 {
 		reach = roundStep(reach)
