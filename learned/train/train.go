@@ -125,5 +125,5 @@ func (j *training) deliver(o *outcome) (*learned.Model, error) {
 		}
 		j.options.BeforeRefit(noted(before))
 	}
-	return noted(model), nil
+	return j.withAccount(o.model, noted(model)), nil
 }

@@ -165,24 +165,34 @@ func (p *Shooting) dampings(gram *mat.SymDense, n int) []float64 {
 	return added
 }
 
-// propose solves the damped equations. It returns nil if they are not finite.
-func (p *Shooting) propose(e normal) (weights []float64, starts [][]float64) {
+// eliminate takes the starts out of the equations. With L Lᵀ a start's damped block and B the block
+// beside it, the complement takes ZᵀZ away, Z = L⁻¹B. It is nil if they are not finite.
+func (p *Shooting) eliminate(e normal) (complement *mat.SymDense, factors []cholesky, z [][]float64) {
 	n, w := len(p.Starts[0]), len(p.Weights)
-	// With L Lᵀ a start's block and B the block beside it, the complement takes ZᵀZ away, Z = L⁻¹B.
-	factors, z := make([]cholesky, len(p.Starts)), NewColumns(w+1, n*len(p.Starts))
+	factors, z = make([]cholesky, len(p.Starts)), NewColumns(w+1, n*len(p.Starts))
 	for i := 0; i < len(factors) && n > 0; i++ {
 		var ok bool
 		if factors[i], ok = factorize(e.own[i], p.dampings(e.own[i], n)); !ok {
-			return nil, nil
+			return nil, nil, nil
 		}
 		for j, column := range e.beside[i] {
 			copy(z[j][i*n:], column)
 			factors[i].forward(z[j][i*n:][:n])
 		}
 	}
-	complement := Gram(z)
+	complement = Gram(z)
 	complement.ScaleSym(-1, complement)
 	complement.AddSym(complement, e.shared)
+	return complement, factors, z
+}
+
+// propose solves the damped equations. It returns nil if they are not finite.
+func (p *Shooting) propose(e normal) (weights []float64, starts [][]float64) {
+	n, w := len(p.Starts[0]), len(p.Weights)
+	complement, factors, z := p.eliminate(e)
+	if complement == nil {
+		return nil, nil
+	}
 	if weights = make([]float64, w); w > 0 {
 		step := Penalised(complement, p.dampings(e.shared, w))
 		if step == nil {

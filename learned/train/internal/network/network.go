@@ -255,6 +255,7 @@ func (r *training) model(one *trainee) *recipe.Model {
 		}
 	}
 	m.Detail = fmt.Sprintf("%s, with %s", s.Name, recipe.Counted(s.units, s.shape.String()))
+	m.Describe = s.describer(one.problem)
 	m.Refit = func(all *sequence.Series) *recipe.Model {
 		again := &trainee{system: s.clone(), problem: shooting.Problem{Series: series, Earlier: errors}}
 		if again.cut(r.job, all, 2*fullRows) != nil {

@@ -35,16 +35,19 @@ func (e Ensemble) Start(s *nets.Scope, codes, inputs []*graph.Node, dt *graph.No
 
 // Step is one step of RK4.
 func (e Ensemble) Step(s *nets.Scope, state, dt, input *graph.Node) *graph.Node {
+	return dynamics.Wrap(s, dynamics.RK4(func(x *graph.Node) *graph.Node { return e.rate(s, x, input) }, state, dt), e[0].turns())
+}
+
+// rate is x'.
+func (e Ensemble) rate(s *nets.Scope, x, input *graph.Node) *graph.Node {
 	shared, n := e[0].Shared(), len(e[0].Coordinates)
-	return dynamics.Wrap(s, dynamics.RK4(func(x *graph.Node) *graph.Node {
-		return e.merge(func(i int) *graph.Node {
-			if len(e) == 1 || shared == n {
-				return e[i].rate(s, x, input)
-			}
-			own := shared + i*(n-shared)
-			return e[i].rate(s, nets.Join(nets.Columns(x, 0, shared), nets.Columns(x, own, own+n-shared)), input)
-		})
-	}, state, dt), e[0].turns())
+	return e.merge(func(i int) *graph.Node {
+		if len(e) == 1 || shared == n {
+			return e[i].rate(s, x, input)
+		}
+		own := shared + i*(n-shared)
+		return e[i].rate(s, nets.Join(nets.Columns(x, 0, shared), nets.Columns(x, own, own+n-shared)), input)
+	})
 }
 
 // merge makes a state, or its rate, from each member's.

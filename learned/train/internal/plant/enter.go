@@ -3,6 +3,7 @@ package plant
 import (
 	"fmt"
 
+	"github.com/doppel/doppel/learned/internal/account"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
 
@@ -24,5 +25,6 @@ func Enter(j *recipe.Job, t *recipe.Table, o Options) (*recipe.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.Describe = func() *account.Law { return describe(j, m, t.Series) }
 	return t.Enter(m), nil
 }

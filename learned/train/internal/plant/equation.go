@@ -160,7 +160,6 @@ func (p *Plant) rate(s *nets.Scope, x, input *graph.Node) *graph.Node {
 	// Beyond the bounds the forces stop growing, so this pull keeps every run finite.
 	rate := graph.Add(graph.Mul(force, s.Node(p.pace)), graph.Mul(graph.Sub(bounded, x), s.Node(p.restoring)))
 	row := func(w *nets.Weight) *graph.Node { return graph.Reshape(s.Node(w), 1, -1) }
-	const offsetShare = 0.05
 	misread := graph.Add(graph.Mul(rate, row(p.delay)), graph.MulScalar(row(p.offset), offsetShare))
 	return graph.Add(rate, graph.Add(p.kinematics.Apply(s, x), p.sensed.Apply(s, misread)))
 }
@@ -168,6 +167,9 @@ func (p *Plant) rate(s *nets.Scope, x, input *graph.Node) *graph.Node {
 // netGain scales the network's output. With less, a penalty on its weights would silence the
 // network before it had learned anything.
 const netGain = 2
+
+// offsetShare scales the weight that holds a measured rate's offset.
+const offsetShare = 0.05
 
 // Shared counts the code and its hidden rates, which mean the same in any plant of the same columns.
 func (p *Plant) Shared() int { return p.Code + p.unmeasured }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
+	"github.com/doppel/doppel/learned/train/internal/algebra"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 )
 
@@ -19,7 +20,9 @@ type Core struct {
 	Step, Output nets.Driven
 	// Weights are those that descent may change. They belong to the model, so change only copies.
 	Weights []*nets.Weight
-	Line    dynamics.DelayLine
+	// Write, unless it is nil, gives the equations that other values of those weights make.
+	Write algebra.Writer
+	Line  dynamics.DelayLine
 	// A step is Stride units of a series. Direct says that Output depends on v.
 	Stride int
 	Direct bool

@@ -11,6 +11,7 @@ import (
 
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/internal/account"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/numeric"
@@ -62,6 +63,8 @@ type Model struct {
 	Refit func(*sequence.Series) *Model
 	// Cores, if set, gives the model and any simpler ones like it as starts for gradient descent.
 	Cores func() []Core
+	// Describe, if set, gives the equations of the dynamics. It is called for the winner alone, and may give nil.
+	Describe func() *account.Law
 }
 
 // ObservationShape is the shape of a batch of observations.

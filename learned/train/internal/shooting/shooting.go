@@ -57,16 +57,7 @@ func (p *Problem) Minimise(ctx context.Context, steps int) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	solver := lsq.Shooting{NewSimulator: func() lsq.Simulator { return c.newSimulator().run }}
-	for i, w := range c.Weights {
-		solver.Weights = append(solver.Weights, numeric.Doubles(w.Values)...)
-		if p.Penalties != nil {
-			solver.Penalties = append(solver.Penalties, slices.Repeat(p.Penalties[i:i+1], len(w.Values))...)
-		}
-	}
-	for _, start := range p.Starts {
-		solver.Starts = append(solver.Starts, start[:p.Free])
-	}
+	solver := c.solver()
 	loss := solver.Minimise(ctx, steps, tolerance)
 
 	sim := c.newSimulator()
@@ -91,6 +82,21 @@ type compiled struct {
 	sizes, turns []float64
 	// args counts those before the weights.
 	args int
+}
+
+// solver starts from the problem's weights and starts as they are.
+func (c *compiled) solver() *lsq.Shooting {
+	solver := &lsq.Shooting{NewSimulator: func() lsq.Simulator { return c.newSimulator().run }}
+	for i, w := range c.Weights {
+		solver.Weights = append(solver.Weights, numeric.Doubles(w.Values)...)
+		if c.Penalties != nil {
+			solver.Penalties = append(solver.Penalties, slices.Repeat(c.Penalties[i:i+1], len(w.Values))...)
+		}
+	}
+	for _, start := range c.Starts {
+		solver.Starts = append(solver.Starts, start[:c.Free])
+	}
+	return solver
 }
 
 func (p *Problem) compile() (*compiled, error) {

@@ -1,0 +1,95 @@
+package terms
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/doppel/doppel/learned/internal/account"
+	"github.com/doppel/doppel/learned/internal/format"
+	"github.com/doppel/doppel/learned/train/internal/algebra"
+	"github.com/doppel/doppel/learned/train/internal/sequence"
+)
+
+// writer gives the candidate's equations in the log's units, from the weights of its motion.
+func (c candidate) writer(series *sequence.Series) algebra.Writer {
+	return func(weights []float64) *account.Law {
+		coefficients, rest := weights[:len(c.summands)], weights[len(c.summands):]
+		if c.lags > 0 {
+			return c.mapLaw(series, coefficients, rest)
+		}
+		return c.flowLaw(series, coefficients, rest)
+	}
+}
+
+// written is each output's sum, in the scaled units of that output.
+func (s *sum) written(variables []algebra.Variable, coefficients []float64) []algebra.Sum {
+	sums := make([]algebra.Sum, s.outputs)
+	for i, m := range s.summands {
+		product := algebra.Constant(1)
+		for _, index := range s.terms[m.term] {
+			if f := s.factors[index]; f.wave {
+				product = product.Times(variables[f.variable].Wave(f.gain, f.shift))
+			} else {
+				product = product.Times(variables[f.variable].Line(f.gain, f.shift))
+			}
+		}
+		sums[m.output] = sums[m.output].Plus(coefficients[i], product)
+	}
+	return sums
+}
+
+// flowLaw takes the walls' places and then their restitutions after the coefficients.
+func (c candidate) flowLaw(series *sequence.Series, coefficients, ofWalls []float64) *account.Law {
+	states := slices.Clone(series.Outputs)
+	// A hidden rate v has q′ = coefficient·v, which gives it its name and its unit.
+	for hidden := len(states); hidden < c.outputs; hidden++ {
+		rate := format.Channel{Scale: 1}
+		rate.Name = fmt.Sprint("hidden", hidden+1-len(series.Outputs))
+		if i := slices.IndexFunc(c.summands, func(m summand) bool {
+			return m.output < len(series.Outputs) && len(c.terms[m.term]) == 1 && c.factors[c.terms[m.term][0]].variable == hidden
+		}); i >= 0 {
+			q := states[c.summands[i].output]
+			rate.Name, rate.Scale = q.Name+"'", coefficients[i]*q.Scale/series.Unit
+		}
+		states = append(states, rate)
+	}
+	law := new(account.Law)
+	for o, sum := range c.written(algebra.Variables(states, series.Inputs), coefficients) {
+		law.Equations = append(law.Equations, sum.Times(algebra.Constant(states[o].Scale/series.Unit)).Equation(states[o].Name))
+	}
+	for i := 0; c.walls != nil && i < len(c.walls.sides); i++ {
+		q := states[c.walls.position]
+		law.Walls = append(law.Walls, account.Wall{
+			Of: q.Name, Ceiling: c.walls.sides[i] < 0, Place: account.Estimate{Value: q.Offset + q.Scale*ofWalls[i]},
+			Restitution: account.Estimate{Value: min(max(ofWalls[len(c.walls.sides)+i], 0), 1)},
+		})
+	}
+	return law
+}
+
+// mapLaw takes any feed-through, [inputs, outputs], after the coefficients.
+func (c candidate) mapLaw(series *sequence.Series, coefficients, direct []float64) *account.Law {
+	lagged := func(channels []format.Channel, from, to int) (all []format.Channel) {
+		for lag := from; lag < to; lag++ {
+			index := fmt.Sprintf("[k%+d]", -lag)
+			if lag == 0 {
+				index = "[k]"
+			}
+			for _, channel := range channels {
+				channel.Name += index
+				all = append(all, channel)
+			}
+		}
+		return all
+	}
+	variables := algebra.Variables(lagged(series.Outputs, 0, c.lags), lagged(series.Inputs, 0, c.lags), lagged(series.Inputs, -1, 0))
+	law, next := &account.Law{Step: series.Unit}, variables[len(variables)-len(series.Inputs):]
+	for o, change := range c.written(variables, coefficients) {
+		for j := 0; j < len(next) && len(direct) > 0; j++ {
+			change = change.Plus(direct[j*c.outputs+o], next[j].Line(1, 0))
+		}
+		y := variables[o]
+		law.Equations = append(law.Equations, algebra.Factor(y.Place, y.Name).Plus(y.Scale, change).Equation(series.Outputs[o].Name+"[k+1]"))
+	}
+	return law
+}
