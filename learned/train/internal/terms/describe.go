@@ -38,7 +38,7 @@ func (s *sum) written(variables []algebra.Variable, coefficients []float64) []al
 	return sums
 }
 
-// flowLaw takes the walls' places and then their restitutions after the coefficients.
+// flowLaw takes each coordinate's walls, their places and then their restitutions, after the coefficients.
 func (c candidate) flowLaw(series *sequence.Series, coefficients, ofWalls []float64) *account.Law {
 	states := slices.Clone(series.Outputs)
 	// A hidden rate v has q′ = coefficient·v, which gives it its name and its unit.
@@ -57,12 +57,15 @@ func (c candidate) flowLaw(series *sequence.Series, coefficients, ofWalls []floa
 	for o, sum := range c.written(algebra.Variables(states, series.Inputs), coefficients) {
 		law.Equations = append(law.Equations, sum.Times(algebra.Constant(states[o].Scale/series.Unit)).Equation(states[o].Name))
 	}
-	for i := 0; c.walls != nil && i < len(c.walls.sides); i++ {
-		q := states[c.walls.position]
-		law.Walls = append(law.Walls, account.Wall{
-			Of: q.Name, Ceiling: c.walls.sides[i] < 0, Place: account.Estimate{Value: q.Offset + q.Scale*ofWalls[i]},
-			Restitution: account.Estimate{Value: min(max(ofWalls[len(c.walls.sides)+i], 0), 1)},
-		})
+	for _, w := range c.walls {
+		q := states[w.position]
+		for i, side := range w.sides {
+			law.Walls = append(law.Walls, account.Wall{
+				Of: q.Name, Ceiling: side < 0, Place: account.Estimate{Value: q.Offset + q.Scale*ofWalls[i]},
+				Restitution: account.Estimate{Value: min(max(ofWalls[len(w.sides)+i], 0), 1)},
+			})
+		}
+		ofWalls = ofWalls[2*len(w.sides):]
 	}
 	return law
 }

@@ -17,10 +17,22 @@ import (
 // states is a series with a column for each coordinate of a flow's state. A rate has gaps beside
 // the walls, where an impact that is a little early or late would count as a large error.
 func (c candidate) states(series *sequence.Series) *sequence.Series {
-	if c.walls == nil {
-		return series
+	series = withRates(series, c.hidden)
+	for _, w := range c.walls {
+		series = w.apart(series)
 	}
-	return c.walls.apart(series, c.walls.rate)
+	return series
+}
+
+// links are those that the candidate's sum must obey.
+func (c candidate) links() []link {
+	links := c.hidden
+	for _, w := range c.walls {
+		if !w.hidden {
+			links = append(links, w.link)
+		}
+	}
+	return links
 }
 
 // narx is the sum as a map.
@@ -30,23 +42,28 @@ func (c candidate) narx(series *sequence.Series) dynamics.NARX {
 
 // motion is the candidate's dynamics. An implicit step is taken in one part.
 func (c candidate) motion(series *sequence.Series) nets.Dynamics {
-	switch f := (flow{c.sum, series.Turns()}); {
+	f := flow{c.sum, series.Turns()}
+	var d nets.Dynamics = f
+	switch {
 	case c.lags > 0:
 		return c.narx(series)
 	case c.walls != nil:
-		return bouncing{f, c.walls}
+		d = boxed{f, c.walls}
 	case c.pace != nil:
 		return implicit{f, []float64{1}}
-	default:
-		return f
 	}
+	if c.hidden != nil {
+		return secondOrder{d, c.sum, c.hidden, f.turns}
+	}
+	return d
 }
 
 // fit minimises a candidate's simulation error, and gives its model, or nil if it blows up.
 func (s *search) fit(c candidate, whole *sequence.Series, e effort) (*recipe.Model, candidate) {
 	series := at(whole, c)
-	if c.sum, c.direct = c.clone(), cloned(c.direct); c.walls != nil {
-		c.walls = c.walls.clone()
+	c.sum, c.direct, c.walls = c.clone(), cloned(c.direct), slices.Clone(c.walls)
+	for i, w := range c.walls {
+		c.walls[i] = w.clone()
 	}
 	motion, lags := c.motion(series), max(1, c.lags)
 	p := shooting.Problem{
@@ -55,7 +72,7 @@ func (s *search) fit(c candidate, whole *sequence.Series, e effort) (*recipe.Mod
 	}
 	p.Windows, p.Starts = shooting.LagWindows(c.states(series), lags, c.length, e.rows, c.direct)
 	for i := range p.Windows {
-		// A hidden rate only gives the starts.
+		// Hidden rates only give the starts.
 		if p.Windows[i].Outputs = p.Windows[i].Outputs[:len(series.Outputs)]; c.pace != nil {
 			p.Windows[i], p.Substeps = c.pace.divided(p.Windows[i], c.substeps), 0
 		}
@@ -75,7 +92,7 @@ func (s *search) fit(c candidate, whole *sequence.Series, e effort) (*recipe.Mod
 		m.Detail = fmt.Sprintf("a map of %s on %s", recipe.Counted(len(c.summands), "term"), recipe.Counted(lags, "lag"))
 	}
 	// A correction that is added to each step would push through a wall, and needs even steps.
-	if c.walls == nil && c.pace == nil {
+	if c.walls == nil && c.pace == nil && c.hidden == nil {
 		m.Cores = func() []recipe.Core { return []recipe.Core{c.core(series)} }
 	}
 	m.Refit = func(all *sequence.Series) *recipe.Model {
@@ -89,20 +106,25 @@ func (s *search) fit(c candidate, whole *sequence.Series, e effort) (*recipe.Mod
 func (s *search) flowModel(c candidate, series *sequence.Series) *recipe.Model {
 	motion, step := c.motion(series), 1/float64(c.substeps)
 	detail := "a flow of " + recipe.Counted(len(c.summands), "term")
+	if c.hidden != nil {
+		detail = "a second-order flow of " + recipe.Counted(len(c.summands)-len(c.hidden), "term")
+	}
 	if c.pace != nil {
 		step *= c.pace.longest
 		motion, detail = implicit{flow{c.sum, series.Turns()}, c.pace.shares(step)}, detail+", in implicit steps"
 	} else if c.walls != nil {
-		detail += ", with " + recipe.Counted(len(c.walls.sides), "wall")
+		count := 0
+		for _, w := range c.walls {
+			count += len(w.sides)
+		}
+		detail += ", with " + recipe.Counted(count, "wall")
 	}
 	// The model's part of the error builds up over a window.
 	noise := c.errors.Noise
 	drift := max(c.errors.Drift(), slices.Min(noise)/10) / math.Sqrt(float64(c.length))
 	m := s.table.NewModel(Name, func(int) nets.Dynamics { return motion }, series.Unit, noise, recipe.Same(drift, len(noise)))
-	if c.walls != nil && c.walls.hidden {
-		// Two rows may have an impact between them, so the rate that they give is only a guess.
-		m.AddPart("rates", []float64{1}, []float64{1}, []float64{drift})
-	}
+	// Two rows may be noisy or have an impact between them, so the rates that they give are only a guess.
+	m.AddPart("rates", recipe.Same(1, len(c.hidden)), recipe.Same(1, len(c.hidden)), recipe.Same(drift, len(c.hidden)))
 	m.Detail, m.Header.MaxStep, m.Header.History = detail, step*series.Unit, 2*shortWindow*c.stride
 	// A short step cannot be told from longer ones, which may hold an impact or a whole fast transient.
 	m.Header.Clocked = c.walls != nil || c.pace != nil

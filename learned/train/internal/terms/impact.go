@@ -17,44 +17,18 @@ import (
 type bouncing struct {
 	flow
 	*walls
+	// alone says that nothing but the coordinate and its rate is wanted of a step.
+	alone bool
 }
 
 // tiny keeps a divisor from zero. Its square, which a gradient divides by, is still a float32.
 const tiny = 1e-15
 
-// Weights is the coefficients, and the place and restitution of each wall.
-func (b bouncing) Weights() []*nets.Weight {
-	return []*nets.Weight{b.coefficients, b.places, b.restitutions}
-}
-
-// History is 2 if the rate is hidden.
-func (b bouncing) History() int {
-	if b.hidden {
-		return 2
-	}
-	return 1
-}
-
-// Start takes a hidden rate from two rows, between which it assumes that there was no impact.
-func (b bouncing) Start(s *nets.Scope, codes, inputs []*graph.Node, dt *graph.Node) *graph.Node {
-	if !b.hidden {
-		return codes[0]
-	}
-	v := graph.Div(graph.Sub(codes[1], codes[0]), graph.Mul(dt, b.speedOfRate(s)))
-	midway := nets.Join(graph.MulScalar(graph.Add(codes[0], codes[1]), 0.5), v, inputs[0])
-	return nets.Join(codes[1], nets.Advance(v, graph.MulScalar(dt, 0.5), column(b.of(s, midway), b.rate)))
-}
-
-// speedOfRate is the gain as it has been fitted.
-func (b bouncing) speedOfRate(s *nets.Scope) *graph.Node {
-	return column(s.Node(b.coefficients), slices.IndexFunc(b.summands, func(m summand) bool { return m.output == b.position }))
-}
-
 // Step has three parts, any of which may take no time: the flight to a wall, the time spent on it,
 // and the flight from it.
 func (b bouncing) Step(s *nets.Scope, y, dt, input *graph.Node) *graph.Node {
 	rate := func(y *graph.Node) *graph.Node { return b.of(s, nets.Join(y, input)) }
-	gain := b.speedOfRate(s)
+	gain := b.gainOf(s, b.link)
 	// These three count away from a wall.
 	var side, place, restitution, when *graph.Node
 	gap := func(y, side, place *graph.Node) *graph.Node {
@@ -94,12 +68,39 @@ func (b bouncing) Step(s *nets.Scope, y, dt, input *graph.Node) *graph.Node {
 	restitution = graph.MinScalar(graph.MaxScalar(restitution, 0), 1)
 	contact, leaving := rattle(graph.Mul(restitution, closing()), graph.Neg(push(onWall(graph.ZerosLike(when)), side)), restitution, left)
 	y, contact = pick(hit, onWall(leaving), y), graph.Mul(hit, contact)
-	if b.outputs > 2 {
+	if b.outputs > 2 && !b.alone {
 		others := slices.Repeat([]float32{1}, b.outputs)
 		others[b.position], others[b.rate] = 0, 0
 		y = dynamics.RK4(func(y *graph.Node) *graph.Node { return graph.Mul(rate(y), s.Row(others)) }, y, contact)
 	}
 	return dynamics.Wrap(s, b.inside(s, dynamics.RK4(rate, y, graph.Sub(left, contact))), b.turns)
+}
+
+// boxed is a flow in which several coordinates have walls. Each takes a step from the same state,
+// and so meets the others' impacts at the end of it.
+type boxed struct {
+	flow
+	walls []*walls
+}
+
+// Weights is the coefficients, and the place and restitution of each wall.
+func (b boxed) Weights() []*nets.Weight {
+	weights := b.flow.Weights()
+	for _, w := range b.walls {
+		weights = append(weights, w.places, w.restitutions)
+	}
+	return weights
+}
+
+// Step takes the coordinates that have no walls from the step of the first that has.
+func (b boxed) Step(s *nets.Scope, y, dt, input *graph.Node) *graph.Node {
+	next := bouncing{b.flow, b.walls[0], b.outputs == 2*len(b.walls)}.Step(s, y, dt, input)
+	for _, w := range b.walls[1:] {
+		own := make([]float32, b.outputs)
+		own[w.position], own[w.rate] = 1, 1
+		next = pick(s.Row(own), bouncing{b.flow, w, true}.Step(s, y, dt, input), next)
+	}
+	return next
 }
 
 // inside moves a coordinate that is beyond a wall back to it.

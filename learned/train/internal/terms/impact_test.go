@@ -34,10 +34,15 @@ func drop(top float64, rows, columns int) dataset.Run {
 // wantWalls checks the place and the restitution of each wall.
 func wantWalls(t *testing.T, e *recipe.Entry, places, restitutions []float64, tolerance float64) {
 	t.Helper()
-	b, ok := e.Dynamics.(bouncing)
-	if !ok || len(b.sides) != len(places) {
+	d := e.Dynamics
+	if second, ok := d.(secondOrder); ok {
+		d = second.Dynamics
+	}
+	box, ok := d.(boxed)
+	if !ok || len(box.walls[0].sides) != len(places) {
 		t.Fatalf("got %s, want %d walls", e.Detail, len(places))
 	}
+	b := box.walls[0]
 	for i, place := range places {
 		recipetest.WantNear(t, "a wall's place", e.Header.Outputs[b.position].FromTape(b.places.Values[i]), place, tolerance)
 		recipetest.WantNear(t, "its restitution", float64(b.restitutions.Values[i]), restitutions[i], tolerance)
@@ -118,7 +123,7 @@ func TestASmoothSwingHasNoWalls(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if w := findWalls(table.Series); w != nil {
-		t.Errorf("found walls at %v", w.places.Values)
+	if w := findWalls(table.Series, hiddenRates(table.Series)); w != nil {
+		t.Errorf("found walls at %v", w[0].places.Values)
 	}
 }

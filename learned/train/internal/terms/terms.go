@@ -5,7 +5,8 @@
 //
 // Stepwise regression chooses the terms. Their coefficients are then fitted again through the
 // integrator, by the simulation error, which takes out the bias of noise and of quadrature. A flow
-// may have walls that a coordinate bounces off, or be stiff and take implicit steps.
+// may be of second order in outputs whose rates are not logged, have walls that coordinates bounce
+// off, or be stiff and take implicit steps.
 package terms
 
 import (
@@ -41,9 +42,10 @@ type candidate struct {
 	// substeps is the integrator's in a unit of time, and length the steps in a window.
 	substeps, length int
 	errors           sequence.Errors
-	// A flow may have walls, or else the pace of an implicit step.
-	walls *walls
-	pace  *pace
+	// A flow may have hidden rates and walls, or else the pace of an implicit step.
+	hidden []link
+	walls  []*walls
+	pace   *pace
 }
 
 type search struct {
@@ -76,12 +78,14 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 	for _, stride := range slices.Compact([]int{c.stride, 1}) {
 		walled := c
 		walled.stride = stride
-		if walled.walls = findWalls(at(series, walled)); walled.walls != nil {
+		walled.hidden = hiddenRates(at(series, walled))
+		if walled.walls = findWalls(at(series, walled), walled.hidden); walled.walls != nil {
 			s.tryFlows(walled, degrees)
 			break
 		}
 	}
 	s.tryFlows(c, degrees)
+	smooth := s.secondOrder(c, degrees)
 	// A map of lags would lose track of an angle's turns.
 	for lags, better := 1, slices.Max(series.Turns()) == 0; better && !s.done(); lags += (lags + 1) / 2 {
 		c := candidate{stride: series.Stride, lags: lags, substeps: 1, length: shortWindow}
@@ -99,7 +103,30 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 	if s.err != nil {
 		return nil, s.err
 	}
+	if smooth != nil {
+		// The network still starts from the best sum that it can correct.
+		if other := s.Winner(); other != nil {
+			smooth.Cores = other.Cores
+		}
+		s.Entries = append([]*recipe.Entry{smooth}, s.Entries...)
+	}
 	return s.Result()
+}
+
+// secondOrder is the best smooth flow with hidden rates, or nil. It is refined apart from the others,
+// since only long windows give its frequencies and its damping.
+func (s *search) secondOrder(c candidate, degrees []int) *recipe.Entry {
+	if c.hidden = hiddenRates(at(s.table.Series, c)); c.hidden == nil || s.done() {
+		return nil
+	}
+	own := *s
+	own.Ranking, c.length = recipe.NewSearch(), 4*shortWindow
+	own.tryFlows(c, degrees[len(degrees)-1:])
+	if leader := own.Leader(); leader != nil && s.table.WithinReach(leader) {
+		own.refine()
+	}
+	s.err = own.err
+	return own.Winner()
 }
 
 // tryFlows tries the sums that the weak form gives for each degree, on the rows clear of any walls.
@@ -108,8 +135,7 @@ func (s *search) tryFlows(c candidate, degrees []int) {
 	rows := at(s.table.Series, c)
 	// A longer bump averages more noise away, and a short log has room for few.
 	steps, uneven := max(1, min(weakSteps, rows.Longest()/16)), spansDecades(rows)
-	if c.walls != nil {
-		rows = c.walls.apart(rows, c.walls.position, c.walls.rate)
+	if rows = c.states(rows); c.walls != nil {
 		for whole := len(rows.Places(0, 0, rows.Len())); steps > 1 && 3*len(rows.Places(0, steps, whole)) < whole; {
 			steps--
 		}
@@ -119,10 +145,15 @@ func (s *search) tryFlows(c candidate, degrees []int) {
 		if l == nil || s.done() {
 			continue
 		}
-		for _, choice := range flowEquations(rows, l, steps).choose(l) {
+		e := flowEquations(rows, l, steps)
+		choices := e.choose(l)
+		if c.hidden != nil && c.walls == nil {
+			choices = append(e.sprung(l, c.hidden), choices...)
+		}
+		for _, choice := range choices {
 			c := c
-			if c.choice = choice; c.walls != nil {
-				c.sum = c.walls.linked(c.sum)
+			if c.choice = choice; c.links() != nil {
+				c.sum = c.sum.linked(c.links())
 			} else if p := paceOf(c.sum, rows); p != nil && (uneven || p.stiff()) {
 				c.pace, c.substeps = p, 2
 			}

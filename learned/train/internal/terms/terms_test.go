@@ -60,7 +60,7 @@ func wantTerms(t *testing.T, e *recipe.Entry, want map[string]float64, share flo
 	switch d := e.Dynamics.(type) {
 	case flow:
 		s = d.sum
-	case bouncing:
+	case boxed:
 		s = d.sum
 	case implicit:
 		s = d.sum

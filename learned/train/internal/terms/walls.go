@@ -5,24 +5,20 @@ import (
 	"math"
 	"slices"
 
-	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 )
 
 // walls are the one or two places at which a coordinate q of a series turns round or stops at once.
 type walls struct {
-	// position is q's output and rate is v's, with q′ = gain·(v + shift). A hidden rate is in no
-	// column, and follows the outputs in the state.
-	position, rate int
-	gain, shift    float64
-	hidden         bool
+	link
+	// hidden says that the rate is in no column.
+	hidden bool
 	// sides has 1 for a floor and −1 for a ceiling. Each has a place and a restitution.
 	sides                []float64
 	places, restitutions *nets.Weight
-	// margin is how far from a wall a row may be and yet touch it, and impacts how many were seen.
-	margin  float64
-	impacts int
+	// margin is how far from a wall a row may be and yet touch it.
+	margin float64
 }
 
 func (w *walls) clone() *walls {
@@ -31,47 +27,31 @@ func (w *walls) clone() *walls {
 	return &c
 }
 
-// findWalls gives those of the coordinate with the most impacts, or nil. A coordinate is an output
-// whose rate is logged too, or the only one.
-func findWalls(series *sequence.Series) (best *walls) {
-	var coordinates []*walls
-	for rate, v := range series.Outputs {
-		position := slices.IndexFunc(series.Outputs, func(q format.Channel) bool { return v.RateOf != "" && q.Name == v.RateOf })
-		if position >= 0 {
-			gain := v.RateGain * v.Scale * series.Unit / series.Outputs[position].Scale
-			coordinates = append(coordinates, &walls{position: position, rate: rate, gain: gain, shift: v.Offset / v.Scale})
-		}
-	}
-	if len(series.Outputs) == 1 {
-		coordinates = append(coordinates, &walls{rate: 1, hidden: true})
-	}
-	for _, w := range coordinates {
-		if series.Outputs[w.position].Wraps {
+// findWalls gives those of each coordinate that has any. A coordinate is an output whose rate is
+// logged too, or is one of the hidden ones.
+func findWalls(series *sequence.Series, hidden []link) (found []*walls) {
+	for _, l := range append(loggedRates(series), hidden...) {
+		if series.Outputs[l.position].Wraps {
 			continue
 		}
-		w.places, w.restitutions = new(nets.Weight), new(nets.Weight)
+		w := &walls{link: l, hidden: hidden != nil, places: new(nets.Weight), restitutions: new(nets.Weight)}
 		w.find(series, 1)
-		w.find(series, -1)
-		if w.impacts > 0 && (best == nil || w.impacts > best.impacts) {
-			best = w
+		if w.find(series, -1); len(w.sides) > 0 {
+			found = append(found, w)
 		}
 	}
-	return best
+	return found
 }
 
 // speeds gives q′ as it comes into each row and as it leaves. A hidden rate is told by the rows on either side.
 func (w *walls) speeds(t sequence.Trace) (into, outOf []float64) {
-	slopes := slices.Repeat([]float64{math.NaN()}, t.Len()+1)
-	if !w.hidden {
-		for k, v := range t.Outputs[w.rate] {
-			slopes[k] = w.gain * (v + w.shift)
-		}
-		return slopes[:t.Len()], slopes[:t.Len()]
+	if w.hidden {
+		return slopes(t, w.position)
 	}
-	for k, q := 1, t.Outputs[w.position]; k < t.Len(); k++ {
-		slopes[k] = (q[k] - q[k-1]) / (t.Times[k] - t.Times[k-1])
+	for _, v := range t.Outputs[w.rate] {
+		into = append(into, w.gain*(v+w.shift))
 	}
-	return slopes[:t.Len()], slopes[1:]
+	return into, into
 }
 
 // impact is a step in which a coordinate loses its speed towards one side.
@@ -136,12 +116,9 @@ func (w *walls) find(series *sequence.Series, side float64) {
 		return
 	}
 	restitution := min(max(median(func(i impact) float64 { return i.restitution }), 0.02), 0.98)
-	w.sides, w.margin, w.impacts = append(w.sides, side), max(w.margin, margin), w.impacts+len(found)
+	w.sides, w.margin = append(w.sides, side), max(w.margin, margin)
 	w.places.Values, w.restitutions.Values = append(w.places.Values, float32(place)), append(w.restitutions.Values, float32(restitution))
 	w.places.Shape, w.restitutions.Shape = []int{1, len(w.sides)}, []int{1, len(w.sides)}
-	if w.hidden {
-		w.gain = max(w.gain, hard.speed/2)
-	}
 }
 
 // quantile is NaN for no values.
@@ -152,49 +129,26 @@ func quantile(values []float64, share float64) float64 {
 	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)))]
 }
 
-// apart is the series with a column for a hidden rate, and with a gap in the given outputs at each
-// row that is within a step of a wall.
-func (w *walls) apart(series *sequence.Series, outputs ...int) *sequence.Series {
+// apart is the series with a gap in the rate at each row that is within a step of a wall.
+func (w *walls) apart(series *sequence.Series) *sequence.Series {
 	const reach = 1.2 // steps
 	s := *series
-	if s.Traces = nil; w.hidden {
-		s.Outputs = append(slices.Clip(s.Outputs), format.Channel{Scale: 1})
-	}
+	s.Traces = nil
 	for _, t := range series.Traces {
 		q := t.Outputs[w.position]
 		into, outOf := w.speeds(t)
-		if t.Outputs = slices.Clone(t.Outputs); w.hidden {
-			t.Outputs = append(t.Outputs, make([]float64, t.Len()))
-			for k := range q {
-				t.Outputs[w.rate][k] = (into[k] + outOf[k]) / (2 * w.gain)
-			}
-		}
-		for _, o := range outputs {
-			t.Outputs[o] = slices.Clone(t.Outputs[o])
-			for k := range q {
-				step := max(t.Times[k]-t.Times[max(k-1, 0)], t.Times[min(k+1, t.Len()-1)]-t.Times[k])
-				near := w.margin + reach*step*max(math.Abs(into[k]), math.Abs(outOf[k]))
-				for i, side := range w.sides {
-					if side*(q[k]-float64(w.places.Values[i])) < near {
-						t.Outputs[o][k] = math.NaN()
-					}
+		t.Outputs = slices.Clone(t.Outputs)
+		t.Outputs[w.rate] = slices.Clone(t.Outputs[w.rate])
+		for k := range q {
+			step := max(t.Times[k]-t.Times[max(k-1, 0)], t.Times[min(k+1, t.Len()-1)]-t.Times[k])
+			near := w.margin + reach*step*max(math.Abs(into[k]), math.Abs(outOf[k]))
+			for i, side := range w.sides {
+				if side*(q[k]-float64(w.places.Values[i])) < near {
+					t.Outputs[w.rate][k] = math.NaN()
 				}
 			}
 		}
 		s.Traces = append(s.Traces, t)
 	}
 	return &s
-}
-
-// linked is a sum in which q′ = gain·(v + shift), whatever it had for q′. It is nil if the library has no such term.
-func (w *walls) linked(s *sum) *sum {
-	term := slices.IndexFunc(s.terms, func(term []int) bool {
-		return len(term) == 1 && s.factors[term[0]] == factor{variable: w.rate, gain: 1, shift: w.shift}
-	})
-	if term < 0 {
-		return nil
-	}
-	rest := s.keeping(func(i int) bool { return s.summands[i].output != w.position })
-	rest.summands, rest.coefficients.Values = append(rest.summands, summand{w.position, term}), append(rest.coefficients.Values, float32(w.gain))
-	return rest.clone()
 }

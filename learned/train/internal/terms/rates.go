@@ -1,0 +1,153 @@
+package terms
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/internal/format"
+	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/nets/dynamics"
+	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/internal/numeric/lsq"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
+	"github.com/doppel/doppel/learned/train/internal/sequence"
+)
+
+// link ties a coordinate q of a state to its rate v, by q′ = gain·(v + shift).
+type link struct {
+	position, rate int
+	gain, shift    float64
+}
+
+// loggedRates links each output to any other that is its rate.
+func loggedRates(series *sequence.Series) (links []link) {
+	for rate, v := range series.Outputs {
+		if position := slices.IndexFunc(series.Outputs, func(q format.Channel) bool { return v.RateOf != "" && q.Name == v.RateOf }); position >= 0 {
+			links = append(links, link{position, rate, v.RateGain * v.Scale * series.Unit / series.Outputs[position].Scale, v.Offset / v.Scale})
+		}
+	}
+	return links
+}
+
+// hiddenRates links each output to a rate that follows the outputs in the state, with a spread of 1.
+// It is nil unless the outputs are few, and may all be positions.
+func hiddenRates(series *sequence.Series) (links []link) {
+	const mostOutputs, samples = 3, 2000
+	n, places := len(series.Outputs), series.Places(0, 1, samples)
+	if n > mostOutputs || loggedRates(series) != nil || spansDecades(series) {
+		return nil
+	}
+	for o := range n {
+		squares := 0.0
+		for _, p := range places {
+			t := series.Traces[p.Trace]
+			squares += math.Pow((t.Outputs[o][p.Row+1]-t.Outputs[o][p.Row])/(t.Times[p.Row+1]-t.Times[p.Row]), 2)
+		}
+		if !(squares > 0) {
+			return nil
+		}
+		links = append(links, link{position: o, rate: n + o, gain: math.Sqrt(squares / float64(len(places)))})
+	}
+	return links
+}
+
+// slopes is q′ over the step into each row, and over the step out of it.
+func slopes(t sequence.Trace, position int) (into, outOf []float64) {
+	all := recipe.Same(math.NaN(), t.Len()+1)
+	for k, q := 1, t.Outputs[position]; k < t.Len(); k++ {
+		all[k] = (q[k] - q[k-1]) / (t.Times[k] - t.Times[k-1])
+	}
+	return all[:t.Len()], all[1:]
+}
+
+// withRates is the series with a column for each hidden rate, by central differences.
+func withRates(series *sequence.Series, hidden []link) *sequence.Series {
+	s := *series
+	s.Outputs, s.Traces = slices.Concat(s.Outputs, slices.Repeat([]format.Channel{{Scale: 1}}, len(hidden))), slices.Clone(s.Traces)
+	for i, t := range s.Traces {
+		for _, l := range hidden {
+			into, outOf := slopes(t, l.position)
+			v := make([]float64, t.Len())
+			for k := range v {
+				v[k] = (into[k] + outOf[k]) / (2 * l.gain)
+			}
+			s.Traces[i].Outputs = append(slices.Clip(s.Traces[i].Outputs), v)
+		}
+	}
+	return &s
+}
+
+// linked is a sum that obeys the links, whatever it had for their q′. It is nil if the library lacks a rate.
+func (s *sum) linked(links []link) *sum {
+	rest := s.keeping(func(i int) bool {
+		return !slices.ContainsFunc(links, func(l link) bool { return l.position == s.summands[i].output })
+	})
+	for _, l := range links {
+		term := slices.IndexFunc(s.terms, func(term []int) bool {
+			return len(term) == 1 && s.factors[term[0]] == factor{variable: l.rate, gain: 1, shift: l.shift}
+		})
+		if term < 0 {
+			return nil
+		}
+		rest.summands, rest.coefficients.Values = append(rest.summands, summand{l.position, term}), append(rest.coefficients.Values, float32(l.gain))
+	}
+	return rest.clone()
+}
+
+// gainOf is a link's gain as it has been fitted.
+func (s *sum) gainOf(scope *nets.Scope, l link) *graph.Node {
+	return column(scope.Node(s.coefficients), slices.IndexFunc(s.summands, func(m summand) bool { return m.output == l.position }))
+}
+
+// sprung is the sum in which each hidden rate changes by any force of the positions, and in
+// proportion to the rates and the inputs. Weak damping and a weak bend in a spring decide a long
+// forecast, and yet hardly show in an acceleration, so stepwise regression may pass them over.
+func (e equations) sprung(l *library, hidden []link) []choice {
+	const ridge = 1e-8
+	var terms []int
+	var columns [][]float64
+	for i, term := range l.terms {
+		if len(term) <= 1 || !slices.ContainsFunc(term, func(f int) bool { return l.factors[f].variable >= len(hidden) }) {
+			terms, columns = append(terms, i), append(columns, e.columns[i])
+		}
+	}
+	if len(e.changes[0]) < 3*len(terms) {
+		return nil
+	}
+	weights := lsq.Ridge(lsq.Gram(append(columns, e.changes[len(hidden):]...)), len(terms), ridge)
+	if weights == nil {
+		return nil
+	}
+	s := &sum{library: l, outputs: len(e.changes), coefficients: &nets.Weight{Values: numeric.Singles(weights.RawMatrix().Data)}}
+	for _, term := range terms {
+		for _, h := range hidden {
+			s.summands = append(s.summands, summand{h.rate, term})
+		}
+	}
+	return []choice{{sum: s.clone()}}
+}
+
+// secondOrder is a flow of positions and their hidden rates, q″ = sum(q, q′, u).
+type secondOrder struct {
+	nets.Dynamics
+	sum    *sum
+	hidden []link
+	turns  []float64
+}
+
+// History is 2.
+func (secondOrder) History() int { return 2 }
+
+// Start takes the rates from two rows, between which it assumes that there was no impact.
+func (d secondOrder) Start(s *nets.Scope, codes, inputs []*graph.Node, dt *graph.Node) *graph.Node {
+	var gains []*graph.Node
+	for _, l := range d.hidden {
+		gains = append(gains, d.sum.gainOf(s, l))
+	}
+	moved := dynamics.Wrap(s, graph.Sub(codes[1], codes[0]), d.turns)
+	v := graph.Div(moved, graph.Mul(dt, nets.Join(gains...)))
+	_, push := nets.Halves(d.sum.of(s, nets.Join(graph.Add(codes[0], graph.MulScalar(moved, 0.5)), v, inputs[0])))
+	return nets.Join(codes[1], nets.Advance(v, graph.MulScalar(dt, 0.5), push))
+}
