@@ -16,6 +16,8 @@ var (
 	ErrDiverged = latent.ErrDiverged
 	// ErrHistory is wrapped by the error of a start from rows that do not fix the state.
 	ErrHistory = errors.New("not enough history")
+	// ErrNoBand is wrapped by the error of asking for a band that the model was not calibrated for.
+	ErrNoBand = errors.New("the model has no band")
 
 	errNoFrames  = errors.New("the model is of columns, not of frames")
 	errNoImage   = errors.New("the frame is nil")

@@ -31,6 +31,9 @@ type Info struct {
 	OutputScales []float64
 	// OutputLen is how many numbers [Twin.Output] writes: the columns and any cells, or three for each pixel.
 	OutputLen int
+	// BandLen is the length of each bound that [Twin.Band] writes: OutputLen, or for frames twice
+	// Keypoints. It is 0 if the model has no band.
+	BandLen int
 
 	// FrameSize is the size of the recordings' frames, Crop the part that the model follows, and
 	// Picture the size at which it sees that part. They are zero unless the model is of frames.
@@ -84,6 +87,9 @@ func (m *Model) Info() Info {
 		Keypoints: h.Keypoints, Interval: h.Interval, MaxStep: h.MaxStep, Discrete: h.Discrete,
 		Code: h.Code, State: h.State, MinHistory: h.MinHistory, History: h.History,
 		OutputRanges: ranges(h.Outputs), InputRanges: ranges(h.Inputs), FeedThrough: h.FeedThrough,
+	}
+	if h.Band != nil {
+		info.BandLen = h.Band.Len()
 	}
 	for _, part := range h.StateParts() {
 		info.Parts = append(info.Parts, Part(part))

@@ -108,7 +108,9 @@ func (t *Twin) encodeRows(first, rows int, load loader) error {
 	if !latent.Widen(t.encoded, encode.Output(0)) {
 		return errNotFinite
 	}
-	t.start(t.encoded)
+	if t.start(t.encoded); t.tracker != nil {
+		t.tracker.Credit(rows)
+	}
 	return nil
 }
 

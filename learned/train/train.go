@@ -92,7 +92,7 @@ const linearNote = "linear"
 
 // deliver records the winner, with the linear baseline and the record of the contest as its notes.
 func (j *training) deliver(o *outcome) (*learned.Model, error) {
-	model, err := o.model.Build()
+	model, before, err := j.buildWithBand(o)
 	if err != nil {
 		return nil, err
 	}
@@ -118,11 +118,7 @@ func (j *training) deliver(o *outcome) (*learned.Model, error) {
 		}
 		return m
 	}
-	if o.beforeRefit != nil && j.options.BeforeRefit != nil {
-		before, err := o.beforeRefit.Build()
-		if err != nil {
-			return nil, err
-		}
+	if before != nil && j.options.BeforeRefit != nil {
 		j.options.BeforeRefit(noted(before))
 	}
 	return j.withAccount(o.model, noted(model)), nil

@@ -26,7 +26,7 @@ const (
 
 // Check reports the first way in which the model is inconsistent or past the limits.
 func (m *Model) Check() error {
-	for _, check := range []func() error{m.checkColumns, m.checkLengths, m.checkParts, m.checkTimes, m.checkFilter, m.checkTapes} {
+	for _, check := range []func() error{m.checkColumns, m.checkLengths, m.checkParts, m.checkTimes, m.checkFilter, m.checkBand, m.checkTapes} {
 		if err := check(); err != nil {
 			return err
 		}
@@ -79,6 +79,8 @@ func (h *Header) checkLengths() error {
 		return fmt.Errorf("histories of %d and %d rows do not obey 1 ≤ least ≤ best ≤ %d", h.MinHistory, h.History, MaxHistory)
 	case h.Recall != 0 && (h.Recall <= h.MinHistory || h.Recall > h.History):
 		return fmt.Errorf("it recalls %d rows, which is not more than its least history and up to its best", h.Recall)
+	case h.Known < 0 || h.Known > h.State-h.Code || h.Known > 0 && !h.HasDynamics() || !within(h.Guessed, 0, huge):
+		return fmt.Errorf("it knows %d of %d coordinates after %v s, which does not suit a code of %d", h.Known, h.State, h.Guessed, h.Code)
 	case !h.HasDynamics() && h.History != 1:
 		return fmt.Errorf("a model with no dynamics has a history of 1 row, not %d", h.History)
 	}
@@ -180,6 +182,9 @@ func (h *Header) signatures(batch int) map[string]signature {
 		all["step"] = signature{shapes(state, dt, []int{1, inputs}), shapes(state)}
 		all["batch"] = signature{shapes([]int{batch, h.State}, dt, []int{batch, inputs}), shapes([]int{batch, h.State})}
 		all["jacobian"] = signature{all["step"].in, shapes([]int{h.State, h.State}, []int{h.State, inputs})}
+	}
+	if h.Known > 0 {
+		all["tangent"] = signature{all["step"].in, shapes([]int{h.State - h.Known, h.State})}
 	}
 	return all
 }

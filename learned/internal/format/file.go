@@ -19,6 +19,7 @@ const (
 	tapePrefix     = "tapes/"
 	notePrefix     = "notes/"
 	backgroundName = "background"
+	profileName    = "band"
 )
 
 // Write checks m and writes it as a model file. The same model always gives the same bytes.
@@ -46,6 +47,9 @@ func Write(w io.Writer, m *Model) error {
 	}
 	if f := m.Framing; f != nil {
 		c.tensors[backgroundName] = tensor{safetensors.U8, []uint64{uint64(f.Size.Y), uint64(f.Size.X), 3}, f.Background}
+	}
+	if m.Band != nil && len(m.Band.Profile) > 0 {
+		c.tensors[profileName] = byteTensor(m.Band.Profile)
 	}
 	for name, note := range m.Notes {
 		c.tensors[notePrefix+strings.ToValidUTF8(name, "\uFFFD")] = byteTensor(note)
@@ -76,6 +80,9 @@ func (c *container) model() (*Model, error) {
 	}
 	if m.Framing != nil {
 		m.Framing.Background = c.tensors[backgroundName].data
+	}
+	if m.Band != nil {
+		m.Band.Profile = c.tensors[profileName].data
 	}
 	for name, t := range c.tensors {
 		if name, ok := strings.CutPrefix(name, notePrefix); ok {

@@ -68,6 +68,14 @@ type Header struct {
 	Recall int `json:"recall,omitempty"`
 
 	Filter Filter `json:"filter"`
+	// Known is how many of the state's last coordinates follow from the inputs and the time alone, as
+	// delays and clocks do. The filter keeps no covariance for them. A start only guesses them, and its
+	// guess lasts for Guessed seconds.
+	Known   int     `json:"known,omitempty"`
+	Guessed float64 `json:"guessed,omitempty"`
+
+	// Band is nil for a model that has not been calibrated for one.
+	Band *Band `json:"band,omitempty"`
 }
 
 // HasDynamics reports whether the model can step.
@@ -167,6 +175,8 @@ type Tapes struct {
 	Batch *tape.Tape
 	// Jacobian maps the arguments of Step to ∂next/∂state [State, State] and ∂next/∂input [State, U].
 	Jacobian *tape.Tape
+	// Tangent is the first State − Known rows of ∂next/∂state. It is nil if Known is 0.
+	Tangent *tape.Tape
 	// Decode maps a state [1, State] to its observation [1, O]. It reads only the code.
 	Decode *tape.Tape
 	// Direct maps a state [1, State] and the present input [1, U] to the feed-through [1, Code],
@@ -189,7 +199,7 @@ type slot struct {
 func (t *Tapes) slots() []slot {
 	return []slot{
 		{"embed", &t.Embed}, {"encode", &t.Encode}, {"recall", &t.Recall}, {"step", &t.Step}, {"batch", &t.Batch},
-		{"jacobian", &t.Jacobian}, {"decode", &t.Decode}, {"direct", &t.Direct}, {"distance", &t.Distance},
+		{"jacobian", &t.Jacobian}, {"tangent", &t.Tangent}, {"decode", &t.Decode}, {"direct", &t.Direct}, {"distance", &t.Distance},
 		{"keypoints", &t.Keypoints},
 	}
 }

@@ -27,15 +27,19 @@ var ErrDiverged = errors.New("the step diverges: its result would be NaN or infi
 // Dynamics is a model's compiled step and Jacobian. It is immutable and safe to share.
 type Dynamics struct {
 	step, jacobian *tape.Program
-	direct         *tape.Program // nil without feed-through
-	// size and inputs are the lengths of a state and of an input.
-	size, inputs      int
-	interval, maxStep float64
+	// direct is nil without feed-through, and tangent if no coordinate is known exactly.
+	direct, tangent *tape.Program
+	// size and inputs are the lengths of a state and of an input. The filter keeps the covariance of a
+	// state's first uncertain coordinates.
+	size, inputs, uncertain    int
+	interval, maxStep, guessed float64
+	// history is the rows that make the best start.
+	history           float64
 	discrete, clocked bool
 }
 
-// Compile compiles a model that has dynamics. It uses only the header and the Step, Jacobian
-// and Direct tapes, whose shapes must agree.
+// Compile compiles a model that has dynamics. It uses only the header and the Step, Jacobian,
+// Tangent and Direct tapes, whose shapes must agree.
 func Compile(m *format.Model) (*Dynamics, error) {
 	step, err := tape.Compile(m.Tapes.Step)
 	if err != nil {
@@ -45,13 +49,23 @@ func Compile(m *format.Model) (*Dynamics, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the jacobian tape: %w", err)
 	}
-	var direct *tape.Program
+	var direct, tangent *tape.Program
+	if m.Known > 0 {
+		if tangent, err = tape.Compile(m.Tapes.Tangent); err != nil {
+			return nil, fmt.Errorf("the tangent tape: %w", err)
+		}
+	}
 	if m.FeedThrough {
 		if direct, err = tape.Compile(m.Tapes.Direct); err != nil {
 			return nil, fmt.Errorf("the direct tape: %w", err)
 		}
 	}
-	return &Dynamics{step, jacobian, direct, m.State, len(m.Inputs), m.Interval, m.MaxStep, m.Discrete, m.Clocked}, nil
+	return &Dynamics{
+		step: step, jacobian: jacobian, direct: direct, tangent: tangent,
+		size: m.State, inputs: len(m.Inputs), uncertain: m.State - m.Known,
+		interval: m.Interval, maxStep: m.MaxStep, guessed: m.Guessed, history: float64(max(1, m.History)),
+		discrete: m.Discrete, clocked: m.Clocked,
+	}, nil
 }
 
 // Split is a time divided into Count steps of Length seconds.

@@ -51,6 +51,11 @@ func (t *Tracker) Fit(samples []Sample, count int) error {
 	if err := t.fit(samples[:count]); err != nil {
 		return err
 	}
+	t.rows = 0 // Those of the guess are among the samples.
+	for _, sample := range samples[:count] {
+		t.age(sample.Dt)
+		t.weigh(sample.Code, false)
+	}
 	for _, sample := range samples[count:] {
 		if err := t.Step(sample.Dt, sample.Held); err != nil {
 			return err
@@ -93,7 +98,7 @@ func (t *Tracker) fit(samples []Sample) error {
 			return err
 		}
 		moved := 0.0
-		for i := range first {
+		for i := range t.uncertain {
 			moved = max(moved, t.inSpreads(i, t.state[i]-first[i]))
 		}
 		if moved <= settled {
@@ -114,7 +119,7 @@ func (t *Tracker) fit(samples []Sample) error {
 // of the first state, with each sample linearized about that path. It returns the furthest that
 // a coordinate of the code travels between two samples, in spreads.
 func (t *Tracker) shoot(first []float64, samples []Sample) (travel float64, err error) {
-	n, elapsed := t.size, 0.0
+	n, elapsed := t.uncertain, 0.0
 	t.path.begin(first)
 	for _, sample := range samples {
 		if sample.Dt > 0 {
@@ -125,12 +130,12 @@ func (t *Tracker) shoot(first []float64, samples []Sample) (travel float64, err 
 			travel, elapsed = max(travel, far), elapsed+sample.Dt
 		}
 		for i, measured := range t.withoutDirect(sample.Code, t.path.at, sample.Input) {
-			h := t.path.byState[i*n:][:n]
+			h := t.path.byState[i*t.size:][:n]
 			innovation := Wrap(float64(measured)-t.path.at[i], t.tuning.periods[i]) - dot(h, t.state) + dot(h, first)
 			if Finite(innovation) {
 				ph := multiply(t.gain, t.covariance, h, n)
 				noise := t.tuning.measurement[i] + t.tuning.process[i]*elapsed/t.interval
-				update(t.state, t.covariance, ph, innovation, max(0, dot(h, ph))+noise)
+				update(t.state[:n], t.covariance, ph, innovation, max(0, dot(h, ph))+noise)
 			}
 		}
 	}
@@ -172,7 +177,7 @@ func (t *Tracker) arrive(first []float64, span float64) error {
 	copy(t.anchor, t.state)
 	t.path.transform(t.covariance, t.path.byState)
 	for i, spread := range t.tuning.spread {
-		if !Finite(t.state[i]) || spread > 0 && !(t.covariance[i*t.size+i] <= max(fixedShare*spread, fixedMultiple*t.tuning.start[i])) {
+		if !Finite(t.state[i]) || spread > 0 && !(t.covariance[i*t.uncertain+i] <= max(fixedShare*spread, fixedMultiple*t.tuning.start[i])) {
 			return ErrUnfixed
 		}
 	}

@@ -30,12 +30,14 @@ func (t *Tracker) Observe(code, input []float32) {
 	code = t.withoutDirect(code, t.state, input)
 	t.catchUp()
 	surprise, excess := t.surprise(code)
-	switch {
-	case excess < 0:
+	dropped := excess < 0 || !(surprise <= surprising) && t.calm >= lockedAfter
+	if t.weigh(code, dropped); excess < 0 {
 		return
+	}
+	switch {
 	case surprise <= surprising:
 		t.calm++
-	case t.calm >= lockedAfter:
+	case dropped:
 		t.calm = 0
 		return
 	default:
@@ -44,11 +46,11 @@ func (t *Tracker) Observe(code, input []float32) {
 	}
 
 	t.adapt(code)
-	n := t.size
+	n := t.uncertain
 	for i := range code {
 		if e, ok := t.innovation(code, i); ok {
 			copy(t.gain, t.covariance[i*n:])
-			update(t.state, t.covariance, t.gain, e, max(0, t.gain[i])+t.noise[i].variance)
+			update(t.state[:n], t.covariance, t.gain[:n], e, max(0, t.gain[i])+t.noise[i].variance)
 		}
 	}
 	if !allFinite(t.state) {
@@ -70,7 +72,7 @@ func (t *Tracker) adapt(code []float32) {
 	for i := range code {
 		if e, ok := t.innovation(code, i); ok {
 			t.noise[i].before(e)
-			lagging = t.noise[i].lags(e, max(0, t.covariance[i*t.size+i])) || lagging
+			lagging = t.noise[i].lags(e, max(0, t.covariance[i*t.uncertain+i])) || lagging
 		}
 	}
 	if lagging {
@@ -100,7 +102,7 @@ func (t *Tracker) surprise(code []float32) (surprise, excess float64) {
 	count, excess := 0.0, -1.0
 	for i := range code {
 		if e, ok := t.innovation(code, i); ok {
-			surprise += e * e / (max(0, t.covariance[i*t.size+i]) + t.noise[i].variance)
+			surprise += e * e / (max(0, t.covariance[i*t.uncertain+i]) + t.noise[i].variance)
 			excess = max(excess, e*e/(t.tuning.start[i]+t.tuning.measurement[i]))
 			count++
 		}
@@ -118,7 +120,7 @@ func (t *Tracker) widen(code []float32, excess float64) {
 				variance = max(variance, e*e)
 			}
 		}
-		t.covariance[i*t.size+i] += variance
+		t.covariance[i*t.uncertain+i] += variance
 	}
 }
 
@@ -133,25 +135,45 @@ func (t *Tracker) catchUp() {
 		t.calm = 0
 	}
 	copy(t.anchor, t.state)
-	t.elapsed = 0
+	t.age(t.elapsed)
+	t.elapsed, t.guessing = 0, t.guessing-t.elapsed
 }
 
 func (t *Tracker) retrace(split Split) bool {
 	copy(t.path.at, t.anchor)
 	for k := range split.Count {
-		if k > 0 && !t.path.move(split.Length, t.input) || !t.path.differentiate(split.Length, t.input) {
+		if k > 0 && !t.path.move(split.Length, t.input) || !t.path.differentiateUncertain(split.Length, t.input) {
 			return false
 		}
 		t.path.transform(t.covariance, t.path.f)
+		if float64(k)*split.Length < t.guessing {
+			t.doubt()
+		}
 		t.drift(split.Length)
 	}
 	return true
 }
 
+// doubt adds what the known coordinates bring to the last step while they are guesses: G·diag(guess)·Gᵀ,
+// where G is their columns of the Jacobian. Each passes by once, as a delayed input does, so it is white noise.
+func (t *Tracker) doubt() {
+	m := t.uncertain
+	for j, guess := range t.tuning.guess {
+		for i := range m {
+			t.gain[i] = t.path.f[i*t.size+m+j]
+		}
+		for i, g := range t.gain[:m] {
+			if g*guess != 0 {
+				addScaled(t.covariance[i*m:][:m], g*guess, t.gain)
+			}
+		}
+	}
+}
+
 // drift adds the process noise of dt seconds, and scales down any row and column whose variance
 // is past the ceiling, which keeps the covariance positive.
 func (t *Tracker) drift(dt float64) {
-	n, p := t.size, t.covariance
+	n, p := t.uncertain, t.covariance
 	for i, process := range t.tuning.process {
 		p[i*n+i] = max(0, p[i*n+i]) + process*dt/t.interval
 		if limit := ceiling * t.tuning.spread[i]; p[i*n+i] > limit {

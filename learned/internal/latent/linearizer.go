@@ -6,6 +6,9 @@ import "github.com/doppel/doppel/learned/internal/tape"
 type linearizer struct {
 	stepper *Stepper
 	machine *tape.Machine
+	// tangent gives at least the first uncertain rows of f.
+	tangent   *tape.Machine
+	uncertain int
 	// at is the state reached, and f and g are ∂next/∂state and ∂next/∂input of the last step.
 	at, f, g []float64
 	// byState and byInput are the Jacobians of all the steps since begin.
@@ -15,12 +18,16 @@ type linearizer struct {
 
 func (d *Dynamics) newLinearizer(stepper *Stepper) *linearizer {
 	n, u := d.size, d.inputs
-	return &linearizer{
-		stepper: stepper, machine: d.jacobian.NewMachine(),
+	l := &linearizer{
+		stepper: stepper, machine: d.jacobian.NewMachine(), uncertain: d.uncertain,
 		at: make([]float64, n), f: make([]float64, n*n), g: make([]float64, n*u),
 		byState: make([]float64, n*n), byInput: make([]float64, n*u),
 		next: make([]float64, n), product: make([]float64, n*max(n, u)),
 	}
+	if l.tangent = l.machine; d.tangent != nil {
+		l.tangent = d.tangent.NewMachine()
+	}
+	return l
 }
 
 // begin starts a path at state.
@@ -35,13 +42,23 @@ func (l *linearizer) begin(state []float64) {
 
 // differentiate sets f and g for a step of dt from l.at, and reports whether they are finite.
 func (l *linearizer) differentiate(dt float64, input []float32) bool {
-	Narrow(l.machine.Input(0), l.at)
-	l.machine.Input(1)[0] = float32(dt)
-	if len(input) > 0 {
-		copy(l.machine.Input(2), input)
-	}
-	l.machine.Run()
+	l.run(l.machine, dt, input)
 	return Widen(l.f, l.machine.Output(0)) && (len(input) == 0 || Widen(l.g, l.machine.Output(1)))
+}
+
+// differentiateUncertain is differentiate for the rows of f that the filter needs.
+func (l *linearizer) differentiateUncertain(dt float64, input []float32) bool {
+	l.run(l.tangent, dt, input)
+	return Widen(l.f[:l.uncertain*len(l.at)], l.tangent.Output(0))
+}
+
+func (l *linearizer) run(m *tape.Machine, dt float64, input []float32) {
+	Narrow(m.Input(0), l.at)
+	m.Input(1)[0] = float32(dt)
+	if len(input) > 0 {
+		copy(m.Input(2), input)
+	}
+	m.Run()
 }
 
 // move takes l.at one step on, and reports whether it stayed finite.
@@ -68,10 +85,11 @@ func (l *linearizer) extend(split Split, input []float32) bool {
 	return allFinite(l.byState) && allFinite(l.byInput)
 }
 
-// transform replaces a covariance P by F·P·Fᵀ. Its work is in proportion to the nonzeros of F.
+// transform replaces a covariance P by F·P·Fᵀ, where F is the uncertain rows and columns of f. Its work is
+// in proportion to the nonzeros of F.
 func (l *linearizer) transform(p, f []float64) {
-	n := len(l.at)
-	fp := multiply(l.product, f, p, n)
+	n, stride := l.uncertain, len(l.at)
+	fp := multiplyCorner(l.product, f, p, n, stride)
 	for i := range n {
 		for j := range i {
 			fp[i*n+j], fp[j*n+i] = fp[j*n+i], fp[i*n+j]
@@ -80,7 +98,7 @@ func (l *linearizer) transform(p, f []float64) {
 	for i := range n {
 		upper := p[i*n+i : (i+1)*n]
 		clear(upper)
-		for k, weight := range f[i*n:][:n] {
+		for k, weight := range f[i*stride:][:n] {
 			if weight != 0 {
 				addScaled(upper, weight, fp[k*n+i:])
 			}
@@ -93,12 +111,15 @@ func (l *linearizer) transform(p, f []float64) {
 
 // multiply returns a·b in the start of dst, for a square a of side n and a b of n rows. It
 // skips the zeros of a.
-func multiply(dst, a, b []float64, n int) []float64 {
+func multiply(dst, a, b []float64, n int) []float64 { return multiplyCorner(dst, a, b, n, n) }
+
+// multiplyCorner is multiply for the top left corner of an a whose rows are stride long.
+func multiplyCorner(dst, a, b []float64, n, stride int) []float64 {
 	dst = dst[:len(b)]
 	clear(dst)
 	columns := len(b) / n
 	for i := range n {
-		for k, weight := range a[i*n:][:n] {
+		for k, weight := range a[i*stride:][:n] {
 			if weight != 0 {
 				addScaled(dst[i*columns:][:columns], weight, b[k*columns:])
 			}

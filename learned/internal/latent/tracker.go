@@ -25,8 +25,8 @@ type Tracker struct {
 // belief is all that a tracker remembers.
 type belief struct {
 	state []float64
-	// covariance is that of anchor, which was the state elapsed seconds ago. Step leaves both
-	// alone, and Observe catches up.
+	// covariance is that of the uncertain coordinates of anchor, which was the state elapsed seconds
+	// ago. Step leaves both alone, and Observe catches up.
 	anchor, covariance []float64
 	elapsed            float64
 	// input is that of the latest step.
@@ -35,29 +35,37 @@ type belief struct {
 	noise []noiseMeter
 	// calm counts the measurements since the last that was a surprise.
 	calm int
+	// guessing is the seconds after the anchor for which the known coordinates still hold a start's guess.
+	guessing float64
+	evidence
 }
 
-// tuning is a [format.Filter] as variances.
+// tuning is a [format.Filter] as variances, of the uncertain coordinates.
 type tuning struct {
 	measurement, process, start []float64
 	// spread is never less than start. Where it is zero, so are start and process.
-	spread  []float64
+	spread []float64
+	// guess is the start's of the known coordinates.
+	guess   []float64
 	periods []float64
 }
 
 // NewTracker makes a tracker with a filter whose lengths suit the model. Start it before use.
 func (d *Dynamics) NewTracker(filter format.Filter) *Tracker {
-	n, codes := d.size, len(filter.Measurement)
+	n, m, codes := d.size, d.uncertain, len(filter.Measurement)
 	stepper := d.NewStepper(d.step, filter.Periods)
 	newBelief := func() belief {
 		return belief{
-			state: make([]float64, n), anchor: make([]float64, n), covariance: make([]float64, n*n),
-			input: make([]float32, d.inputs), noise: make([]noiseMeter, codes),
+			state: make([]float64, n), anchor: make([]float64, n), covariance: make([]float64, m*m),
+			input: make([]float32, d.inputs), noise: make([]noiseMeter, codes), evidence: evidence{ages: make([]float64, codes)},
 		}
 	}
 	t := &Tracker{
 		Dynamics: d, stepper: stepper, path: d.newLinearizer(stepper),
-		tuning: tuning{squares(filter.Measurement), squares(filter.Process), squares(filter.Start), squares(filter.Spread), stepper.periods},
+		tuning: tuning{
+			measurement: squares(filter.Measurement), process: squares(filter.Process[:m]), start: squares(filter.Start[:m]),
+			spread: squares(filter.Spread[:m]), guess: squares(filter.Start[m:]), periods: stepper.periods,
+		},
 		belief: newBelief(), saved: newBelief(),
 		next: make([]float64, n), gain: make([]float64, n),
 	}
@@ -86,7 +94,9 @@ func (t *Tracker) Start(state []float64) {
 	copy(t.state, state)
 	copy(t.anchor, state)
 	setDiagonal(t.covariance, t.tuning.start)
-	t.elapsed, t.calm = 0, 0
+	t.elapsed, t.calm, t.guessing = 0, 0, t.guessed
+	clear(t.ages)
+	t.evidence = evidence{rows: 1, ages: t.ages}
 	for i := range t.noise {
 		t.noise[i] = newNoiseMeter(t.tuning.measurement[i])
 	}
@@ -167,7 +177,8 @@ func (b *belief) set(from *belief) {
 	copy(b.covariance, from.covariance)
 	copy(b.input, from.input)
 	copy(b.noise, from.noise)
-	b.elapsed, b.calm = from.elapsed, from.calm
+	b.elapsed, b.calm, b.guessing = from.elapsed, from.calm, from.guessing
+	b.evidence.set(&from.evidence)
 }
 
 func setDiagonal(matrix, diagonal []float64) {

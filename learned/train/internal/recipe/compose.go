@@ -5,6 +5,7 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/nets"
 )
 
@@ -28,6 +29,7 @@ func (d *Model) With(inner *Model) *Model {
 		}
 	}
 	whole := *inner
+	whole.Codes, whole.inner = d.Codes, inner
 	whole.Embed = func(s *nets.Scope, observations *graph.Node) *graph.Node {
 		return inner.Embed(s, graph.Div(graph.Sub(d.Embed(s, observations), s.Row(offsets)), s.Row(scales)))
 	}
@@ -37,6 +39,15 @@ func (d *Model) With(inner *Model) *Model {
 	h, own := &whole.Header, d.Header
 	h.Encoder, h.Manifold, h.Outputs, h.Framing, h.Keypoints = own.Encoder, own.Manifold, own.Outputs, own.Framing, own.Keypoints
 	return &whole
+}
+
+// OfCodes is a model with an encoder as one of the table of its Codes. Both have the same states.
+func (d *Model) OfCodes() *Model {
+	if d.inner != nil {
+		return d.inner
+	}
+	t := Table{header: format.Header{Outputs: slices.Repeat([]format.Channel{{Scale: 1}}, d.Header.Code)}}
+	return t.Bare(d)
 }
 
 // OnCodeOf is a model of a table, made to take the rows as another model of that table scales them.

@@ -54,6 +54,9 @@ type Model struct {
 	Unseen   int
 	Followed *numeric.Table
 
+	// inner is the model of the codes that [Model.With] put behind this encoder, if it did.
+	inner *Model
+
 	// Detail says in a few words what was found, such as an order. It may be empty.
 	Detail string
 	// StartFrom is set if the contest is to tune the model's start and filter, and find its region,
@@ -110,17 +113,21 @@ func (d *Model) Step(s *nets.Scope, args []*graph.Node) []*graph.Node {
 	return []*graph.Node{d.Dynamics.Step(s, args[0], dt, optional(args, 2))}
 }
 
-// Jacobian is the graph of [format.Tapes.Jacobian]. It steps a copy of the state for each of its
-// coordinates, so that one backward pass gives every row.
+// Jacobian is the graph of [format.Tapes.Jacobian].
 func (d *Model) Jacobian(s *nets.Scope, args []*graph.Node) []*graph.Node {
-	n := d.Header.State
+	return d.jacobianRows(s, args, d.Header.State)
+}
+
+// jacobianRows gives the first n rows of the Jacobians. It steps a copy of the state for each, so that one
+// backward pass gives them all.
+func (d *Model) jacobianRows(s *nets.Scope, args []*graph.Node, n int) []*graph.Node {
 	copies := slices.Clone(args)
 	var with []*graph.Node
 	for i := 0; i < len(args); i += 2 {
 		copies[i] = graph.BroadcastToDims(args[i], n, args[i].Shape().Dim(1))
 		with = append(with, copies[i])
 	}
-	return autodiff.Gradient(graph.ReduceAllSum(graph.Mul(d.Step(s, copies)[0], s.Node(nets.Identity(n)))), with...)
+	return autodiff.Gradient(graph.ReduceAllSum(graph.Mul(nets.Columns(d.Step(s, copies)[0], 0, n), s.Node(nets.Identity(n)))), with...)
 }
 
 // OfCode is the graph that applies f to the code in a state.
@@ -181,6 +188,14 @@ func (d *Model) Record() (*format.Model, error) {
 		record(&tapes.Batch, "batch", d.Step, d.withInputs(batchSize, []int{batchSize, h.State}, dt)...)
 		record(&tapes.Jacobian, "jacobian", d.Jacobian, d.withInputs(1, state, dt)...)
 	}
+	if h.Known = d.known(); h.Known > 0 {
+		record(&tapes.Tangent, "tangent", func(s *nets.Scope, args []*graph.Node) []*graph.Node {
+			return d.jacobianRows(s, args, h.State-h.Known)[:1]
+		}, d.withInputs(1, state, dt)...)
+	}
+	if err == nil {
+		h.Guessed, err = d.guessed(tapes.Step)
+	}
 	if d.Dynamics != nil && h.Filter.Measurement == nil {
 		// With nothing known about the noise, believe each measurement as much as the model.
 		const guess = 0.01
@@ -205,10 +220,19 @@ func (d *Model) WriteFile(w io.Writer) error {
 	return format.Write(w, recorded)
 }
 
-// Build records the model and makes it runnable, by way of the checks that a model file passes.
+// Build records the model and makes it runnable.
 func (d *Model) Build() (*learned.Model, error) {
+	recorded, err := d.Record()
+	if err != nil {
+		return nil, err
+	}
+	return Runnable(recorded)
+}
+
+// Runnable compiles a recorded model, by way of the checks that a model file passes.
+func Runnable(recorded *format.Model) (*learned.Model, error) {
 	var file bytes.Buffer
-	if err := d.WriteFile(&file); err != nil {
+	if err := format.Write(&file, recorded); err != nil {
 		return nil, err
 	}
 	return learned.Read(&file)

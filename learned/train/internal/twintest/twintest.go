@@ -29,6 +29,7 @@ func Check(t *testing.T, model *learned.Model, run dataset.Run) {
 	t.Run("Observe", s.observes)
 	t.Run("Linearize", s.linearizes)
 	t.Run("batch", s.batchEqualsTwins)
+	t.Run("Band", s.hasBand)
 	t.Run("export", s.exports)
 }
 

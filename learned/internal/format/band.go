@@ -1,0 +1,114 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// BandLevels are the shares of the measurements for which a [Band] holds half-widths.
+var BandLevels = [...]float64{0.5, 0.9, 0.99}
+
+// Widths is a half-width for each of the [BandLevels], in the recording's units or in a frame's pixels.
+type Widths [len(BandLevels)]float64
+
+// Curve has the half-widths at each of a band's horizons.
+type Curve []Widths
+
+// Band says how far measurements lie from a forecast. Its values are a row of outputs or, for
+// frames, the x and y of each keypoint.
+type Band struct {
+	// Horizons are times since the last measurement, in Intervals. They increase.
+	Horizons []float64 `json:"horizons"`
+	// Histories are numbers of rows before a start. They increase.
+	Histories []int `json:"histories"`
+	// Groups divides the values, in order, into runs that share their curves.
+	Groups []BandGroup `json:"groups"`
+	// Memory is the Intervals in which the model forgets an error in its state, or 0 if it never does.
+	Memory float64 `json:"memory,omitempty"`
+	// Profile has each value's share of its group's half-width: see [ProfileShare]. It is empty if each
+	// group is one value.
+	Profile []byte `json:"-"`
+}
+
+// BandGroup is one output, or all the cells of a field.
+type BandGroup struct {
+	Size int `json:"size"`
+	// Starts has a curve for each of the Histories.
+	Starts []Curve `json:"starts"`
+	// Frozen is the curve of a forecast that stands still: the error of knowing nothing about the motion.
+	Frozen Curve `json:"frozen"`
+}
+
+// Len is the number of values.
+func (b *Band) Len() (n int) {
+	for _, g := range b.Groups {
+		n += g.Size
+	}
+	return n
+}
+
+// profileOctave is how many steps of a profile halve a share.
+const profileOctave = 6
+
+// ProfileShare is the share that each byte of a profile stands for, up to 1.
+var ProfileShare = func() (shares [256]float64) {
+	for b := range shares {
+		shares[b] = math.Exp2(float64(b-255) / profileOctave)
+	}
+	return shares
+}()
+
+// ProfileByte is the byte whose [ProfileShare] is nearest.
+func ProfileByte(share float64) byte {
+	return byte(min(max(math.Round(255+profileOctave*math.Log2(share)), 0), 255))
+}
+
+// BandLen is the number of values that a band of this model has.
+func (h *Header) BandLen() int {
+	if h.Framing != nil {
+		return 2 * h.Keypoints
+	}
+	return len(h.Outputs)
+}
+
+func (h *Header) checkBand() error {
+	b := h.Band
+	switch {
+	case b == nil:
+		return nil
+	case !h.HasDynamics() || len(b.Groups) == 0:
+		return errors.New("a band needs dynamics, and outputs or keypoints")
+	case len(b.Horizons) < 2 || !increases(b.Horizons) || len(b.Histories) == 0 || !increases(b.Histories) || !within(b.Memory, 0, huge):
+		return errors.New("the band's horizons and histories must be positive and increase, and its memory cannot be negative")
+	}
+	left := h.BandLen()
+	for i, g := range b.Groups {
+		if g.Size < 1 || g.Size > left || len(g.Starts) != len(b.Histories) {
+			return fmt.Errorf("group %d of the band, of %d values and %d starts, does not fit the model", i, g.Size, len(g.Starts))
+		}
+		left -= g.Size
+		for _, curve := range append(slices.Clip(g.Starts), g.Frozen) {
+			if len(curve) != len(b.Horizons) || slices.ContainsFunc(curve, func(w Widths) bool { return !slices.IsSorted(w[:]) || w[0] < 0 || !(w[len(w)-1] < 1e290) }) {
+				return fmt.Errorf("group %d of the band does not have rising half-widths at each of its %d horizons", i, len(b.Horizons))
+			}
+		}
+	}
+	if n := h.BandLen(); left > 0 || len(b.Profile) != n && (len(b.Profile) > 0 || len(b.Groups) < n) {
+		return fmt.Errorf("the band covers %d values with a profile of %d, but the model has %d", n-left, len(b.Profile), n)
+	}
+	return nil
+}
+
+// increases reports whether values are positive, and each greater than the one before.
+func increases[T int | float64](values []T) bool {
+	var before T
+	for _, v := range values {
+		if !(v > before && float64(v) < huge) {
+			return false
+		}
+		before = v
+	}
+	return true
+}

@@ -1,0 +1,165 @@
+package band
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
+)
+
+// runner is a twin that runs free along a recording.
+type runner struct {
+	*learned.Twin
+	// input is the last that was logged, and values what the twin shows.
+	input, row, values []float64
+	// lost says that the twin has ceased to be finite.
+	lost bool
+}
+
+func (c *calibration) newRunner(model *learned.Model) *runner {
+	r := &runner{Twin: model.NewTwin(), input: make([]float64, len(c.info.Inputs)), row: make([]float64, c.info.OutputLen)}
+	if r.values = r.row; c.Show != nil {
+		r.values = make([]float64, c.Shown)
+	}
+	return r
+}
+
+// start follows so many rows before a trial, or more where gaps make them too few, and reports whether it could.
+func (r *runner) start(t piece, history int) bool {
+	const spare = 64
+	from := max(0, t.first-history)
+	err := r.Follow(t.run.Slice(from, t.first))
+	if errors.Is(err, learned.ErrHistory) {
+		err = r.Follow(t.run.Slice(max(0, from-spare), t.first))
+	}
+	for row := max(0, t.first-spare); row < t.first; row++ {
+		r.hold(t.run, row)
+	}
+	r.lost = false
+	return err == nil
+}
+
+func (r *runner) hold(run dataset.Run, row int) {
+	for j, u := range run.Inputs.Row(row) {
+		if !math.IsNaN(u) {
+			r.input[j] = u
+		}
+	}
+}
+
+// reach steps from the row before to this one.
+func (r *runner) reach(run dataset.Run, row int) {
+	r.lost = r.lost || r.Step(run.Times[row]-run.Times[row-1], r.input) != nil
+	r.hold(run, row)
+}
+
+// look is what a runner shows now, or nil if it is lost.
+func (c *calibration) look(r *runner) []float64 {
+	if r.lost = r.lost || r.SetInput(r.input) != nil || r.Output(r.row) != nil; r.lost {
+		return nil
+	}
+	if c.Show != nil {
+		c.Show(r.values, r.row)
+	}
+	return r.values
+}
+
+// run adds a model's errors on some trials to into. If there is a list of samples for each shorter
+// history, it also adds how far the forecasts from those lie from that from the best.
+func (c *calibration) run(model *learned.Model, trials []piece, into samples, short []samples) error {
+	perOctave := 48
+	if c.profile != nil || c.Show != nil {
+		perOctave = 3
+	}
+	best, others := c.newRunner(model), make([]*runner, len(short))
+	for k := range others {
+		others[k] = c.newRunner(model)
+	}
+	random, frozen, shown := rand.New(rand.NewPCG(1, 2)), make([]float64, c.Shown), make([]float64, c.Shown)
+	for i, t := range trials {
+		if c.ctx.Err() != nil {
+			return nil
+		}
+		if !best.start(t, c.info.History) || copy(frozen, c.look(best)) == 0 {
+			continue
+		}
+		// The shorter histories get half the trials, and are followed while their start can still matter.
+		started := map[int]*runner{}
+		for k, other := range others {
+			if i%2 == 0 && other.start(t, c.histories[k]) {
+				started[k] = other
+			}
+		}
+		rows, row := t.compared(perOctave), t.first-1
+		for truth, err := range t.run.Rows(rows) {
+			if err != nil {
+				return err
+			}
+			for ; row < rows[0]; row++ {
+				best.reach(t.run, row+1)
+				for _, other := range started {
+					other.reach(t.run, row+1)
+				}
+			}
+			if rows = rows[1:]; c.Show != nil {
+				c.Show(shown, truth)
+				truth = shown
+			}
+			horizon, forecast := t.horizon(row, c.info.Interval), c.look(best)
+			pool := c.horizons.nearest(horizon)
+			c.compare(into, pool, forecast, truth, random)
+			c.compare(c.frozen, pool, frozen, truth, random)
+			c.profile.add(c, forecast, frozen, truth)
+			if forecast == nil || horizon > 4*c.memory || row-t.first > max(64, (trials[0].end-trials[0].first)/(1+i)) {
+				clear(started)
+			}
+			for k := range others {
+				if other := started[k]; other != nil {
+					c.compare(short[k], pool, c.look(other), forecast, random)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// measureMemory is the intervals in which the model forgets a nudge to its state, or +Inf if it does not
+// within eight times the longest horizon, or so many steps. It goes round a trial's rows as often as that takes.
+func (c *calibration) measureMemory(trials []piece, steps int) float64 {
+	const nudge, forgotten = 0.03, 0.02
+	plain, nudged := c.newRunner(c.Model), c.newRunner(c.Model)
+	a, b := make([]float64, c.info.State), make([]float64, c.info.State)
+	for _, t := range trials {
+		if !plain.start(t, c.info.History) || plain.State(a) != nil {
+			continue
+		}
+		random := rand.New(rand.NewPCG(3, 4))
+		for i, spread := range c.Recorded.Filter.Spread {
+			a[i] += nudge * spread * (0.5 + random.Float64()) * float64(1-2*random.IntN(2))
+		}
+		copy(nudged.input, plain.input)
+		nudged.lost = nudged.SetState(a) != nil
+		var elapsed, peak, remembered float64
+		for k := 0; k < steps && elapsed < 8*math.Pow(c.horizons.ratio, float64(c.horizons.count)); k++ {
+			row := t.first + k%(t.end-t.first)
+			plain.reach(t.run, row)
+			nudged.reach(t.run, row)
+			if plain.lost || nudged.lost || errors.Join(plain.State(a), nudged.State(b)) != nil {
+				break
+			}
+			elapsed += (t.run.Times[row] - t.run.Times[row-1]) / c.info.Interval
+			apart := floats.Distance(a[:c.info.Code], b[:c.info.Code], 2)
+			if peak = max(peak, apart); apart > forgotten*peak || remembered == 0 {
+				remembered = elapsed
+			} else if elapsed > 2*remembered+float64(c.info.History+c.info.State) {
+				return remembered
+			}
+		}
+		break
+	}
+	return math.Inf(1)
+}
