@@ -32,7 +32,7 @@ func Correlate(model *learned.Model, set dataset.Set) (all []account.Residual) {
 	if len(inputs) == 0 {
 		return nil
 	}
-	f := follower{Twin: model.NewTwin(), info: info, coded: info.OutputLen != info.Code}
+	f := follower{Twin: model.NewTwin(), info: info, coded: info.OutputLen != info.Code || len(info.Outputs) != info.Code}
 	left := max(mostRows/8, min(mostRows, mostRows*rowWork/(info.State*info.State+info.OutputLen)))
 	var errors, drives [][]float64 // row by row
 	for _, run := range set.Runs {
@@ -135,8 +135,11 @@ func (f follower) misses(run dataset.Run, first int) (misses [][]float64) {
 		return misses
 	}
 	own := make([]float64, f.info.OutputLen)
-	for k := first; k < run.Len() && advance(k) && f.Output(own) == nil; k++ {
-		row := run.Outputs.Row(k)
+	for row, err := range run.Rows(dataset.Range(first, run.Len())) {
+		k := first + len(misses)
+		if err != nil || !advance(k) || f.Output(own) != nil {
+			break
+		}
 		if f.Observe(slices.Concat(row, run.Inputs.Row(k))) != nil {
 			misses = append(misses, nil)
 		} else {

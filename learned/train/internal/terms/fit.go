@@ -7,6 +7,7 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/doppel/doppel/learned/internal/account"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
@@ -95,6 +96,7 @@ func (s *search) fit(c candidate, whole *sequence.Series, e effort) (*recipe.Mod
 	if c.walls == nil && c.pace == nil && c.hidden == nil {
 		m.Cores = func() []recipe.Core { return []recipe.Core{c.core(series)} }
 	}
+	m.Describe = func() *account.Law { return c.writer(series).Law(p.Weights, p.Covariance(result.Errors)) }
 	m.Refit = func(all *sequence.Series) *recipe.Model {
 		refitted, _ := s.fit(c, all, thorough)
 		return refitted
@@ -135,6 +137,7 @@ func (s *search) flowModel(c candidate, series *sequence.Series) *recipe.Model {
 func (c candidate) core(series *sequence.Series) recipe.Core {
 	motion := c.motion(series)
 	core := shooting.LagCore(series, c.stride, c.narx(series), motion.Weights())
+	core.Write = c.writer(series)
 	if c.lags == 0 {
 		core.Step = func(s *nets.Scope, y, input *graph.Node) *graph.Node {
 			for range c.substeps {
