@@ -18,6 +18,7 @@ type evalCmd struct {
 	Output     string   `short:"o" placeholder:"DIR" help:"Draw the forecasts, their errors and the latent path here."`
 	History    int      `placeholder:"N" help:"Rows or frames that each forecast starts from."`
 	Epsilon    float64  `placeholder:"MSE" help:"The error at which a forecast is no longer valid (default: a third of the mean's; for a table, of its variance in training)."`
+	Band       *float64 `placeholder:"P" help:"Score the band that should hold this share of the measurements (default: 0.9)."`
 	JSON       bool     `help:"Print the scores as JSON."`
 	dataFlags
 }
@@ -25,6 +26,9 @@ type evalCmd struct {
 func (cmd *evalCmd) Run(c *console) error {
 	model, err := openModel(cmd.Model)
 	if err != nil {
+		return err
+	}
+	if err := checkBand(model, cmd.Model, cmd.Band); err != nil {
 		return err
 	}
 	if len(cmd.Recordings) == 0 && cmd.dataFlags.given() {
@@ -113,6 +117,7 @@ func (cmd *evalCmd) evaluate(c *console, model *learned.Model, test heldOut) (*s
 	}
 	options := test.options(model.Info())
 	options.History, options.Epsilon = cmp.Or(cmd.History, options.History), cmp.Or(cmd.Epsilon, options.Epsilon)
+	options.Band = *cmp.Or(cmd.Band, &options.Band)
 	report, err := score.Evaluate(c.ctx, model, test.set, options)
 	if errors.Is(err, score.ErrNoBaselines) {
 		c.say("the model carries no mean of its training data, so that of the data being scored stands in, which flatters that baseline")
@@ -130,7 +135,7 @@ func (cmd *evalCmd) evaluate(c *console, model *learned.Model, test heldOut) (*s
 
 // needsForecasts reports whether the flags ask for more than the stored scores have.
 func (cmd *evalCmd) needsForecasts() bool {
-	return cmd.Output != "" || cmd.History != 0 || cmd.Epsilon != 0
+	return cmd.Output != "" || cmd.History != 0 || cmd.Epsilon != 0 || cmd.Band != nil
 }
 
 // showStored prints the scores from training, where cause keeps them from being measured again.

@@ -94,6 +94,9 @@ func forecastCharts(r *score.Report, labels []string) []plots.Chart {
 				{Name: "truth", X: trace.Times, Y: truth, Colour: plots.Ink},
 				{Name: "forecast", X: trace.Times, Y: forecast, Colour: plots.Colour(1), Style: plots.Dashed},
 			}}
+			if trace.Low.Len() > 0 {
+				chart.Bands = []plots.Band{{Name: bandName(r.Band), X: trace.Times, Low: columnOf(trace.Low, j), High: columnOf(trace.High, j), Colour: plots.Colour(1)}}
+			}
 			if r.Kind == score.Reconstruction {
 				chart.XLabel, chart.YLabel = "true "+label, "reconstructed "+label
 				chart.Series = []plots.Series{{X: truth, Y: forecast, Style: plots.Points}}
@@ -111,6 +114,9 @@ func fieldChart(trace *score.Trace) plots.Chart {
 	for j := range places {
 		places[j] = float64(j)
 	}
+	if trace.Low.Len() > 0 {
+		chart.Title += ", band shaded"
+	}
 	rows := trace.Truth.Len()
 	shown := min(4, rows)
 	for k := range shown {
@@ -122,6 +128,9 @@ func fieldChart(trace *score.Trace) plots.Chart {
 		chart.Series = append(chart.Series,
 			plots.Series{Name: name, X: places, Y: trace.Truth.Row(i), Colour: plots.Colour(k)},
 			plots.Series{X: places, Y: trace.Forecast.Row(i), Colour: plots.Colour(k), Style: plots.Dashed})
+		if trace.Low.Len() > 0 {
+			chart.Bands = append(chart.Bands, plots.Band{X: places, Low: trace.Low.Row(i), High: trace.High.Row(i), Colour: plots.Colour(k)})
+		}
 	}
 	return chart
 }

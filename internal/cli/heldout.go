@@ -79,8 +79,10 @@ func (h heldOut) bounded() heldOut {
 }
 
 func (h heldOut) options(info learned.Info) score.Options {
+	options := score.Options{History: h.history}
 	if h.clips {
-		return score.ClipOptions(info)
+		options = score.ClipOptions(info)
 	}
-	return score.Options{History: h.history}
+	options.Band = score.UsualBand
+	return options
 }

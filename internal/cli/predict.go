@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
 	"iter"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,13 +18,14 @@ import (
 )
 
 type predictCmd struct {
-	Model       string `arg:"" help:"A model file or a bundled name."`
-	Recording   string `arg:"" help:"The recording to carry on from."`
-	Steps       int    `required:"" xor:"when" placeholder:"N" help:"How many new rows or frames to write."`
-	At          string `required:"" xor:"when" placeholder:"TIMES.csv" help:"Forecast at the times in this table's time column, in place of --steps."`
-	Output      string `short:"o" required:"" placeholder:"OUT" help:"A CSV file; or for frames a folder, a .gif or an .mp4."`
-	Drive       string `placeholder:"FILE.csv" help:"The inputs at the new rows, one row for each; and any parameters that are to change."`
-	Extrapolate bool   `help:"Allow inputs far outside those of training, and frames that the model cannot reconstruct."`
+	Model       string   `arg:"" help:"A model file or a bundled name."`
+	Recording   string   `arg:"" help:"The recording to carry on from."`
+	Steps       int      `required:"" xor:"when" placeholder:"N" help:"How many new rows or frames to write."`
+	At          string   `required:"" xor:"when" placeholder:"TIMES.csv" help:"Forecast at the times in this table's time column, in place of --steps."`
+	Output      string   `short:"o" required:"" placeholder:"OUT" help:"A CSV file; or for frames a folder, a .gif or an .mp4."`
+	Drive       string   `placeholder:"FILE.csv" help:"The inputs at the new rows, one row for each; and any parameters that are to change."`
+	Band        *float64 `placeholder:"P" help:"Add NAME_low and NAME_high, which hold this share of the measurements, such as 0.9. For frames the band is on the tracked points: boxes, or a table if OUT is a .csv."`
+	Extrapolate bool     `help:"Allow inputs far outside those of training, and frames that the model cannot reconstruct."`
 	dataFlags
 }
 
@@ -32,7 +35,7 @@ func (cmd *predictCmd) Run(c *console) error {
 		return err
 	}
 	info := model.Info()
-	if err := cmd.check(info); err != nil {
+	if err := cmp.Or(checkBand(model, cmd.Model, cmd.Band), cmd.check(info)); err != nil {
 		return err
 	}
 	past, layout, err := cmd.readPast(c, model)
@@ -43,16 +46,12 @@ func (cmd *predictCmd) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	f := &forecast{console: c, info: info, schedule: s, rollout: score.NewRollout(model), watch: score.NewWatch(model)}
+	f := &forecast{console: c, info: info, schedule: s, rollout: score.NewRollout(model), watch: score.NewWatch(model), band: newBand(info, cmd.Band)}
 	if err := cmd.start(f, model, past); err != nil {
 		return fmt.Errorf("%s: %w", cmd.Recording, err)
 	}
 
-	if info.HasFrames() {
-		err = recording.WriteFrames(cmd.Output, s.rate, framesOf(f.rollout.Twin, info, f.run()))
-	} else {
-		err = layout.WriteCSV(cmd.Output, f.samples())
-	}
+	err = cmd.write(f, layout)
 	if left := f.watch.Departure(); left != nil {
 		c.say("warning: the forecast goes outside the training range %v; its distance reaches %.3g, where 1 is the edge", left, float64(left.Distance))
 	}
@@ -61,6 +60,25 @@ func (cmd *predictCmd) Run(c *console) error {
 		c.say("wrote %s to %s", counted(s.rows, rowNoun(info)), cmd.Output)
 	}
 	return err
+}
+
+// writesPoints reports whether a forecast of frames is to be a table of its keypoints and their band.
+func (cmd *predictCmd) writesPoints(info learned.Info) bool {
+	return info.HasFrames() && cmd.Band != nil && strings.EqualFold(filepath.Ext(cmd.Output), ".csv")
+}
+
+func (cmd *predictCmd) write(f *forecast, layout recording.Layout) (err error) {
+	switch {
+	case cmd.writesPoints(f.info):
+		return f.writePoints(cmd.Output)
+	case f.info.HasFrames():
+		return recording.WriteFrames(cmd.Output, f.schedule.rate, f.band.drawnOn(framesOf(f.rollout.Twin, f.info, f.run())))
+	case cmd.Band != nil:
+		if layout, err = layout.WithBand(); err != nil {
+			return err
+		}
+	}
+	return layout.WriteCSV(cmd.Output, f.samples())
 }
 
 // plan reads when to forecast, and under what inputs. Where past lacks an input, it is given the drive's first.
@@ -130,7 +148,11 @@ func (cmd *predictCmd) check(info learned.Info) error {
 	case len(info.Inputs) == 0 && cmd.Drive != "":
 		return fmt.Errorf("%s has no inputs, so --drive does not apply", cmd.Model)
 	}
-	return checkObservations(info, cmd.Output, append(filesOf(info, cmd.Recording), cmd.Model, cmd.Drive, cmd.At)...)
+	inputs := append(filesOf(info, cmd.Recording), cmd.Model, cmd.Drive, cmd.At)
+	if cmd.writesPoints(info) {
+		return checkResultFile(cmd.Output, inputs...)
+	}
+	return checkObservations(info, cmd.Output, inputs...)
 }
 
 // readPast reads the run to carry on from. Its last rows are enough, even with no inputs, unless
@@ -164,6 +186,7 @@ type forecast struct {
 	schedule schedule
 	rollout  *score.Rollout
 	watch    *score.Watch
+	band     band
 	// time is now on the recording's clock, and elapsed the seconds since its end.
 	time, elapsed float64
 }
@@ -200,6 +223,9 @@ func (f *forecast) moveTo(stop stop, step int) error {
 		if err := errors.Join(f.console.ctx.Err(), f.rollout.Advance(stop.dt/pieces, input)); err != nil {
 			return err
 		}
+		if err := f.band.update(f.rollout.Twin); err != nil {
+			return err
+		}
 		f.elapsed += stop.dt / pieces
 		f.watch.Look(f.rollout, step, f.elapsed)
 	}
@@ -210,7 +236,7 @@ func (f *forecast) moveTo(stop stop, step int) error {
 func (f *forecast) samples() iter.Seq2[recording.Sample, error] {
 	outputs := make([]float64, len(f.info.Outputs))
 	return after(f.run(), func(int) (recording.Sample, error) {
-		return recording.Sample{Time: f.time, Outputs: outputs, Inputs: f.rollout.Input}, f.rollout.Output(outputs)
+		return recording.Sample{Time: f.time, Outputs: outputs, Inputs: f.rollout.Input, Low: f.band.low, High: f.band.high}, f.rollout.Output(outputs)
 	})
 }
 

@@ -33,7 +33,7 @@ func printReport(w io.Writer, r *score.Report) error {
 	if r.Kind != score.Reconstruction {
 		t.validity(r)
 	}
-	if err := t.Flush(); err != nil {
+	if err := cmp.Or(t.Flush(), printBand(w, r)); err != nil {
 		return err
 	}
 

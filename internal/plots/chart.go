@@ -23,6 +23,8 @@ type Chart struct {
 	Title, XLabel, YLabel string
 	LogX, LogY            bool
 	Series                []Series
+	// Bands lie under the series. They need linear axes.
+	Bands []Band
 }
 
 // Series is one curve or cloud of points. Values that the axes cannot show, such as NaN,
@@ -81,6 +83,11 @@ func (c Chart) draw(canvas draw.Canvas) {
 	legend.TextStyle.Font = font.From(typeface, 9)
 	legend.Top, legend.Left, legend.ThumbnailWidth, legend.Padding = true, true, 16, 2
 	named := false
+	for _, band := range c.Bands {
+		for _, piece := range band.marks() {
+			p.Add(piece)
+		}
+	}
 	for i, series := range c.Series {
 		if series.Colour == nil {
 			series.Colour = Colour(i)
@@ -94,6 +101,12 @@ func (c Chart) draw(canvas draw.Canvas) {
 		}
 		if series.Name != "" {
 			legend.Add(series.Name, series.mark(nil))
+			named = true
+		}
+	}
+	for _, band := range c.Bands {
+		if band.Name != "" {
+			legend.Add(band.Name, band.mark(nil))
 			named = true
 		}
 	}

@@ -77,6 +77,9 @@ const (
 	dateRole
 	outputRole
 	inputRole
+	// These are the bounds of an output's band.
+	lowRole
+	highRole
 )
 
 // use is what a column of a file is for.
@@ -135,6 +138,8 @@ func (t *table) layout() Layout {
 type Sample struct {
 	Time            float64
 	Outputs, Inputs []float64
+	// Low and High are the bounds of the outputs' band, for a layout from [Layout.WithBand].
+	Low, High []float64
 }
 
 // WriteCSV writes samples as a table with l's columns and time stamps. Of the columns that were
@@ -157,6 +162,10 @@ func (l Layout) WriteCSV(path string, samples iter.Seq2[Sample, error]) error {
 				cells[j] = formatNumber(s.Outputs[use.place])
 			case use.role == inputRole && use.place < len(s.Inputs):
 				cells[j] = formatNumber(s.Inputs[use.place])
+			case use.role == lowRole && use.place < len(s.Low):
+				cells[j] = formatNumber(s.Low[use.place])
+			case use.role == highRole && use.place < len(s.High):
+				cells[j] = formatNumber(s.High[use.place])
 			default:
 				err = fmt.Errorf("a row has no value for %q", l.header[j])
 			}

@@ -24,6 +24,8 @@ type Options struct {
 	// Epsilon is the mean squared error at which a forecast is no longer valid. By default it is
 	// a third of the mean's: for rows, of that on the training data.
 	Epsilon float64
+	// Band is the probability of the band to score, if the model has one. With 0, none is scored.
+	Band float64
 }
 
 // ClipOptions are the protocol for a scenario's rendered clips: two frames, and a fixed threshold.
@@ -64,6 +66,7 @@ type evaluation struct {
 	history   int
 	// loosest is the largest threshold that will be applied to frames, or +Inf if the errors decide that.
 	loosest float64
+	band    float64
 }
 
 // outcome is what one run's forecasts came to.
@@ -81,6 +84,7 @@ type outcome struct {
 	stopped    int
 	continuity float64
 	trace      *Trace
+	band       *bandTally
 }
 
 func (o *outcome) rows() int { return len(o.times) - 1 }
@@ -151,7 +155,7 @@ func newEvaluation(model *learned.Model, set dataset.Set, options Options) (*eva
 	if err != nil {
 		return nil, err
 	}
-	e := &evaluation{model: model, info: info, baselines: b, history: options.History, loosest: math.Inf(1)}
+	e := &evaluation{model: model, info: info, baselines: b, history: options.History, band: options.Band, loosest: math.Inf(1)}
 	if options.Epsilon > 0 {
 		e.loosest = max(options.Epsilon, slices.Max(ClipThresholds))
 	}
@@ -182,7 +186,7 @@ func (e *evaluation) forecast(ctx context.Context, run dataset.Run, trace *Trace
 	if err != nil {
 		return nil, err
 	}
-	o := &outcome{times: run.Times[seen-1:], distance: rollout.Distance(), watch: NewWatch(e.model), trace: trace}
+	o := &outcome{times: run.Times[seen-1:], distance: rollout.Distance(), watch: NewWatch(e.model), trace: trace, band: e.newBandTally()}
 	o.watch.Look(rollout, 0, 0)
 	if e.info.HasFrames() {
 		return o, e.forecastFrames(ctx, o, rollout, run, seen)
@@ -226,6 +230,7 @@ func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*
 	} else {
 		r.Kind, r.Columns = kindOfRows(e.info.Outputs)
 	}
+	r.Band = pooledBand(runs, r.Columns)
 	if onlyScales(e.model) {
 		r.Continuity = 0
 	}

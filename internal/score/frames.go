@@ -96,6 +96,7 @@ func (e *evaluation) forecastFrames(ctx context.Context, o *outcome, rollout *Ro
 		if err != nil {
 			return err
 		}
+		o.band.addFrame(rollout.Twin, finite, scorer, code)
 		record := func(forecaster int, mse float64) { o.errors[forecaster] = append(o.errors[forecaster], float32(mse)) }
 		if finite {
 			record(ofModel, scorer.shown(rollout.Twin, truth))

@@ -45,6 +45,9 @@ type Report struct {
 	Mean   *Scores `json:"mean,omitempty"`
 	Frozen *Scores `json:"frozen,omitempty"`
 
+	// Band is nil where the model has none, or it was not scored.
+	Band *BandScore `json:"band,omitempty"`
+
 	// Reconstruction is the mean squared error of true frames encoded and decoded again.
 	Reconstruction *Number `json:"reconstruction,omitempty"`
 	// Continuity is the largest step of a run's latent path over its median step, in the worst run.

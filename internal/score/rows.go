@@ -45,6 +45,7 @@ func (e *evaluation) forecastRows(ctx context.Context, o *outcome, rollout *Roll
 			linear.forecast(forecasts[ofLinear], run, i)
 		}
 		truth := run.Outputs.Row(i)
+		o.band.add(rollout.Twin, finite, truth, e.ruler.periods)
 		for f, forecast := range forecasts {
 			if forecast != nil {
 				o.errors[f] = append(o.errors[f], float32(e.ruler.measure(forecast, truth, o.columns[f])))
@@ -64,6 +65,7 @@ func (e *evaluation) forecastRows(ctx context.Context, o *outcome, rollout *Roll
 		}
 		if o.trace.wants(i - seen) {
 			o.trace.Times = append(o.trace.Times, o.lead(i-seen+1))
+			o.trace.addBand(o.band.bounds())
 			o.trace.add(truth, forecasts[ofModel], code, state[:len(code)])
 		}
 	}

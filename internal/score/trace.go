@@ -12,6 +12,8 @@ type Trace struct {
 	Times []float64
 	// Truth and Forecast are rows of outputs. They are empty for frames.
 	Truth, Forecast dataset.Table
+	// Low and High bound the forecast's band, if that was scored. They are empty for frames.
+	Low, High dataset.Table
 	// Codes are the true rows' codes, and ForecastCodes the forecast's.
 	Codes, ForecastCodes dataset.Table
 
@@ -54,9 +56,15 @@ func (t *Trace) add(truth, forecast, code, forecastCode []float64) {
 	}
 }
 
+// addBand comes before the add of the same row.
+func (t *Trace) addBand(low, high []float64) {
+	appendRow(&t.Low, low)
+	appendRow(&t.High, high)
+}
+
 // tables are all that have a row for each of Times.
 func (t *Trace) tables() []*dataset.Table {
-	return []*dataset.Table{&t.Truth, &t.Forecast, &t.Codes, &t.ForecastCodes}
+	return []*dataset.Table{&t.Truth, &t.Forecast, &t.Low, &t.High, &t.Codes, &t.ForecastCodes}
 }
 
 // shed keeps only the rows that the curve of some column needs.

@@ -159,13 +159,15 @@ func (s *shaper) best(heldOut, whole format.Curve, heldRows float64) format.Curv
 }
 
 // allowForChance widens a rising curve as Student's t does a normal distribution whose variance comes from
-// few samples. An error lasts about as long as it takes to build half its variance up, and the held-out rows
-// give one sample for each such time. The other rows count for two more.
+// few samples. The held-out rows give one sample for each time that an error lasts, and the other rows two more.
 func (s *shaper) allowForChance(curve format.Curve, heldRows float64) format.Curve {
+	// In the time that it lasts, an error could build half its variance up so many times: 2 for a random
+	// walk, and 2.9 for one that decays exponentially.
+	const lasts = 2.5
 	wider := slices.Clone(curve)
 	for k, widths := range curve {
 		built := slices.IndexFunc(curve, func(w format.Widths) bool { return w[middle] >= widths[middle]/math.Sqrt2 })
-		t := distuv.StudentsT{Sigma: 1, Nu: 2 + max(1, heldRows/s.horizons[built])}
+		t := distuv.StudentsT{Sigma: 1, Nu: 2 + max(1, heldRows/(lasts*s.horizons[built]))}
 		for level, p := range format.BandLevels {
 			wider[k][level] *= t.Quantile((1+p)/2) / distuv.UnitNormal.Quantile((1+p)/2)
 		}
