@@ -68,6 +68,8 @@ func (m *Model) CheckBand(p float64) error {
 	switch h := &m.file.Header; {
 	case !(p > 0 && p < 1):
 		return fmt.Errorf("the band's probability is %v: give one between 0 and 1, such as 0.9", p)
+	case h.IsReduced():
+		return fmt.Errorf("%w, since it was reduced", ErrNoBand)
 	case h.Band != nil:
 		return nil
 	case !h.HasDynamics():

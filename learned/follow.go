@@ -16,6 +16,10 @@ import (
 //
 // If the rows do not fix the state, the error wraps [ErrHistory].
 func (t *Twin) Follow(run dataset.Run) error {
+	run, err := t.reducedEnd(run)
+	if err != nil {
+		return err
+	}
 	s, anchor, exact, err := t.anchored(run)
 	if err != nil {
 		return err

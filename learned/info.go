@@ -22,6 +22,8 @@ type Info struct {
 	// Fields are the recordings' arrays. Their cells follow the Outputs in a row, and one that never
 	// had a value, as inside a wall, is NaN there.
 	Fields []Field
+	// FieldRanges say what values the cells of each took in training.
+	FieldRanges []Range
 	// OutputRanges and InputRanges say what values each column took in training.
 	OutputRanges, InputRanges []Range
 	// FeedThrough says that the outputs follow the present input at once: see [Twin.SetInput].
@@ -81,21 +83,25 @@ func (i Info) HasDynamics() bool { return i.Interval != 0 }
 // Info describes the model. Its slices are the caller's own.
 func (m *Model) Info() Info {
 	h := &m.file.Header
+	outputs := h.Outputs[:h.Columns()]
 	info := Info{
 		Encoder: h.Encoder, Dynamics: h.Dynamics, Manifold: h.Manifold,
-		TimeName: h.TimeName, TimeForm: h.TimeForm, Outputs: columns(h.Outputs), Inputs: columns(h.Inputs), OutputLen: m.outputLen(),
+		TimeName: h.TimeName, TimeForm: h.TimeForm, Outputs: columns(outputs), Fields: h.Bases.Fields(), Inputs: columns(h.Inputs), OutputLen: m.outputLen(),
 		Keypoints: h.Keypoints, Interval: h.Interval, MaxStep: h.MaxStep, Discrete: h.Discrete,
 		Code: h.Code, State: h.State, MinHistory: h.MinHistory, History: h.History,
-		OutputRanges: ranges(h.Outputs), InputRanges: ranges(h.Inputs), FeedThrough: h.FeedThrough,
+		OutputRanges: ranges(outputs), InputRanges: ranges(h.Inputs), FeedThrough: h.FeedThrough,
 	}
-	if h.Band != nil {
+	if h.Band != nil && !h.IsReduced() {
 		info.BandLen = h.Band.Len()
 	}
 	for _, part := range h.StateParts() {
 		info.Parts = append(info.Parts, Part(part))
 	}
-	for _, c := range h.Outputs {
+	for _, c := range outputs {
 		info.OutputScales = append(info.OutputScales, math.Abs(c.Scale))
+	}
+	for _, b := range h.Bases {
+		info.FieldRanges = append(info.FieldRanges, Range{b.Low, b.High})
 	}
 	if f := h.Framing; f != nil {
 		info.FrameSize, info.Picture, info.Crop = f.Size, f.Picture, f.Crop
@@ -107,7 +113,7 @@ func (m *Model) outputLen() int {
 	if m.file.Framing != nil {
 		return m.file.Framing.FrameLen()
 	}
-	return len(m.file.Outputs)
+	return m.file.Columns() + m.file.Bases.Cells()
 }
 
 func columns(channels []format.Channel) []dataset.Column {

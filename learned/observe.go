@@ -98,6 +98,12 @@ func (t *Twin) loadOutputs(observation []float32, row []float64) error {
 	if t.resampler != nil {
 		return t.resampler.ShrinkPixels(observation, row)
 	}
+	if t.projector != nil {
+		if err := t.project(row); err != nil {
+			return err
+		}
+		row = t.row
+	}
 	return scale(observation, "the row", row, t.header.Outputs)
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // Output writes what the state looks like under the present input into dst, of length
-// [Info.OutputLen]: the recording's columns, or the pixels of a frame. An angle that was recorded
+// [Info.OutputLen]: the recording's columns and the cells of any fields, or the pixels of a frame. An angle that was recorded
 // wrapped is wrapped the same way.
 func (t *Twin) Output(dst []float64) error {
 	if !t.started {
@@ -48,8 +48,15 @@ func (t *Twin) write(dst []float64, observation []float32) error {
 	if !latent.Widen(t.row, observation) {
 		return errNotFinite
 	}
-	for i := range dst {
-		dst[i] = t.header.Outputs[i].FromTape(observation[i])
+	row := dst
+	if t.projector != nil {
+		row = t.row
+	}
+	for i := range row {
+		row[i] = t.header.Outputs[i].FromTape(observation[i])
+	}
+	if t.projector != nil {
+		t.expand(dst)
 	}
 	return nil
 }

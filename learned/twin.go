@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/doppel/doppel/learned/field"
 	"github.com/doppel/doppel/learned/frame"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/latent"
@@ -19,6 +20,8 @@ type Twin struct {
 	embed, encode, decode, distance, keypoints, recall *tape.Machine
 	// resampler is nil unless the model is of frames.
 	resampler *frame.Resampler
+	// projector is nil unless it has fields.
+	projector *field.Projector
 
 	// tracker holds the state of a model with dynamics, and still that of any other.
 	tracker *latent.Tracker
@@ -45,6 +48,9 @@ func (m *Model) NewTwin() *Twin {
 	}
 	if h.Framing != nil {
 		t.resampler = m.resampler().Clone()
+	}
+	if h.Bases != nil {
+		t.projector = h.Bases.NewProjector()
 	}
 	if m.dynamics != nil {
 		t.tracker = m.dynamics.NewTracker(h.Filter)

@@ -18,7 +18,7 @@ const stillsRate = 10
 type decodeCmd struct {
 	Model  string `arg:"" help:"A model file or a bundled name."`
 	Latent string `arg:"" name:"latent.csv" help:"States, as encode writes them."`
-	Output string `short:"o" required:"" placeholder:"OUT" help:"A CSV file; or for frames a folder, a .gif or an .mp4."`
+	Output string `short:"o" required:"" placeholder:"OUT" help:"A CSV or .npz file; or for frames a folder, a .gif or an .mp4."`
 }
 
 func (cmd *decodeCmd) Run(c *console) error {
@@ -46,17 +46,17 @@ func (cmd *decodeCmd) Run(c *console) error {
 	if info.HasFrames() {
 		err = recording.WriteFrames(cmd.Output, frameRate(info, latent.Times), framesOf(twin, info, moves))
 	} else {
-		header, outputs := columnNames(info.Outputs), make([]float64, len(info.Outputs))
+		name, sample := "", recording.Sample{Outputs: make([]float64, info.OutputLen)}
 		if latent.Times != nil {
-			name := scenario.TimeName
-			if trainedWith(model).TimeUnit != "" {
+			if name = scenario.TimeName; trainedWith(model).TimeUnit != "" {
 				name += " (s)" // or the model would read it back in the unit that it remembers
 			}
-			header = slices.Insert(header, 0, name)
 		}
-		err = recording.WriteCSV(cmd.Output, header, after(moves, func(i int) ([]float64, error) {
-			err := twin.Output(outputs)
-			return slices.Concat(timeCell(latent.Times, i), outputs), err
+		err = recording.LayoutOf(name, info.Outputs, info.Fields, nil).Write(cmd.Output, after(moves, func(i int) (recording.Sample, error) {
+			if latent.Times != nil {
+				sample.Time = latent.Times[i]
+			}
+			return sample, twin.Output(sample.Outputs)
 		}))
 	}
 	if err == nil {

@@ -28,7 +28,7 @@ func (cmd *encodeCmd) Run(c *console) error {
 		return err
 	}
 	info := model.Info()
-	e := encoder{console: c, twin: model.NewTwin(), info: info, history: cmp.Or(cmd.History, info.MinHistory)}
+	e := encoder{console: c, twin: model.Reduced().NewTwin(), info: info, history: cmp.Or(cmd.History, info.MinHistory)}
 	if e.history < info.MinHistory || e.history > max(info.History, info.MinHistory) {
 		return fmt.Errorf("--history is %d, and this model takes from %d to %d", cmd.History, info.MinHistory, info.History)
 	}
@@ -38,6 +38,11 @@ func (cmd *encodeCmd) Run(c *console) error {
 	runs, _, err := readOneAs(c, expectedBy(model), model, cmd.Recording, cmd.dataFlags)
 	if err != nil {
 		return err
+	}
+	for i := 0; i < len(runs) && info.Fields != nil; i++ {
+		if runs[i], err = model.Bases().ReduceRun(c.ctx, runs[i]); err != nil {
+			return fmt.Errorf("%s: %w", cmd.Recording, err)
+		}
 	}
 
 	var header []string

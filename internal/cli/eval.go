@@ -107,7 +107,8 @@ func ownHeldOut(c *console, model *learned.Model) (heldOut, error) {
 
 func sameColumns(info learned.Info, set dataset.Set) bool {
 	sameName := func(a, b dataset.Column) bool { return a.Name == b.Name }
-	return slices.EqualFunc(info.Outputs, set.Outputs, sameName) && slices.EqualFunc(info.Inputs, set.Inputs, sameName)
+	return slices.EqualFunc(info.Outputs, set.Outputs, sameName) && slices.EqualFunc(info.Inputs, set.Inputs, sameName) &&
+		slices.EqualFunc(info.Fields, set.Fields, dataset.Field.Equal)
 }
 
 func (cmd *evalCmd) evaluate(c *console, model *learned.Model, test heldOut) (*score.Report, error) {

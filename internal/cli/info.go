@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/doppel/doppel/internal/recording/sheet"
 	"github.com/doppel/doppel/internal/score"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
@@ -26,6 +27,7 @@ type description struct {
 	Manifold    string           `json:"manifold,omitempty"`
 	TimeName    string           `json:"time_name,omitempty"`
 	Outputs     []dataset.Column `json:"outputs"`
+	Fields      []learned.Field  `json:"fields,omitempty"`
 	Inputs      []dataset.Column `json:"inputs"`
 	Frames      *frameSizes      `json:"frames,omitempty"`
 	Interval    float64          `json:"interval"`
@@ -85,7 +87,7 @@ func describe(model *learned.Model) (description, error) {
 	contest, contestErr := train.ContestOf(model)
 	d := description{
 		Encoder: info.Encoder, Dynamics: info.Dynamics, Manifold: info.Manifold, TimeName: info.TimeName,
-		Outputs: append([]dataset.Column{}, info.Outputs...), Inputs: append([]dataset.Column{}, info.Inputs...),
+		Outputs: append([]dataset.Column{}, info.Outputs...), Fields: info.Fields, Inputs: append([]dataset.Column{}, info.Inputs...),
 		Interval: info.Interval, MaxStep: info.MaxStep, Discrete: info.Discrete,
 		Code: info.Code, State: info.State, FeedThrough: info.FeedThrough, MinHistory: info.MinHistory, History: info.History,
 		Interrupted: model.Note(unfinishedNote) != nil, Scenario: string(model.Note(scenarioNote)),
@@ -117,8 +119,11 @@ func (d description) print(w io.Writer, noun string) error {
 		if f.Keypoints > 0 {
 			line("keypoints", "%d", f.Keypoints)
 		}
-	} else {
+	} else if len(d.Outputs) > 0 {
 		line("outputs", "%s", listColumns(d.Outputs))
+	}
+	for _, f := range d.Fields {
+		line("field", "%s, %s", printable(f.Name), sheet.ShapeText(f.Shape))
 	}
 	line("inputs", "%s", listColumns(d.Inputs))
 	if d.FeedThrough {

@@ -22,7 +22,7 @@ type predictCmd struct {
 	Recording   string   `arg:"" help:"The recording to carry on from."`
 	Steps       int      `required:"" xor:"when" placeholder:"N" help:"How many new rows or frames to write."`
 	At          string   `required:"" xor:"when" placeholder:"TIMES.csv" help:"Forecast at the times in this table's time column, in place of --steps."`
-	Output      string   `short:"o" required:"" placeholder:"OUT" help:"A CSV file; or for frames a folder, a .gif or an .mp4."`
+	Output      string   `short:"o" required:"" placeholder:"OUT" help:"A CSV or .npz file; or for frames a folder, a .gif or an .mp4."`
 	Drive       string   `placeholder:"FILE.csv" help:"The inputs at the new rows, one row for each; and any parameters that are to change."`
 	Band        *float64 `placeholder:"P" help:"Add NAME_low and NAME_high, which hold this share of the measurements, such as 0.9. For frames the band is on the tracked points: boxes, or a table if OUT is a .csv."`
 	Extrapolate bool     `help:"Allow inputs far outside those of training, and frames that the model cannot reconstruct."`
@@ -78,7 +78,7 @@ func (cmd *predictCmd) write(f *forecast, layout recording.Layout) (err error) {
 			return err
 		}
 	}
-	return layout.WriteCSV(cmd.Output, f.samples())
+	return layout.Write(cmd.Output, f.samples())
 }
 
 // plan reads when to forecast, and under what inputs. Where past lacks an input, it is given the drive's first.
@@ -234,7 +234,7 @@ func (f *forecast) moveTo(stop stop, step int) error {
 }
 
 func (f *forecast) samples() iter.Seq2[recording.Sample, error] {
-	outputs := make([]float64, len(f.info.Outputs))
+	outputs := make([]float64, f.info.OutputLen)
 	return after(f.run(), func(int) (recording.Sample, error) {
 		return recording.Sample{Time: f.time, Outputs: outputs, Inputs: f.rollout.Input, Low: f.band.low, High: f.band.high}, f.rollout.Output(outputs)
 	})

@@ -31,7 +31,7 @@ func trainedWith(model *learned.Model) recording.Options {
 func expectedBy(model *learned.Model) recording.Expected {
 	info, told := model.Info(), trainedWith(model)
 	return recording.Expected{
-		TimeName: info.TimeName, TimeForm: info.TimeForm, Outputs: info.Outputs, Inputs: info.Inputs, Interval: info.Interval,
+		TimeName: info.TimeName, TimeForm: info.TimeForm, Outputs: info.Outputs, Fields: info.Fields, Inputs: info.Inputs, Interval: info.Interval,
 		OutputRanges: rangesOf(info.OutputRanges), InputRanges: rangesOf(info.InputRanges),
 		Decimal: told.Decimal, TimeUnit: told.TimeUnit,
 	}

@@ -28,6 +28,18 @@ type trained struct {
 
 // assess scores the model and judges it, and adds what it finds to the model's notes.
 func (t *trained) assess(ctx context.Context, data dataset.Split, test heldOut) error {
+	// Fields are read once here, and not by each step below.
+	reduce := func(set dataset.Set) (dataset.Set, error) { return t.model.Reduce(ctx, set) }
+	data, err := data.Mapped(reduce)
+	if err != nil {
+		return err
+	}
+	if test.set, err = reduce(test.set); err != nil {
+		return err
+	}
+	if test.validation {
+		test.cutFrom = data.Whole()
+	}
 	model, err := score.WithBaselines(ctx, t.model, data)
 	if err != nil {
 		return err

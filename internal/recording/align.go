@@ -18,7 +18,7 @@ func (r *reader) readTables(sources []source) (set dataset.Set, report Report, e
 	}
 	first := tables[0]
 	if r.model != nil {
-		set.Outputs, set.Inputs = slices.Clone(r.model.Outputs), slices.Clone(r.model.Inputs)
+		set.Outputs, set.Fields, set.Inputs = slices.Clone(r.model.Outputs), slices.Clone(r.model.Fields), slices.Clone(r.model.Inputs)
 	} else if set, err = r.alignColumns(tables); err != nil {
 		return set, report, err
 	}
@@ -60,12 +60,16 @@ func (r *reader) readTable(path string) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
+	typed, err := r.findFields(t)
+	if err != nil {
+		return nil, err
+	}
 	if r.model != nil {
-		if t.outputs, err = t.findExpected(r.model.Outputs, r.Outputs, "outputs"); err == nil {
+		if t.outputs, err = t.findExpected(r.model.Outputs, typed, "outputs"); err == nil {
 			err = t.checkUnits(t.outputs, r.model.Outputs, "the model")
 		}
 	} else {
-		t.outputs, err = t.findTyped(r.Outputs)
+		t.outputs, err = t.findTyped(typed)
 	}
 	if err != nil {
 		return nil, err
@@ -76,10 +80,10 @@ func (r *reader) readTable(path string) (*table, error) {
 	if t.time < 0 && r.needsTimes() && r.untimedRate() == 0 {
 		return nil, fmt.Errorf("%s has no time column among %s: name it with --time, give rows a second with --rate, or say --unordered", path, listNames(t.index.names))
 	}
-	if t.outputs == nil {
+	if r.model == nil && len(r.Outputs) == 0 {
 		t.guessOutputs()
 	}
-	if len(t.outputs) == 0 {
+	if !t.hasOutputs() {
 		return nil, t.nothingToLearn()
 	}
 	t.anyOrder = !r.needsTimes()
@@ -116,8 +120,11 @@ func (r *reader) alignColumns(tables []*table) (set dataset.Set, err error) {
 			outputs = slices.Compact(outputs)
 		}
 	}
-	if len(outputs) == 0 {
+	if len(outputs) == 0 && first.fields == nil {
 		return set, first.nothingToLearn()
+	}
+	if set.Fields, err = r.alignFields(tables, len(outputs)); err != nil {
+		return set, err
 	}
 	set.Outputs, set.Inputs = columnsNamed(first.names(outputs)), columnsNamed(first.names(first.inputs))
 	parameters, err := r.takeParameters(tables, outputs)
@@ -172,6 +179,7 @@ func (t *table) arrange(columns *[]int, values *dataset.Table, wanted []dataset.
 
 // runsOf cuts a loaded table into unbroken runs.
 func (r *reader) runsOf(t *table) ([]dataset.Run, error) {
+	t.run.Cells = t.cells()
 	run := t.run
 	switch {
 	case r.Unordered:

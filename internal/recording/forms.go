@@ -35,6 +35,12 @@ func (r *reader) hints() sheet.Hints {
 			wanted = append(wanted, namesOf(r.model.Outputs)...)
 		}
 	}
+	hints.InColumns = r.inColumns(wanted)
+	if r.model != nil {
+		for _, f := range r.model.Fields {
+			wanted, hints.Shapes = append(wanted, f.Name), append(hints.Shapes, f.Shape)
+		}
+	}
 	index := indexNames(wanted)
 	hints.IsWanted = func(name string) bool {
 		quantity, _ := cutUnit(name)
@@ -53,14 +59,14 @@ func (r *reader) hints() sheet.Hints {
 // axisName matches what instruments call the horizontal axis of their traces.
 var axisName = regexp.MustCompile(`^x[ _-]?(axis|values?)$`)
 
-// withFields puts a field's columns in place of its name.
+// withFields puts an array's columns in place of its name.
 func (t *table) withFields(names []string) []string {
 	var all []string
 	for _, name := range names {
 		before := len(all)
 		if t.index.matches(name, true) == nil {
 			for j, column := range t.Columns {
-				if column.Field != nil && strings.EqualFold(column.Field.Name, name) {
+				if column.Array != nil && strings.EqualFold(column.Array.Name, name) {
 					all = append(all, t.index.names[j])
 				}
 			}

@@ -72,7 +72,7 @@ func TestDatesInEveryForm(t *testing.T) {
 		if len(times) != 24 || math.Abs(times[23]-times[0]-0.46) > 1e-9 {
 			t.Errorf("%s: the times are %v", name, times)
 		}
-		got := forecast(t, report.Layout, Sample{times[23] + 0.02, []float64{7}, []float64{1}})
+		got := forecast(t, report.Layout, Sample{Time: times[23] + 0.02, Outputs: []float64{7}, Inputs: []float64{1}})
 		if !strings.Contains(got, "\n2024-02-01") || !strings.Contains(got, "00:00:00.28") {
 			t.Errorf("%s: continued as %q", name, got)
 		}
@@ -89,8 +89,8 @@ func TestFieldsAreInRowMajorOrder(t *testing.T) {
 		if !near(set.Runs[0].Outputs.Values, want) || set.Outputs[5].Name != "u00005" {
 			t.Errorf("%s: read %v as %v", name, set.Outputs, set.Runs[0].Outputs)
 		}
-		if s, _ := new(reader).openSheet(fixture(name)); !slices.Equal(s.Columns[1].Field.Shape, shape) {
-			t.Errorf("%s: the field is %v", name, s.Columns[1].Field)
+		if s, _ := new(reader).openSheet(fixture(name)); !slices.Equal(s.Columns[1].Array.Shape, shape) {
+			t.Errorf("%s: the field is %v", name, s.Columns[1].Array)
 		}
 	}
 }

@@ -57,7 +57,7 @@ func (t *table) longestHold(k int) int {
 			given, repeats, last = append(given, float64(i)), repeats || v == last, v
 		}
 	}
-	if len(t.outputs) == 0 || len(given) < 2 || len(given) == t.rows() {
+	if !t.hasOutputs() || len(given) < 2 || len(given) == t.rows() {
 		return math.MaxInt
 	}
 	spacings := sortedSteps(given)

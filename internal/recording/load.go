@@ -41,7 +41,7 @@ func (r *reader) load(t *table, from, to int) error {
 		}
 		if row.UnderHeader && lastLine > 0 {
 			// With no clock, nothing says that the rows follow on.
-			if headers++; t.time < 0 && !t.anyOrder && len(t.outputs) > 0 {
+			if headers++; t.time < 0 && !t.anyOrder && t.hasOutputs() {
 				t.breaks = append(t.breaks, t.rows())
 			}
 		}
@@ -57,6 +57,9 @@ func (r *reader) load(t *table, from, to int) error {
 			return err
 		} else {
 			lastLine = row.Line
+			if t.fields != nil {
+				t.fileRows = append(t.fileRows, count-1)
+			}
 		}
 		if r.values += len(t.inputs) + len(t.outputs); count-from > maxRows || r.values > maxValues {
 			return t.tooLarge()
@@ -104,7 +107,7 @@ func (r *reader) watchColumns(t *table, used []bool) {
 	default:
 		t.numbering = t.findNamed(indexName, used)
 	}
-	if j := t.findNamed(labelName, used); j >= 0 && len(t.outputs) > 0 {
+	if j := t.findNamed(labelName, used); j >= 0 && t.hasOutputs() {
 		t.labels = labels{column: j, seen: map[string]bool{}}
 	}
 }

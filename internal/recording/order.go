@@ -32,7 +32,9 @@ func (r *reader) mendClock(t *table) error {
 			return err
 		}
 	}
-	r.spreadBursts(t)
+	if t.fields == nil {
+		r.spreadBursts(t)
+	}
 	r.evenRoundedStamps(t)
 	for from, to := range t.spans() {
 		for i := from + 1; i < to; i++ {
@@ -53,7 +55,7 @@ func (r *reader) mendSetbacks(t *table) error {
 		}
 	}
 	// A drive and a clip's table go with other rows by their places, so theirs stay as they are.
-	movable := len(t.outputs) > 0
+	movable := t.hasOutputs()
 	if back := len(t.setbacks()); movable && back > 1 && back > 4*rises && len(t.breaks) == 0 && t.surelyTimed(t.run.Times) {
 		order := t.everyRow()
 		slices.Reverse(order)
@@ -115,7 +117,7 @@ func (r *reader) unwrapClock(t *table) {
 		return
 	}
 	floats.CumSum(shifts, shifts)
-	if len(t.outputs) > 0 {
+	if t.hasOutputs() {
 		floats.AddConst(-shifts[len(shifts)-1], shifts)
 	}
 	floats.Add(times, shifts)
@@ -177,7 +179,7 @@ func (t *table) carriesOn(i int) bool {
 // of 10 s that each start at 0 must show that much, since they may as well be noisy or at rest where they meet.
 func (t *table) glides(i int) bool {
 	outputs := t.run.Outputs
-	return len(t.outputs) == 0 || i > 1 && i+1 < t.rows() && slices.ContainsFunc(t.measures, func(k int) bool {
+	return !t.hasOutputs() || i > 1 && i+1 < t.rows() && slices.ContainsFunc(t.measures, func(k int) bool {
 		return max(math.Abs(bendAt(outputs, i-1, k)), math.Abs(bendAt(outputs, i, k))) < math.Abs(outputs.Row(i)[k]-outputs.Row(i - 1)[k])/4
 	})
 }

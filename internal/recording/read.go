@@ -16,8 +16,9 @@ import (
 type Expected struct {
 	// TimeForm is the compact form, such as hhmmss, in which the column TimeName was written, if any.
 	TimeName, TimeForm string
-	// Outputs is empty for a model of frames.
+	// A model of frames has neither Outputs nor Fields.
 	Outputs, Inputs []dataset.Column
+	Fields          []dataset.Field
 	// OutputRanges and InputRanges are the columns' ranges in training, if known. They tell a sensor's
 	// codes from its values in a recording that is too short to.
 	OutputRanges, InputRanges []Range
@@ -32,7 +33,7 @@ type Expected struct {
 
 // ExpectedOf is what a model that is trained on set will need.
 func ExpectedOf(set dataset.Set) Expected {
-	e := Expected{TimeName: set.TimeName, TimeForm: set.TimeForm, Outputs: set.Outputs, Inputs: set.Inputs, Interval: set.Interval()}
+	e := Expected{TimeName: set.TimeName, TimeForm: set.TimeForm, Outputs: set.Outputs, Fields: set.Fields, Inputs: set.Inputs, Interval: set.Interval()}
 	for k := range set.Outputs {
 		e.OutputRanges = append(e.OutputRanges, rangeOver(set.Runs, k, func(run dataset.Run) dataset.Table { return run.Outputs }))
 	}

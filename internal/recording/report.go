@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/doppel/doppel/internal/recording/sheet"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
@@ -127,11 +128,14 @@ func (r *reader) tableLines(set dataset.Set, tables []*table) []string {
 	}
 	gaps := countGaps(set)
 	if n := len(set.Outputs); n > maxListed {
-		rows = append(rows, [2]string{set.Outputs[0].Name + " … " + set.Outputs[n-1].Name, describeField(set.Outputs, gaps)})
+		rows = append(rows, [2]string{set.Outputs[0].Name + " … " + set.Outputs[n-1].Name, describeMany(set.Outputs, gaps)})
 	} else {
 		for k, column := range set.Outputs {
 			rows = append(rows, [2]string{column.Name, describeOutput(column) + gapCount(gaps[k]) + first.readFrom(first.outputs[k], column)})
 		}
+	}
+	for _, f := range set.Fields {
+		rows = append(rows, [2]string{f.Name, "field, " + sheet.ShapeText(f.Shape)})
 	}
 	for k, j := range first.inputs {
 		column := set.Inputs[first.inputPlace(k)]
@@ -221,7 +225,7 @@ func (r *reader) describeInput(set dataset.Set, c dataset.Column, k int) string 
 	return role
 }
 
-func describeField(outputs []dataset.Column, gaps []int) string {
+func describeMany(outputs []dataset.Column, gaps []int) string {
 	var angles, rates, total int
 	for k, c := range outputs {
 		if total += gaps[k]; c.RateOf != "" {

@@ -21,7 +21,7 @@ const (
 // Otherwise a logger that was left running would have training fit its noise, and choose a model by it.
 func (r *reader) trimRest(run dataset.Run) dataset.Run {
 	n := run.Len()
-	if n < 8*restBlock || !r.trims() {
+	if n < 8*restBlock || !r.trims() || run.Cells != nil {
 		return run
 	}
 	before, after := restingRows(run, true), restingRows(run, false)

@@ -8,7 +8,9 @@ import (
 	"github.com/doppel/doppel/learned/dataset"
 )
 
-func (t *table) rows() int { return max(len(t.run.Times), t.run.Inputs.Len(), t.run.Outputs.Len()) }
+func (t *table) rows() int {
+	return max(len(t.run.Times), t.run.Inputs.Len(), t.run.Outputs.Len(), len(t.fileRows))
+}
 
 func (t *table) everyRow() []int { return dataset.Range(0, t.rows()) }
 
@@ -43,6 +45,13 @@ func (t *table) keepRows(rows []int) {
 	}
 	t.run.Times = gather(dataset.Table{Columns: 1, Values: t.run.Times}).Values
 	t.run.Outputs, t.run.Inputs = gather(t.run.Outputs), gather(t.run.Inputs)
+	if t.fields != nil {
+		old := slices.Clone(t.fileRows)
+		t.fileRows = t.fileRows[:0]
+		for _, i := range rows {
+			t.fileRows = append(t.fileRows, old[i])
+		}
+	}
 	for k, row := range t.breaks {
 		t.breaks[k], _ = slices.BinarySearch(rows, row)
 	}

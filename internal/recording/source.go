@@ -69,7 +69,7 @@ func (r *reader) findSources(paths []string) ([]source, error) {
 	}
 	wantsTables := len(r.Outputs) > 0
 	if r.model != nil {
-		wantsTables = len(r.model.Outputs) > 0
+		wantsTables = len(r.model.Outputs)+len(r.model.Fields) > 0
 	}
 	loose := slices.IndexFunc(tables, func(s source) bool { return !sidecars[filepath.Clean(s.path)] })
 	switch {
@@ -128,7 +128,7 @@ func (r *reader) sourcesAt(path string) ([]source, error) {
 		kind, err := kindOfFile(path, info)
 		return []source{{kind: kind, path: path}}, err
 	}
-	found, err := sourcesIn(filepath.Clean(path), 0)
+	found, err := r.sourcesIn(filepath.Clean(path), 0)
 	if err == nil && len(found) == 0 {
 		err = fmt.Errorf("%s holds no tables, videos or images", path)
 	}
@@ -205,8 +205,12 @@ func kindOfFile(path string, info fs.FileInfo) (sourceKind, error) {
 	return tableSource, err
 }
 
-// sourcesIn finds the recordings in a folder. Where images outnumber all else, it is itself one.
-func sourcesIn(dir string, depth int) ([]source, error) {
+// sourcesIn finds the recordings in a folder. Where it has an array for each time, or images
+// outnumber all else, it is itself one.
+func (r *reader) sourcesIn(dir string, depth int) ([]source, error) {
+	if sheet.IsSeries(dir, r.hints()) {
+		return []source{{kind: tableSource, path: dir}}, nil
+	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err
@@ -222,7 +226,7 @@ func sourcesIn(dir string, depth int) ([]source, error) {
 		case video.IsImage(name):
 			images = append(images, name)
 		case isFolder(entry, path) && depth < maxDepth:
-			inner, err := sourcesIn(path, depth+1)
+			inner, err := r.sourcesIn(path, depth+1)
 			if err != nil {
 				return nil, err
 			}

@@ -36,12 +36,12 @@ func (r *reader) mendRepeats(t *table) error {
 	if repeats == 0 {
 		return nil
 	}
-	instants := len(columns) > 0 && (slices.Max(within) == 0 || coarseShare*repeats < t.rows())
+	instants := t.fields != nil || len(columns) > 0 && (slices.Max(within) == 0 || coarseShare*repeats < t.rows())
 	for m := range columns {
 		// A simulator writes a row for before an event and one for after, between which some state is the
 		// same. A drive may be drawn likewise, by the corners of its steps.
 		instants = instants || within[m] == 0 && 2*between[m] > t.rows() && 3*repeats < t.rows() ||
-			len(t.outputs) == 0 && slices.Max(between) == 0
+			!t.hasOutputs() && slices.Max(between) == 0
 	}
 	if !instants {
 		return r.spreadRepeats(t, repeats)

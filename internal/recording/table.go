@@ -15,6 +15,9 @@ type table struct {
 
 	time            int // −1 where there is none
 	inputs, outputs []int
+	// fields are those that are learned, and fileRows the place in the file of each row, if there are any.
+	fields   []*sheet.Field
+	fileRows []int
 	// absent marks those of a model's inputs that the table lacks, and may.
 	absent []bool
 	// guessed says that nobody named the outputs, so that any may yet be skipped.

@@ -279,7 +279,7 @@ func TestForecastDoesNotGuessTheNextDay(t *testing.T) {
 		t.Errorf("continued as %q", got)
 	}
 	midnight := Sample{Time: 180, Outputs: []float64{7}}
-	err := report.Layout.WriteCSV(filepath.Join(t.TempDir(), "out.csv"), func(yield func(Sample, error) bool) { yield(midnight, nil) })
+	err := report.Layout.Write(filepath.Join(t.TempDir(), "out.csv"), func(yield func(Sample, error) bool) { yield(midnight, nil) })
 	wantError(t, err, "--dates")
 	_, report, _ = readText(t, text, Options{Dates: "mdy"})
 	if got := forecast(t, report.Layout, midnight); got != "when,x\n01/04/2024 00:00,7\n" {
@@ -290,7 +290,7 @@ func TestForecastDoesNotGuessTheNextDay(t *testing.T) {
 func forecast(t *testing.T, l Layout, s Sample) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "out.csv")
-	if err := l.WriteCSV(path, func(yield func(Sample, error) bool) { yield(s, nil) }); err != nil {
+	if err := l.Write(path, func(yield func(Sample, error) bool) { yield(s, nil) }); err != nil {
 		t.Fatal(err)
 	}
 	text, _ := os.ReadFile(path)
@@ -303,7 +303,7 @@ func TestForecastHasTheRecordingsColumns(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantReport(t, report, `"n" (a row number); "mode" (text); "gain" (constant)`)
-	if got := forecast(t, report.Layout, Sample{2, []float64{0.1}, []float64{1}}); got != "n,u,mode,x,gain,t\n3,1,,0.1,2,2\n" {
+	if got := forecast(t, report.Layout, Sample{Time: 2, Outputs: []float64{0.1}, Inputs: []float64{1}}); got != "n,u,mode,x,gain,t\n3,1,,0.1,2,2\n" {
 		t.Errorf("wrote %q", got)
 	}
 }

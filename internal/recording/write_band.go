@@ -12,7 +12,16 @@ const LowSuffix, HighSuffix = "_low", "_high"
 // They take the place of any columns of those names that were not read, as in an earlier forecast.
 func (l Layout) WithBand() (Layout, error) {
 	header, uses := l.header, l.uses
-	l.header, l.uses = slices.Clone(header), slices.Clone(uses)
+	l.header, l.uses, l.arrays = slices.Clone(header), slices.Clone(uses), slices.Clone(l.arrays)
+	for _, f := range l.fields {
+		for k, suffix := range []string{LowSuffix, HighSuffix} {
+			bound := fieldUse{f.Field, lowRole + role(k)}
+			if bound.Name += suffix; slices.Contains(header, bound.Name) || slices.ContainsFunc(l.fields, func(other fieldUse) bool { return other.Name == bound.Name }) {
+				return l, fmt.Errorf("the band of %q needs the name %q, which the recording has: rename that array", f.Name, bound.Name)
+			}
+			l.fields = append(slices.Clip(l.fields), bound)
+		}
+	}
 	for j, output := range uses {
 		if output.role != outputRole {
 			continue
@@ -21,7 +30,7 @@ func (l Layout) WithBand() (Layout, error) {
 			name, bound := header[j]+suffix, use{role: lowRole + role(k), place: output.place}
 			switch taken := slices.Index(header, name); {
 			case taken < 0:
-				l.header, l.uses = append(l.header, name), append(l.uses, bound)
+				l.header, l.uses, l.arrays = append(l.header, name), append(l.uses, bound), append(l.arrays, nil)
 			case uses[taken].role == unused:
 				l.uses[taken] = bound
 			default:

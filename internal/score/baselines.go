@@ -34,7 +34,11 @@ type baselines struct {
 // WithBaselines is model carrying the mean of data.Train, against which [Evaluate] compares it.
 // The linear baseline comes with the model, from its training.
 func WithBaselines(ctx context.Context, model *learned.Model, data dataset.Split) (*learned.Model, error) {
-	info := model.Info()
+	train, err := model.Reduce(ctx, data.Train)
+	if err != nil {
+		return nil, err
+	}
+	info := model.Reduced().Info()
 	var b baselines
 	if info.HasFrames() {
 		mean, err := meanFrameOf(ctx, data.Train)
@@ -48,8 +52,8 @@ func WithBaselines(ctx context.Context, model *learned.Model, data dataset.Split
 		model, b.Noise = model.WithNote(meanFrameNote, file.Bytes()), mean.noise(info.Crop)
 	} else {
 		periods := wrapPeriods(info.Outputs)
-		b.MeanRow = meanRow(data.Train.Runs, periods)
-		b.Spread = spreadAbout(data.Train.Runs, b.MeanRow, periods)
+		b.MeanRow = meanRow(train.Runs, periods)
+		b.Spread = spreadAbout(train.Runs, b.MeanRow, periods)
 	}
 	text, err := json.Marshal(b)
 	if err != nil {
@@ -103,7 +107,7 @@ func baselinesOf(model *learned.Model) (*baselines, error) {
 
 // complete checks b against model, and decodes the mean frame.
 func (b *baselines) complete(model *learned.Model) error {
-	info := model.Info()
+	info := model.Reduced().Info()
 	columns := len(info.Outputs)
 	if len(b.MeanRow) != columns {
 		return errors.New("the mean row has the wrong length")

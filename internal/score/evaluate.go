@@ -62,8 +62,10 @@ type evaluation struct {
 	info      learned.Info
 	baselines *baselines
 	linear    *learned.Model // nil if there is none
-	ruler     ruler          // for rows
-	history   int
+	// quantities is nil unless model is the reduced form of one with fields.
+	quantities *quantities
+	ruler      ruler // for rows
+	history    int
 	// loosest is the largest threshold that will be applied to frames, or +Inf if the errors decide that.
 	loosest float64
 	band    float64
@@ -112,6 +114,10 @@ func (o *outcome) advance(rollout *Rollout, run dataset.Run, i int) (bool, error
 // time steps and inputs, beside the baselines that it carries. A model with no
 // dynamics is scored on its reconstructions.
 func Evaluate(ctx context.Context, model *learned.Model, set dataset.Set, options Options) (*Report, error) {
+	set, err := model.Reduce(ctx, set)
+	if err != nil {
+		return nil, err
+	}
 	e, err := newEvaluation(model, set, options)
 	if err != nil {
 		return nil, err
@@ -135,6 +141,7 @@ func Evaluate(ctx context.Context, model *learned.Model, set dataset.Set, option
 }
 
 func newEvaluation(model *learned.Model, set dataset.Set, options Options) (*evaluation, error) {
+	q, model := quantitiesOf(model), model.Reduced()
 	info := model.Info()
 	longest := 0
 	for _, run := range set.Runs {
@@ -155,7 +162,7 @@ func newEvaluation(model *learned.Model, set dataset.Set, options Options) (*eva
 	if err != nil {
 		return nil, err
 	}
-	e := &evaluation{model: model, info: info, baselines: b, history: options.History, band: options.Band, loosest: math.Inf(1)}
+	e := &evaluation{model: model, info: info, baselines: b, quantities: q, history: options.History, band: options.Band, loosest: math.Inf(1)}
 	if options.Epsilon > 0 {
 		e.loosest = max(options.Epsilon, slices.Max(ClipThresholds))
 	}
@@ -167,7 +174,7 @@ func newEvaluation(model *learned.Model, set dataset.Set, options Options) (*eva
 		return nil, err
 	}
 	if !info.HasFrames() {
-		e.ruler = trainingRuler(info, b, set.Outputs)
+		e.ruler = trainingRuler(info, q, b, set.Outputs)
 	}
 	return e, nil
 }
@@ -176,7 +183,10 @@ func newEvaluation(model *learned.Model, set dataset.Set, options Options) (*eva
 // with [RowEpsilon]. For frames, that function is [PixelMSE].
 func RowError(model *learned.Model, set dataset.Set) func(forecast, truth []float64) float64 {
 	b, _ := baselinesOf(model) // nil for a model that is still being trained
-	ruler := trainingRuler(model.Info(), b, set.Outputs)
+	if q := quantitiesOf(model); q != nil {
+		return q.wholeRowError(model.Info(), trainingSpread(model.Reduced().Info(), b))
+	}
+	ruler := trainingRuler(model.Info(), nil, b, set.Outputs)
 	return func(forecast, truth []float64) float64 { return ruler.measure(forecast, truth, nil) }
 }
 
@@ -227,6 +237,8 @@ func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*
 	r.Horizon /= float64(r.Runs)
 	if e.info.HasFrames() {
 		r.Reconstruction = new(Number(reconstruction.value()))
+	} else if e.quantities != nil {
+		r.Kind, r.Columns = Table, e.quantities.names
 	} else {
 		r.Kind, r.Columns = kindOfRows(e.info.Outputs)
 	}
@@ -262,7 +274,7 @@ func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*
 func (e *evaluation) scores(r *Report, runs []*outcome, forecaster int) *Scores {
 	s := &Scores{MSE: Number(pooledError(runs, forecaster)), Valid: new(validity(runs, forecaster, r.Epsilon))}
 	if r.Kind != Frames {
-		s.setColumnErrors(r, runs, forecaster, e.baselines.MeanRow)
+		s.setColumnErrors(r, runs, forecaster, e.baselines.MeanRow, e.quantities)
 		return s
 	}
 	for _, epsilon := range ClipThresholds {

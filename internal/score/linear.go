@@ -18,7 +18,7 @@ const linearNote = "linear"
 // Like the rest of the file, the note is not trusted.
 func linearOf(model *learned.Model, rows int) (*learned.Model, error) {
 	const deepest = 2
-	info, linear := model.Info(), model
+	info, linear := model.Reduced().Info(), model
 	for range deepest {
 		file := linear.Note(linearNote)
 		if file == nil {

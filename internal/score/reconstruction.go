@@ -42,7 +42,7 @@ type reconstructed struct {
 
 // reconstruct scores a model with no dynamics on encoding and decoding each row or frame.
 func (e *evaluation) reconstruct(ctx context.Context, set dataset.Set) (*Report, error) {
-	if !e.info.HasFrames() {
+	if !e.info.HasFrames() && e.quantities == nil {
 		// Nothing here is held to ε, and the MSE is a share of the mean's on these rows.
 		e.ruler = newRuler(set.Runs, e.baselines.MeanRow, e.ruler.periods, len(e.info.Outputs) > WidestTable)
 	}
@@ -102,6 +102,7 @@ func (e *evaluation) reconstructRows(ctx context.Context, r *reconstructed, run 
 			return err
 		}
 		add := func(m *misfit, guess []float64) {
+			guess, truth := withRests(guess, run, i)
 			squares := 0.0
 			for j, v := range truth {
 				squares += math.Pow(difference(guess[j], v, e.ruler.periods[j]), 2)

@@ -16,7 +16,7 @@ import (
 type Kind string
 
 const (
-	Table          Kind = "table"          // a few columns, each in its own unit
+	Table          Kind = "table"          // a few columns or named fields, each in its own unit
 	Field          Kind = "field"          // many columns of one unit
 	Frames         Kind = "frames"         // pictures
 	Reconstruction Kind = "reconstruction" // a model with no dynamics

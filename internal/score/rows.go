@@ -22,7 +22,7 @@ func (e *evaluation) forecastRows(ctx context.Context, o *outcome, rollout *Roll
 		forecasts[ofLinear] = make([]float64, columns)
 	}
 	for f := range o.errors {
-		o.errors[f], o.columns[f] = make(errorCurve, 0, o.rows()), newColumnErrors(columns)
+		o.errors[f], o.columns[f] = make(errorCurve, 0, o.rows()), newColumnErrors(len(e.ruler.periods))
 	}
 
 	var path latentPath
@@ -48,6 +48,7 @@ func (e *evaluation) forecastRows(ctx context.Context, o *outcome, rollout *Roll
 		o.band.add(rollout.Twin, finite, truth, e.ruler.periods)
 		for f, forecast := range forecasts {
 			if forecast != nil {
+				forecast, truth := withRests(forecast, run, i)
 				o.errors[f] = append(o.errors[f], float32(e.ruler.measure(forecast, truth, o.columns[f])))
 			}
 		}
@@ -118,8 +119,11 @@ func pooledColumns(runs []*outcome, forecaster int) *columnErrors {
 	return pooled
 }
 
-func (s *Scores) setColumnErrors(r *Report, runs []*outcome, forecaster int, meanRow []float64) {
+func (s *Scores) setColumnErrors(r *Report, runs []*outcome, forecaster int, meanRow []float64, q *quantities) {
 	pooled, mean := pooledColumns(runs, forecaster), pooledColumns(runs, ofMean)
+	if q != nil {
+		pooled, mean, meanRow = q.pool(pooled), q.pool(mean), slices.Concat(meanRow[:q.firstField], make([]float64, len(q.rests)))
+	}
 	if r.Kind == Field {
 		s.MSE = Number(pooled.pooled() / mean.pooled())
 		s.PooledRMSE, s.RelativeL1 = new(Number(math.Sqrt(pooled.pooled()))), new(Number(pooled.absolute/pooled.truth))

@@ -30,12 +30,19 @@ func newRuler(runs []dataset.Run, mean, periods []float64, oneUnit bool) ruler {
 
 // trainingRuler is the ruler of model's training data, for runs with these columns. No later data
 // change it, so a forecast far from the training data is held to the same ε as one within them.
-func trainingRuler(info learned.Info, b *baselines, columns []dataset.Column) ruler {
-	spread := info.OutputScales
-	if b != nil && b.Spread != nil {
-		spread = b.Spread
+func trainingRuler(info learned.Info, q *quantities, b *baselines, columns []dataset.Column) ruler {
+	spread := trainingSpread(info, b)
+	if q != nil {
+		return q.ruler(spread, wrapPeriods(info.Outputs, columns))
 	}
 	return rulerOf(spread, wrapPeriods(info.Outputs, columns), len(spread) > WidestTable)
+}
+
+func trainingSpread(info learned.Info, b *baselines) []float64 {
+	if b != nil && b.Spread != nil {
+		return b.Spread
+	}
+	return info.OutputScales
 }
 
 // rulerOf scales each column by its own spread, or with oneUnit all by their pooled spread.

@@ -32,7 +32,10 @@ type seen struct {
 
 // WithFingerprints is model carrying what [TrainedOn] needs to know recordings again.
 func WithFingerprints(ctx context.Context, model *learned.Model, recordings dataset.Set) (*learned.Model, error) {
-	read := recordings
+	read, err := model.Reduce(ctx, recordings)
+	if err != nil {
+		return nil, err
+	}
 	if recordings.HasFrames() {
 		read = Affordable(recordings)
 	}
@@ -59,6 +62,10 @@ func TrainedOn(ctx context.Context, model *learned.Model, set dataset.Set) (floa
 	var s seen
 	if err := json.Unmarshal(text, &s); err != nil {
 		return 0, fmt.Errorf("the model's fingerprints of its training data are damaged: %w", err)
+	}
+	set, err := model.Reduce(ctx, set)
+	if err != nil {
+		return 0, err
 	}
 	prints, err := fingerprints(ctx, set)
 	if err != nil {

@@ -11,20 +11,30 @@ import (
 	"github.com/doppel/doppel/learned/dataset"
 )
 
-// A part is what gets a verdict of its own: a column of a table, or the whole of a field or a frame.
+// A part is what gets a verdict of its own: a column of a table, a column beside fields, or the whole of a field or a frame.
 
 // parts is how many there are.
 func (j *judge) parts() int {
+	if j.quantities != nil {
+		return len(j.quantities.names)
+	}
 	if j.isTable() {
 		return len(j.info.Outputs)
 	}
 	return 1
 }
 
-func (j *judge) isTable() bool { return !j.info.HasFrames() && len(j.info.Outputs) <= WidestTable }
+func (j *judge) isTable() bool {
+	return !j.info.HasFrames() && j.quantities == nil && len(j.info.Outputs) <= WidestTable
+}
 
 // partOf is the part to which a column, or a coordinate of a frame's code, belongs.
-func (j *judge) partOf(column int) int { return min(column, j.parts()-1) }
+func (j *judge) partOf(column int) int {
+	if j.quantities != nil {
+		return j.quantities.of[column]
+	}
+	return min(column, j.parts()-1)
+}
 
 // losses are sums of squared errors over so many values.
 type losses struct {

@@ -71,6 +71,11 @@ func Judge(ctx context.Context, model *learned.Model, evidence Evidence) (*Verdi
 		}
 		return v, nil
 	}
+	sets, err := dataset.Split{Train: evidence.Recordings, Validation: evidence.HeldOut}.Mapped(func(set dataset.Set) (dataset.Set, error) { return model.Reduce(ctx, set) })
+	if err != nil {
+		return nil, err
+	}
+	evidence.Recordings, evidence.HeldOut = sets.Train, sets.Validation
 	j, err := newJudge(model, evidence.Recordings, report.History)
 	if err != nil {
 		return nil, err
@@ -244,6 +249,8 @@ func (j *judge) describe(r *runaway) string {
 	switch {
 	case math.IsInf(r.value, 0):
 		return fmt.Sprintf("the forecast from the start of %s stops being finite", r.run)
+	case j.quantities != nil && r.part >= j.quantities.firstField:
+		return fmt.Sprintf("the forecast from the start of %s runs far away from every recorded row of %s", r.run, j.name(r.part))
 	case j.info.HasFrames():
 		return fmt.Sprintf("the forecast from the start of %s runs far away from every recorded frame", r.run)
 	}
@@ -256,6 +263,8 @@ func (j *judge) name(part int) string {
 	switch {
 	case j.isTable():
 		return strconv.Quote(j.info.Outputs[part].Name)
+	case j.quantities != nil:
+		return strconv.Quote(j.quantities.names[part])
 	case j.info.HasFrames():
 		return "the frames"
 	}

@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -44,7 +45,7 @@ type Watch struct {
 }
 
 // NewWatch is a watch that has seen nothing yet.
-func NewWatch(model *learned.Model) *Watch { return &Watch{model: model} }
+func NewWatch(model *learned.Model) *Watch { return &Watch{model: model.Reduced()} }
 
 // Departure is nil while the forecast has kept within what the model knows.
 func (w *Watch) Departure() *Departure { return w.departure }
@@ -82,12 +83,16 @@ func (w *Watch) blame(r *Rollout, distance float64) {
 		return
 	}
 	outputs := make([]float64, len(info.Outputs))
-	if info.HasFrames() || r.Output(outputs) != nil {
+	if info.HasFrames() || probe.SetState(state) != nil || probe.SetInput(r.Input) != nil || probe.Output(outputs) != nil {
+		return
+	}
+	if probe.SetInput(within) != nil {
 		return
 	}
 	c := w.mostChanged(state, homeward(probe, state), within)
 	d.Column, d.value = info.Outputs[c].Name, outputs[c]
-	if d.known = info.OutputRanges[c]; info.Outputs[c].Period != 0 {
+	of := info.Outputs[c].ComponentOf
+	if d.Column, d.known = cmp.Or(of, d.Column), info.OutputRanges[c]; info.Outputs[c].Period != 0 || of != "" {
 		d.known = learned.Range{Low: math.Inf(-1), High: math.Inf(1)}
 	}
 }

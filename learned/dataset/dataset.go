@@ -42,6 +42,9 @@ type Column struct {
 	// Parameter marks an input that is constant in each run and differs between runs. Such inputs
 	// come last, and training keeps only those that help on held-out runs.
 	Parameter bool `json:"parameter,omitempty"`
+	// ComponentOf names the field of which this output is a principal component, in a set that was reduced.
+	// Such outputs come last.
+	ComponentOf string `json:"component_of,omitempty"`
 }
 
 // Run is one unbroken recording. Nothing steps from one run into the next.
@@ -55,6 +58,9 @@ type Run struct {
 	Frames  Frames
 	// Cells has a row for each time, if the set has fields.
 	Cells Cells
+	// Rest has a row for each time in a run that was reduced: for each field, the root mean square of what
+	// its components leave out.
+	Rest Table
 	// Inputs has a row for each time. A row is held from its time until the next.
 	Inputs Table
 	// First is the index of this piece's first row in the unbroken run that it was cut from.
@@ -77,7 +83,7 @@ func (r Run) Len() int {
 
 // Slice is the part of r from row from up to row to. It shares r's memory.
 func (r Run) Slice(from, to int) Run {
-	part := Run{Name: r.Name, Outputs: r.Outputs.Slice(from, to), Inputs: r.Inputs.Slice(from, to), First: r.First + from, place: r.place}
+	part := Run{Name: r.Name, Outputs: r.Outputs.Slice(from, to), Rest: r.Rest.Slice(from, to), Inputs: r.Inputs.Slice(from, to), First: r.First + from, place: r.place}
 	if r.Times != nil {
 		part.Times = r.Times[from:to]
 	}

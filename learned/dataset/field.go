@@ -6,6 +6,9 @@ import (
 	"slices"
 )
 
+// MaxCells limits the values in a row of all fields together.
+const MaxCells = 1 << 24
+
 // Field is a quantity with a value at each cell of a grid, such as a temperature. A row of outputs
 // is the set's columns, and then the cells of each field, with the last axis running fastest.
 type Field struct {
@@ -22,6 +25,35 @@ func (f Field) Len() int {
 		n *= length
 	}
 	return n
+}
+
+// Equal reports whether two fields have the same name, shape and place.
+func (f Field) Equal(other Field) bool {
+	return f.Name == other.Name && f.Offset == other.Offset && slices.Equal(f.Shape, other.Shape)
+}
+
+// Place is that of a cell in a row of outputs, given its index along each axis. It is −1 if there is no such cell.
+func (f Field) Place(index ...int) int {
+	if len(index) != len(f.Shape) {
+		return -1
+	}
+	cell := 0
+	for axis, i := range index {
+		if i < 0 || i >= f.Shape[axis] {
+			return -1
+		}
+		cell = cell*f.Shape[axis] + i
+	}
+	return f.Offset + cell
+}
+
+// Index is that along each axis of one of the field's cells, which are counted from 0.
+func (f Field) Index(cell int) []int {
+	index := make([]int, len(f.Shape))
+	for axis, n := range slices.Backward(f.Shape) {
+		index[axis], cell = cell%n, cell/n
+	}
+	return index
 }
 
 // In is the field's cells in a row of outputs, not a copy.
@@ -91,4 +123,9 @@ func (r Run) Rows(indices []int) iter.Seq2[[]float64, error] {
 			}
 		}
 	}
+}
+
+// Reduced reports whether any of the columns are the components of a field.
+func Reduced(columns []Column) bool {
+	return len(columns) > 0 && columns[len(columns)-1].ComponentOf != ""
 }

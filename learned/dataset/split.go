@@ -175,6 +175,14 @@ func (s Split) Whole() Set {
 	return s.Train.With(runs)
 }
 
+// Mapped is the split with both parts changed in one way.
+func (s Split) Mapped(change func(Set) (Set, error)) (mapped Split, err error) {
+	if mapped.Train, err = change(s.Train); err == nil {
+		mapped.Validation, err = change(s.Validation)
+	}
+	return mapped, err
+}
+
 // extend adds the piece that follows r. It reports false for frames or cells that are no longer as Slice left them.
 func (r *Run) extend(next Run) bool {
 	if r.Frames != nil {
@@ -195,6 +203,7 @@ func (r *Run) extend(next Run) bool {
 	}
 	r.Times = join(r.Times, next.Times)
 	r.Outputs.Values = join(r.Outputs.Values, next.Outputs.Values)
+	r.Rest.Values = join(r.Rest.Values, next.Rest.Values)
 	r.Inputs.Values = join(r.Inputs.Values, next.Inputs.Values)
 	return true
 }

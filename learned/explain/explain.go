@@ -167,7 +167,9 @@ func (e *Explanation) linearise(atRest bool) {
 	if !exact && e.Lyapunov == 0 {
 		e.Backbones = s.backbones(e.point, m, modes)
 	}
-	if slices.ContainsFunc(e.TimeConstants, func(m Mode) bool { return s.account.Span > 0 && m.TimeConstant != nil && *m.TimeConstant > s.account.Span }) {
+	if slices.ContainsFunc(e.TimeConstants, func(m Mode) bool {
+		return s.account.Span > 0 && m.TimeConstant != nil && *m.TimeConstant > s.account.Span
+	}) {
 		e.note("A time constant is longer than the longest recording, %.4g s, so it and the steady gains are extrapolated.", s.account.Span)
 	}
 	if atRest && e.Equilibria[0].Stability == Unstable && len(e.Paths) > 0 {

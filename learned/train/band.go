@@ -32,7 +32,7 @@ func (j *training) buildWithBand(o *outcome) (model, before *learned.Model, err 
 		return model, before, err
 	}
 	j.Announce("calibrating the band")
-	subject := band.Subject{Model: model, Unfitted: cmp.Or(before, model), Data: j.Data, Recorded: last}
+	subject := band.Subject{Model: model, Unfitted: cmp.Or(before, model), Data: j.Data, Recorded: last, Bases: j.options.fields.bases}
 	if last.Framing != nil {
 		err = onKeypoints(&subject, o)
 	}

@@ -20,6 +20,15 @@ func checkData(data dataset.Split) error {
 			return fmt.Errorf("column %q wraps, so it needs a period above 0", c.Name)
 		}
 	}
+	offset := len(data.Train.Outputs)
+	for _, f := range data.Train.Fields {
+		if len(f.Shape) == 0 || slices.Min(f.Shape) < 1 || f.Name == "" || f.Offset != offset {
+			return fmt.Errorf("the field %q needs a name, a shape, and the offset %d", f.Name, offset)
+		}
+		if offset += f.Len(); offset-len(data.Train.Outputs) > dataset.MaxCells {
+			return fmt.Errorf("the fields are past the limit of %d values in a row", dataset.MaxCells)
+		}
+	}
 	first := data.Train.Runs[0]
 	for _, run := range slices.Concat(data.Train.Runs, data.Validation.Runs) {
 		if err := checkRun(run, first, data.Train); err != nil {
@@ -30,7 +39,13 @@ func checkData(data dataset.Split) error {
 }
 
 func checkRun(run, first dataset.Run, set dataset.Set) error {
+	cells := 0
+	for _, f := range set.Fields {
+		cells += f.Len()
+	}
 	switch n := run.Len(); {
+	case (run.Cells == nil) != (cells == 0) || run.Cells != nil && (run.Cells.Width() != cells || run.Frames != nil):
+		return fmt.Errorf("it does not have the %d cells of the set's fields, and nothing but columns beside them", cells)
 	case (run.Frames == nil) != (first.Frames == nil):
 		return errors.New("tables and frames cannot be learned together")
 	case run.Frames != nil && run.Frames.Size() != first.Frames.Size():

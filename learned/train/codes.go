@@ -86,7 +86,7 @@ func (j *training) fitCodes(fit encoderFit, unrivalled bool) (*outcome, error) {
 }
 
 func coldRows(set dataset.Set) int {
-	if len(set.Outputs) > widestStates {
+	if isWide(set) {
 		return fieldRows
 	}
 	return narrowRows
@@ -119,7 +119,7 @@ func (o *outcome) through(coder, own *recipe.Model) *outcome {
 func (j *training) linearBaseline() *recipe.Model {
 	baseline := training{j.Sub("baseline").On(j.Data), Model{Dynamics: contestants[slices.IndexFunc(contestants, func(c contestant) bool { return c.round == linearRound })].name}, j.options}
 	fit := fitter(fitRows)
-	if len(j.Data.Train.Outputs) > widestStates {
+	if isWide(j.Data.Train) {
 		fit = competing(fitPCA)
 	}
 	// Rows that are too few for it have no baseline.

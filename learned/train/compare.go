@@ -34,6 +34,9 @@ func Compare(ctx context.Context, backend string, data dataset.Split, model Mode
 	if err != nil {
 		return nil, err
 	}
+	if _, err := j.reduceFields(); err != nil {
+		return nil, err
+	}
 	device, err := openBackend(backend)
 	if err != nil {
 		return nil, err

@@ -24,7 +24,7 @@ func snapshotEncoder(model Model, data dataset.Set) string {
 	switch {
 	case data.Runs[0].Times == nil || model.Dynamics == NoDynamics:
 		return vae.Name
-	case len(data.Outputs) > widestStates:
+	case isWide(data):
 		return fieldEncoder
 	case model.Description() != "":
 		return vae.Name

@@ -118,6 +118,9 @@ type Options struct {
 	// Checkpoint, if set, is called at fixed shares of a VAE's training, so that a caller can chart
 	// how it learns. current records the model as it stands, and works only during the call.
 	Checkpoint func(done float64, current func() (*learned.Model, error)) `toml:"-"`
+
+	// fields is set by training, and shared by all its parts.
+	fields *withBases
 }
 
 // Check reports the first setting that cannot be used.

@@ -88,7 +88,7 @@ type trial struct {
 
 func (j *training) newScreen() *screen {
 	s := &screen{job: j.Sub("parameters").On(j.Data), data: j.Data, trials: map[string]trial{}}
-	if len(j.Data.Train.Outputs) > widestStates {
+	if isWide(j.Data.Train) {
 		// Data that have no such code fail again in the training proper, which says why.
 		if coder, err := pca.Fit(s.job, 0); err == nil && coder.Codes != nil {
 			s.data, s.coded = *coder.Codes, true

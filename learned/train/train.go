@@ -59,6 +59,9 @@ func newTraining(ctx context.Context, data dataset.Split, model Model, options O
 	if err := checkData(data); err != nil {
 		return nil, err
 	}
+	fields := new(withBases)
+	options = fields.options(options)
+	options.fields = fields
 	watchers := recipe.Watchers{Preview: options.Preview, Checkpoint: options.Checkpoint}
 	if options.Progress != nil {
 		watchers.Progress = func(p recipe.Progress) { options.Progress(Progress(p)) }
@@ -71,6 +74,9 @@ func (j *training) run() (*learned.Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	if j.options.fields.bases, err = j.reduceFields(); err != nil {
+		return nil, err
+	}
 	if j.Trainer.Journal, err = j.openJournal(); err != nil {
 		return nil, err
 	}
@@ -78,7 +84,7 @@ func (j *training) run() (*learned.Model, error) {
 	o, err := learn(j)
 	var model *learned.Model
 	if err == nil {
-		model, err = j.deliver(o)
+		model, err = j.options.fields.model(j.deliver(o))
 	}
 	// Half-trained parts may fail in any way, and the stop is then the cause.
 	if stop := j.Context.Err(); stop != nil {

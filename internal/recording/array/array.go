@@ -12,7 +12,7 @@ import (
 	"strconv"
 )
 
-// MaxBytes is the most that a file may unpack to.
+// MaxBytes is the most of a file that is unpacked into memory.
 const MaxBytes = 4 << 30
 
 // maxArrays is the most arrays that a file may have.
@@ -39,6 +39,9 @@ type Array struct {
 	Text func(i int) string
 	// Unread says what the array is, as in "complex", if its elements cannot be given.
 	Unread string
+
+	// body is set, in place of Number and Text, for a matrix that is left in its file.
+	body *body
 }
 
 // A Reader reads a file of size bytes. Its errors go on from the file's name, as in "is damaged".
@@ -61,20 +64,23 @@ func (a Array) Strides() []int {
 // maxAxes is NumPy's own limit.
 const maxAxes = 64
 
-// count is the product of shape, or more than MaxBytes where that is too large or meaningless.
+// countless is more elements than any file holds.
+const countless = 1 << 50
+
+// count is the product of shape, or countless where that is too large or meaningless.
 func count(shape []int) int {
 	n := 1.0
 	for _, length := range shape {
 		if length < 0 || len(shape) > maxAxes {
-			return MaxBytes + 1
+			return countless
 		}
-		n = min(n*float64(length), MaxBytes+1)
+		n = min(n*float64(length), countless)
 	}
 	return int(n)
 }
 
-// spell is the shortest text that reads back as v in a float of that many bits.
-func spell(v float64, bits int) string {
+// Spell is the shortest text that reads back as v in a float of that many bits.
+func Spell(v float64, bits int) string {
 	if size := math.Abs(v); size >= 1e-4 && size < 1e21 {
 		return strconv.FormatFloat(v, 'f', -1, bits)
 	}
@@ -108,11 +114,21 @@ func unpack(stream io.Reader, size, packed int64) ([]byte, error) {
 	if _, err := io.ReadFull(stream, data); err != nil {
 		return nil, Damaged(err)
 	}
-	// A few bytes of padding may come first.
+	return data, checkEnd(stream)
+}
+
+// checkEnd reads to the end of a stream, which a few bytes of padding may come before.
+func checkEnd(stream io.Reader) error {
 	if _, err := io.CopyN(io.Discard, stream, 64); err != io.EOF {
-		return nil, Damaged(cmp.Or(err, errors.New("an array has more bytes than it should")))
+		return Damaged(cmp.Or(err, errors.New("an array has more bytes than it should")))
 	}
-	return data, nil
+	return nil
+}
+
+// peek is the first bytes of a stream, which hold the header of any plain array.
+func peek(stream io.Reader) []byte {
+	head, _ := io.ReadAll(io.LimitReader(stream, 1024)) // A fault is met again when the array is read.
+	return head
 }
 
 var errCut = errors.New("is damaged or cut short: an array lacks some of its bytes")

@@ -37,7 +37,12 @@ func check(t *testing.T, data []byte, read Reader) {
 		t.Fatalf("the error is not one line: %q", err)
 	}
 	for _, a := range arrays {
-		for i := 0; a.Unread == "" && i < a.Len(); i++ {
+		if a.IsNumeric() && a.Len() > 0 && len(a.Shape) > 0 {
+			for range a.Rows(bytes.NewReader(data), len(a.Shape)-1, []int{0}) {
+			}
+		}
+		a, err := a.Load(bytes.NewReader(data))
+		for i := 0; err == nil && a.Unread == "" && i < a.Len(); i++ {
 			if a.Text(i); a.Number != nil {
 				a.Number(i)
 			}

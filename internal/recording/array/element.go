@@ -52,6 +52,24 @@ func (e element) number(b []byte) float64 {
 	return math.Float64frombits(e.order.Uint64(b))
 }
 
+// decode fills dst from the elements at the start of b.
+func (e element) decode(dst []float64, b []byte) {
+	switch usual := e.kind == 'f' && e.order == binary.LittleEndian; {
+	case usual && e.size == 4:
+		for i := range dst {
+			dst[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(b[4*i:])))
+		}
+	case usual && e.size == 8:
+		for i := range dst {
+			dst[i] = math.Float64frombits(binary.LittleEndian.Uint64(b[8*i:]))
+		}
+	default:
+		for i := range dst {
+			dst[i] = e.number(b[i*e.size:])
+		}
+	}
+}
+
 func (e element) text(b []byte) string {
 	switch e.kind {
 	case 'i':
@@ -59,7 +77,7 @@ func (e element) text(b []byte) string {
 	case 'u':
 		return strconv.FormatUint(e.unsigned(b), 10)
 	}
-	return spell(e.number(b), max(32, 8*e.size))
+	return Spell(e.number(b), max(32, 8*e.size))
 }
 
 // setNumbers gives a the elements that begin every step bytes in data.

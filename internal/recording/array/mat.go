@@ -60,16 +60,23 @@ func ReadMAT(file io.ReaderAt, size int64) ([]Array, error) {
 	m := &matFile{order: order}
 	// Sizes come first, so that a file past the limit is refused before any is unpacked.
 	var total int64
-	if err := m.eachVariable(file, size, func(_ io.Reader, size, _ int64) error {
-		if total += size; total > MaxBytes {
+	deferred := map[int64]Array{}
+	if err := m.eachVariable(file, size, func(stream io.Reader, b body) error {
+		if a, ok := deferMatrix(peek(stream), b); ok {
+			deferred[b.start] = a
+		} else if total += b.size - b.first; total > MaxBytes {
 			return ErrTooLarge
 		}
 		return nil
 	}); err != nil {
 		return nil, err
 	}
-	err = m.eachVariable(file, size, func(stream io.Reader, size, packed int64) error {
-		data, err := unpack(stream, size, packed)
+	err = m.eachVariable(file, size, func(stream io.Reader, b body) error {
+		if a, ok := deferred[b.start]; ok {
+			m.arrays = append(m.arrays, a)
+			return nil
+		}
+		data, err := unpack(stream, b.size-b.first, b.packed)
 		if err != nil {
 			return err
 		}
@@ -83,6 +90,20 @@ func ReadMAT(file io.ReaderAt, size int64) ([]Array, error) {
 		return nil, err
 	}
 	return m.arrays, nil
+}
+
+// deferMatrix describes the variable in b by its first bytes, if it is a sound one that is to be left there.
+func deferMatrix(head []byte, b body) (Array, bool) {
+	m := &matFile{order: b.order}
+	x := m.matrix(head)
+	if m.err != nil || x.name == "" || x.complex || x.class < matDouble || x.class > matUint64 || len(x.contents) < matTagSize {
+		return Array{}, false
+	}
+	a := Array{Name: x.name, Shape: x.shape, ColumnMajor: true, body: &b}
+	b.element, b.first = matElements[m.order.Uint32(x.contents)], b.first+int64(len(head)-len(x.contents)+matTagSize)
+	b.order = m.order
+	length := int64(m.order.Uint32(x.contents[4:]))
+	return a, b.known() && a.defers() && length == int64(a.Len()*b.element.size) && b.first+length <= min(b.size, deflateRatio*b.packed)
 }
 
 func matByteOrder(file io.ReaderAt) (binary.ByteOrder, error) {
@@ -108,8 +129,8 @@ type matFile struct {
 	err    error
 }
 
-// eachVariable visits the contents of each variable, of size bytes that take packed in the file.
-func (m *matFile) eachVariable(file io.ReaderAt, end int64, visit func(stream io.Reader, size, packed int64) error) error {
+// eachVariable visits the contents of each variable, which are the bytes of b from its first on.
+func (m *matFile) eachVariable(file io.ReaderAt, end int64, visit func(stream io.Reader, b body) error) error {
 	tag := func(stream io.Reader) (kind uint32, size int64, err error) {
 		var b [matTagSize]byte
 		_, err = io.ReadFull(stream, b[:])
@@ -118,11 +139,13 @@ func (m *matFile) eachVariable(file io.ReaderAt, end int64, visit func(stream io
 	for at := int64(matHeaderSize); at < end; {
 		kind, packed, err := tag(io.NewSectionReader(file, at, matTagSize))
 		stream, size := io.Reader(io.NewSectionReader(file, at+matTagSize, packed)), packed
+		b := body{element: element{order: m.order}, start: at + matTagSize, packed: packed}
 		if at += matTagSize + packed; at > end {
 			return errCut
 		}
 		if err == nil && kind == matCompressed {
-			if stream, err = zlib.NewReader(stream); err == nil {
+			b.first, b.inflate = matTagSize, func(r io.Reader) (io.Reader, error) { return zlib.NewReader(r) }
+			if stream, err = b.inflate(stream); err == nil {
 				kind, size, err = tag(stream)
 			}
 		}
@@ -132,7 +155,8 @@ func (m *matFile) eachVariable(file io.ReaderAt, end int64, visit func(stream io
 		if err != nil {
 			return Damaged(err)
 		}
-		if err := visit(stream, size, packed); err != nil {
+		b.size = b.first + size
+		if err := visit(stream, b); err != nil {
 			return err
 		}
 	}

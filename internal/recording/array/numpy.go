@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
+	"compress/flate"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -19,6 +20,9 @@ import (
 
 // ReadNPY reads a .npy file: one array with no name, or one for each field of its records.
 func ReadNPY(file io.ReaderAt, size int64) ([]Array, error) {
+	if a, ok := deferNPY(peek(io.NewSectionReader(file, 0, size)), body{packed: size, size: size}); ok {
+		return []Array{a}, nil
+	}
 	if size > MaxBytes {
 		return nil, ErrTooLarge
 	}
@@ -36,11 +40,28 @@ func ReadNPZ(file io.ReaderAt, size int64) ([]Array, error) {
 		return nil, errors.New("is not a whole .npz file: save it again with numpy.savez")
 	}
 	members := slices.DeleteFunc(archive.File, func(f *zip.File) bool { return path.Ext(f.Name) != ".npy" })
-	if err := CheckArchive(members, size); err != nil {
+	if len(members) > maxArrays {
+		return nil, errTooMany
+	}
+	deferred := map[*zip.File]Array{}
+	loaded := slices.DeleteFunc(slices.Clone(members), func(member *zip.File) bool {
+		a, ok := deferMember(member, size)
+		if ok {
+			deferred[member] = a
+		}
+		return ok
+	})
+	if err := CheckArchive(loaded, size); err != nil {
 		return nil, err
 	}
 	var arrays []Array
 	for _, member := range members {
+		name := strings.ToValidUTF8(strings.TrimSuffix(member.Name, ".npy"), "?")
+		if a, ok := deferred[member]; ok {
+			a.Name = name
+			arrays = append(arrays, a)
+			continue
+		}
 		stream, err := member.Open()
 		if err != nil {
 			return nil, Damaged(err)
@@ -49,7 +70,7 @@ func ReadNPZ(file io.ReaderAt, size int64) ([]Array, error) {
 		if stream.Close(); err != nil {
 			return nil, err
 		}
-		more, err := parseNPY(strings.ToValidUTF8(strings.TrimSuffix(member.Name, ".npy"), "?"), data)
+		more, err := parseNPY(name, data)
 		if err != nil {
 			return nil, err
 		}
@@ -58,6 +79,54 @@ func ReadNPZ(file io.ReaderAt, size int64) ([]Array, error) {
 		}
 	}
 	return arrays, nil
+}
+
+// deferMember is deferNPY for a member of an archive of size bytes.
+func deferMember(member *zip.File, size int64) (Array, bool) {
+	start, err := member.DataOffset()
+	if err != nil || start > size || member.CompressedSize64 > uint64(size-start) || member.UncompressedSize64 > deflateRatio*member.CompressedSize64 {
+		return Array{}, false
+	}
+	b := body{start: start, packed: int64(member.CompressedSize64), size: int64(member.UncompressedSize64), crc: new(member.CRC32)}
+	if member.Method == zip.Deflate {
+		b.inflate = func(r io.Reader) (io.Reader, error) { return flate.NewReader(r), nil }
+	}
+	stream, err := member.Open()
+	if err != nil {
+		return Array{}, false
+	}
+	defer stream.Close()
+	return deferNPY(peek(stream), b)
+}
+
+// deferNPY describes the .npy file in b by its first bytes, if it is a sound one that is to be left there.
+func deferNPY(head []byte, b body) (Array, bool) {
+	header, rest, err := npyHeader(head)
+	if err != nil {
+		return Array{}, false
+	}
+	a := Array{Shape: header.Descr.Shape, ColumnMajor: header.Descr.Fortran, body: &b}
+	b.first = int64(len(head) - len(rest))
+	if b.element, _ = npyElement(header.Descr.Type); b.kind == 'b' {
+		b.kind = 'u'
+	}
+	return a, b.known() && a.defers() && b.first+int64(a.Len()*b.element.size) <= b.size
+}
+
+// npyElement reads a type such as '<M8[ms]'. Its order is nil if it cannot.
+func npyElement(text string) (e element, unit string) {
+	m := npyType.FindStringSubmatch(text)
+	if m == nil {
+		return e, ""
+	}
+	e = element{kind: m[2][0], order: binary.LittleEndian}
+	if e.size, _ = strconv.Atoi(m[3]); e.kind == 'U' {
+		e.size *= 4
+	}
+	if m[1] == ">" {
+		e.order = binary.BigEndian
+	}
+	return e, m[4]
 }
 
 // npyHeader reads the header of a .npy file, and returns the bytes after it.
@@ -110,18 +179,10 @@ func parseNPY(name string, data []byte) ([]Array, error) {
 	}
 	elements, units, offsets := make([]element, len(types)), make([]string, len(types)), []int{0}
 	for k, text := range types {
-		m := npyType.FindStringSubmatch(text)
-		if m == nil {
+		if elements[k], units[k] = npyElement(text); elements[k].order == nil {
 			return []Array{{Name: name, Unread: "Python objects"}}, nil
 		}
-		e := element{kind: m[2][0], order: binary.LittleEndian}
-		if e.size, _ = strconv.Atoi(m[3]); e.kind == 'U' {
-			e.size *= 4
-		}
-		if m[1] == ">" {
-			e.order = binary.BigEndian
-		}
-		elements[k], units[k], offsets = e, m[4], append(offsets, offsets[k]+e.size)
+		offsets = append(offsets, offsets[k]+elements[k].size)
 	}
 	step := offsets[len(types)]
 	if whole.Len() == 0 || step == 0 {

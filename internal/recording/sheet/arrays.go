@@ -12,14 +12,17 @@ import (
 	"github.com/doppel/doppel/internal/recording/array"
 )
 
-// Field is an array with more than one number in each row. Its columns are side by side, in
-// row-major order, and called Name00000, Name00001 and so on.
-type Field struct {
-	Name  string
-	Shape []int
+// Array is one whose elements are columns. They are side by side, in row-major order, and called
+// Name00000, Name00001 and so on. A single number is one column of its own name.
+type Array struct {
+	Name string
+	// Shape is that of one row. Constant says that the file has no more than that.
+	Shape    []int
+	Constant bool
 }
 
-func fieldColumn(name string, k int) string { return fmt.Sprintf("%s%05d", name, k) }
+// CellName is the name of element k of an array, as a column.
+func CellName(name string, k int) string { return fmt.Sprintf("%s%05d", name, k) }
 
 // arrayForm is a kind of file that holds arrays.
 type arrayForm struct {
@@ -30,18 +33,45 @@ type arrayForm struct {
 	remedy string
 }
 
-var matlabForm = arrayForm{read: array.ReadMAT, anyAxis: true, remedy: "; for a table, save table2struct(T, 'ToScalar', true)"}
+// snapshotForms are those in which a file may also hold just one time.
+var snapshotForms = map[string]arrayForm{
+	".mat": {read: array.ReadMAT, anyAxis: true, remedy: "; for a table, save table2struct(T, 'ToScalar', true)"},
+	".npy": {read: array.ReadNPY},
+	".npz": {read: array.ReadNPZ},
+}
 
-func (f arrayForm) open(path string, size int64, hints Hints) (*Sheet, error) {
+// with calls use with a file's arrays, while it is open.
+func (f arrayForm) with(path string, use func(file *os.File, arrays []array.Array) error) error {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
-	arrays, err := f.read(file, size)
+	info, err := file.Stat()
 	if err != nil {
-		return nil, fmt.Errorf("%s %w", path, err)
+		return err
 	}
+	arrays, err := f.read(file, info.Size())
+	if err != nil {
+		return fmt.Errorf("%s %w", path, err)
+	}
+	return use(file, arrays)
+}
+
+func (f arrayForm) open(path string, _ int64, hints Hints) (s *Sheet, err error) {
+	err = f.with(path, func(file *os.File, arrays []array.Array) error {
+		if _, may := snapshotForms[extension(path)]; may && isOneRow(arrays, hints) {
+			s, err = (&series{path: path, steps: []step{{files: []snapshot{{path, unnamedField}}}}}).open(hints)
+		} else {
+			s, err = f.table(path, file, arrays, hints)
+		}
+		return err
+	})
+	return s, err
+}
+
+// table makes a sheet of a file's arrays.
+func (f arrayForm) table(path string, file *os.File, arrays []array.Array, hints Hints) (*Sheet, error) {
 	// A time that lies on its side shows that the arrays came from MATLAB.
 	f.anyAxis = f.anyAxis || slices.ContainsFunc(arrays, func(a array.Array) bool {
 		return len(a.Shape) == 2 && a.Shape[0] == 1 && a.Shape[1] > 1 && hints.IsTime(leaf(a.Name))
@@ -68,11 +98,25 @@ func (f arrayForm) open(path string, size int64, hints Hints) (*Sheet, error) {
 	}
 	var columns []storedColumn
 	for k, name := range shortNames(used, hints) {
-		axis := rowAxis(used[k], rows)
-		if width := len(columns) + max(1, used[k].Len()/rows); width > MaxColumns {
-			return nil, fmt.Errorf("%s has %d columns with %s, which is %s, and the limit is %d", path, width, quote(name), shapeText(used[k].Shape), MaxColumns)
+		a, axis := used[k], rowAxis(used[k], rows)
+		if isField(cmp.Or(name, unnamedField), a, a.Len()/rows, hints) {
+			field := fieldIn(path, cmp.Or(name, unnamedField), a, axis)
+			if err := s.addField(field); err != nil {
+				return nil, err
+			}
+			if axis > 0 || slices.Contains(field.Shape, rows) {
+				s.note("%s is %s, with the rows along axis %d", quote(field.Name), ShapeText(a.Shape), axis+1)
+			}
+			continue
 		}
-		columns = append(columns, s.addArray(name, used[k], axis)...)
+		if width := len(columns) + max(1, a.Len()/rows); width > MaxColumns {
+			return nil, fmt.Errorf("%s has %d columns with %s, which is %s, and the limit is %d", path, width, quote(name), ShapeText(a.Shape), MaxColumns)
+		}
+		a, err := a.Load(file)
+		if err != nil {
+			return nil, fmt.Errorf("%s %w", path, err)
+		}
+		columns = append(columns, s.addArray(name, a, axis)...)
 	}
 	s.store(columns, rows, func(i int) int { return i + 1 })
 	return s, nil
@@ -98,7 +142,7 @@ func (f arrayForm) findRows(arrays []array.Array, hints Hints) int {
 	type support struct{ wanted, timed, numbers int }
 	lengths := map[int]*support{}
 	for _, a := range arrays {
-		if n := f.ownRows(a); n > 0 && (a.Number != nil || n > 1) {
+		if n := f.ownRows(a); n > 0 && (a.IsNumeric() || n > 1) {
 			lengths[n] = cmp.Or(lengths[n], &support{})
 			if lengths[n].numbers += a.Len(); a.Len() == n && hints.IsTime(leaf(a.Name)) {
 				lengths[n].timed = 1
@@ -128,7 +172,7 @@ func (f arrayForm) findRows(arrays []array.Array, hints Hints) int {
 }
 
 func isWanted(name string, hints Hints) bool {
-	return hints.IsWanted(name) || hints.IsWanted(fieldColumn(name, 0))
+	return hints.IsWanted(name) || hints.IsWanted(CellName(name, 0))
 }
 
 // isSetting is the reason to leave out a string or the like, which goes without saying.
@@ -146,12 +190,13 @@ func misfit(a array.Array, rows int) string {
 	case a.Len() == 0, a.Len() == 1 && (a.Number == nil && axis < 0 || a.Number != nil && !(math.Abs(a.Number(0)) <= maxConstant)):
 		return isSetting
 	case a.Len() > 1 && (axis < 0 || axis > 0 && rows == 1):
-		return shapeText(a.Shape)
+		return ShapeText(a.Shape)
 	}
 	return ""
 }
 
-func shapeText(shape []int) string {
+// ShapeText spells a shape, as in 32×64.
+func ShapeText(shape []int) string {
 	lengths := make([]string, len(shape))
 	for axis, n := range shape {
 		lengths[axis] = strconv.Itoa(n)
@@ -188,25 +233,25 @@ func shortNames(arrays []array.Array, hints Hints) []string {
 // addArray adds an array's columns, whose rows lie along axis. With no such axis it is one constant.
 func (s *Sheet) addArray(name string, a array.Array, axis int) []storedColumn {
 	column, strides := storedColumn{number: a.Number, text: a.Text}, a.Strides()
-	field, firsts := &Field{Name: cmp.Or(name, "u")}, []int{0}
+	whole, firsts := &Array{Name: cmp.Or(name, unnamedField), Constant: axis < 0}, []int{0}
 	for other, n := range a.Shape {
 		if other == axis {
 			column.stride = strides[axis]
-		} else if n > 1 {
+		} else {
 			var finer []int
 			for _, first := range firsts {
 				for i := range n {
 					finer = append(finer, first+i*strides[other])
 				}
 			}
-			field.Shape, firsts = append(field.Shape, n), finer
+			whole.Shape, firsts = append(whole.Shape, n), finer
 		}
 	}
 	// A matrix with no name is a table with no header.
-	plain := name == "" && len(field.Shape) < 2
+	plain := name == "" && len(squeezed(whole.Shape)) < 2
 	if len(firsts) > 1 && !plain {
 		s.HasHeader = true
-		s.note("%s is %s, with the rows along axis %d, and gives the columns %s to %s", quote(field.Name), shapeText(a.Shape), axis+1, fieldColumn(field.Name, 0), fieldColumn(field.Name, len(firsts)-1))
+		s.note("%s is %s, with the rows along axis %d, and gives the columns %s to %s", quote(whole.Name), ShapeText(a.Shape), axis+1, CellName(whole.Name, 0), CellName(whole.Name, len(firsts)-1))
 	}
 	var columns []storedColumn
 	for k, first := range firsts {
@@ -214,7 +259,9 @@ func (s *Sheet) addArray(name string, a array.Array, axis int) []storedColumn {
 		if plain {
 			c.Name, c.Unnamed = numberedName(len(s.Columns)), true
 		} else if len(firsts) > 1 {
-			c.Name, c.Field = fieldColumn(field.Name, k), field
+			c.Name, c.Array = CellName(whole.Name, k), whole
+		} else if whole.Constant {
+			c.Array = &Array{Name: c.Name, Constant: true}
 		}
 		column.first = first
 		s.Columns, columns = append(s.Columns, c), append(columns, column)

@@ -43,14 +43,16 @@ type Column struct {
 	Sample []string
 	// Dense says that most of the first rows have a value.
 	Dense bool
-	// Field is the array of which the column is one element, or nil.
-	Field *Field
+	// Array is the one of which the column is an element. It is nil for a plain list.
+	Array *Array
 }
 
 // Sheet is a table in a file. It holds nothing open.
 type Sheet struct {
 	Path    string
 	Columns []Column
+	// Fields are the arrays that are too wide to be columns.
+	Fields []*Field
 	// HasHeader says that the file names its columns.
 	HasHeader bool
 	// RowEstimate is about how many rows the file has.
@@ -110,6 +112,10 @@ type Hints struct {
 	// IsTime and IsWanted, if they are set, say whether a name is that of a time column, and of
 	// a column that was asked for. They choose among the tables of a file that has several.
 	IsTime, IsWanted func(name string) bool
+	// InColumns, if it is set, says whether an array is wanted as columns, however wide it is.
+	InColumns func(name string) bool
+	// Shapes has those of the fields that are expected. A file with an array of just that shape is one row.
+	Shapes [][]int
 }
 
 // An opener reads the form of a file of size bytes.
@@ -117,9 +123,9 @@ type opener func(path string, size int64, hints Hints) (*Sheet, error)
 
 // binaryForms are the openers for each extension. Any other file is text.
 var binaryForms = map[string]opener{
-	".mat":     matlabForm.open,
-	".npy":     arrayForm{read: array.ReadNPY}.open,
-	".npz":     arrayForm{read: array.ReadNPZ}.open,
+	".mat":     snapshotForms[".mat"].open,
+	".npy":     snapshotForms[".npy"].open,
+	".npz":     snapshotForms[".npz"].open,
 	".parquet": arrayForm{read: array.ReadParquet}.open,
 	".xlsx":    openWorkbook,
 	".xlsm":    openWorkbook,
@@ -130,11 +136,21 @@ func extension(path string) string { return strings.ToLower(filepath.Ext(path)) 
 // IsBinary reports whether path names a workbook or a file of arrays.
 func IsBinary(path string) bool { return binaryForms[extension(path)] != nil }
 
-// Open works out a table's form.
+// Open works out a table's form. A folder must be one that [IsSeries].
 func Open(path string, hints Hints) (*Sheet, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
+	}
+	for _, hint := range []*func(string) bool{&hints.IsTime, &hints.IsWanted, &hints.InColumns} {
+		if *hint == nil {
+			*hint = func(string) bool { return false }
+		}
+	}
+	if info.IsDir() {
+		if s := findSeries(path, hints); s != nil {
+			return s.open(hints)
+		}
 	}
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file: save the table first", path)
@@ -142,18 +158,13 @@ func Open(path string, hints Hints) (*Sheet, error) {
 	if info.Size() == 0 {
 		return nil, fmt.Errorf("%s is empty", path)
 	}
-	for _, hint := range []*func(string) bool{&hints.IsTime, &hints.IsWanted} {
-		if *hint == nil {
-			*hint = func(string) bool { return false }
-		}
-	}
 	open := binaryForms[extension(path)]
 	if open == nil {
 		open = openTextFile
 	}
 	s, err := open(path, info.Size(), hints)
-	if err != nil {
-		return nil, err
+	if err != nil || s.Fields != nil {
+		return s, err
 	}
 	return s.widen(hints)
 }
@@ -165,7 +176,7 @@ func (s *Sheet) Rows() iter.Seq2[Row, error] { return s.rows }
 func (s *Sheet) describeColumns() {
 	var head []headRow
 	// A very wide table is judged by fewer.
-	limit := min(headRows, max(8, headCells/len(s.Columns)))
+	limit := min(headRows, max(8, headCells/max(1, len(s.Columns))))
 	for row, err := range s.rows {
 		if err != nil || len(head) == limit {
 			break // The pass that reads the values reports it.

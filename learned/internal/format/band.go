@@ -70,7 +70,7 @@ func (h *Header) BandLen() int {
 	if h.Framing != nil {
 		return 2 * h.Keypoints
 	}
-	return len(h.Outputs)
+	return h.Columns() + h.Bases.Cells()
 }
 
 func (h *Header) checkBand() error {
@@ -83,7 +83,11 @@ func (h *Header) checkBand() error {
 	case len(b.Horizons) < 2 || !increases(b.Horizons) || len(b.Histories) == 0 || !increases(b.Histories) || !within(b.Memory, 0, huge):
 		return errors.New("the band's horizons and histories must be positive and increase, and its memory cannot be negative")
 	}
-	left := h.BandLen()
+	n := h.BandLen()
+	if h.IsReduced() {
+		n = b.Len()
+	}
+	left := n
 	for i, g := range b.Groups {
 		if g.Size < 1 || g.Size > left || len(g.Starts) != len(b.Histories) {
 			return fmt.Errorf("group %d of the band, of %d values and %d starts, does not fit the model", i, g.Size, len(g.Starts))
@@ -95,7 +99,7 @@ func (h *Header) checkBand() error {
 			}
 		}
 	}
-	if n := h.BandLen(); left > 0 || len(b.Profile) != n && (len(b.Profile) > 0 || len(b.Groups) < n) {
+	if left > 0 || len(b.Profile) != n && (len(b.Profile) > 0 || len(b.Groups) < n) {
 		return fmt.Errorf("the band covers %d values with a profile of %d, but the model has %d", n-left, len(b.Profile), n)
 	}
 	return nil

@@ -26,7 +26,7 @@ const (
 
 // Check reports the first way in which the model is inconsistent or past the limits.
 func (m *Model) Check() error {
-	for _, check := range []func() error{m.checkColumns, m.checkLengths, m.checkParts, m.checkTimes, m.checkFilter, m.checkBand, m.checkTapes} {
+	for _, check := range []func() error{m.checkColumns, m.checkBases, m.checkLengths, m.checkParts, m.checkTimes, m.checkFilter, m.checkBand, m.checkTapes} {
 		if err := check(); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -51,6 +52,7 @@ func Write(w io.Writer, m *Model) error {
 	if m.Band != nil && len(m.Band.Profile) > 0 {
 		c.tensors[profileName] = byteTensor(m.Band.Profile)
 	}
+	c.putBases(m.Bases)
 	for name, note := range m.Notes {
 		c.tensors[notePrefix+strings.ToValidUTF8(name, "\uFFFD")] = byteTensor(note)
 	}
@@ -82,11 +84,13 @@ func (c *container) model() (*Model, error) {
 		m.Framing.Background = c.tensors[backgroundName].data
 	}
 	if m.Band != nil {
-		m.Band.Profile = c.tensors[profileName].data
+		m.Band.Profile = bytes.Clone(c.tensors[profileName].data)
 	}
+	c.fillBases(m.Bases)
 	for name, t := range c.tensors {
 		if name, ok := strings.CutPrefix(name, notePrefix); ok {
-			m.Notes[name] = t.data
+			// A copy lets go of the file's bytes, which the modes of a field make many.
+			m.Notes[name] = bytes.Clone(t.data)
 		}
 	}
 	decoder, err := newTapeDecoder(c)

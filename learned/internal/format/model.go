@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/field"
 	"github.com/doppel/doppel/learned/frame"
 	"github.com/doppel/doppel/learned/internal/tape"
 )
@@ -49,8 +50,10 @@ type Header struct {
 	FeedThrough bool `json:"feed_through,omitempty"`
 
 	// Outputs is empty for a model of frames, and Framing is nil for any other.
-	Outputs []Channel      `json:"outputs,omitempty"`
-	Inputs  []Channel      `json:"inputs,omitempty"`
+	Outputs []Channel `json:"outputs,omitempty"`
+	Inputs  []Channel `json:"inputs,omitempty"`
+	// Bases turn the last outputs, which are components, into the cells of fields.
+	Bases   field.Bases    `json:"fields,omitempty"`
 	Framing *frame.Framing `json:"framing,omitempty"`
 	// Keypoints is how many (x, y) pairs the Keypoints tape gives. They are measured from the
 	// picture's centre, y downwards, in units of half its longer side.

@@ -23,7 +23,7 @@ func LeadingAxes(rng *rand.Rand, t *Table, count int) [][]float64 {
 	// Each pass multiplies the basis by XᵀX, and the last also finds the rows' covariance within it.
 	var covariance *mat.SymDense
 	for pass := 0; pass <= passes && len(basis) > 0; pass++ {
-		if basis = orthonormal(basis); len(basis) == 0 {
+		if basis = Orthonormal(basis); len(basis) == 0 {
 			return nil
 		}
 		next, along := make([][]float64, len(basis)), make([]float64, len(basis))
@@ -60,8 +60,8 @@ func LeadingAxes(rng *rand.Rand, t *Table, count int) [][]float64 {
 	return axes
 }
 
-// orthonormal is Gram–Schmidt, done twice for its digits. It drops a vector that adds nothing.
-func orthonormal(vectors [][]float64) (kept [][]float64) {
+// Orthonormal is Gram–Schmidt, done twice for its digits. It drops a vector that adds nothing.
+func Orthonormal(vectors [][]float64) (kept [][]float64) {
 	for _, v := range vectors {
 		size := math.Sqrt(floats.Dot(v, v))
 		for range 2 {

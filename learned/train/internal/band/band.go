@@ -11,6 +11,7 @@ import (
 
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/field"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/tape"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
@@ -26,6 +27,8 @@ type Subject struct {
 	// Show, if set, writes the Shown values that the band is on, given a row. Otherwise it is on the row.
 	Show  func(dst, row []float64)
 	Shown int
+	// Bases are set where the model and its data are reduced, and the band is to be on the fields' cells.
+	Bases field.Bases
 }
 
 // ownCurves is the most values that each have curves of their own.
@@ -98,11 +101,16 @@ func newCalibration(ctx context.Context, s Subject) *calibration {
 			}
 		}
 	}
+	if s.Bases != nil {
+		single -= s.Bases.Rank()
+		c.periods = c.periods[:single]
+		c.showCells(single)
+	}
 	if c.sizes = []int{single}; single <= ownCurves {
 		c.sizes = slices.Repeat([]int{1}, single)
 	}
-	for _, field := range c.info.Fields {
-		c.sizes = append(c.sizes, field.Len())
+	for _, b := range s.Bases {
+		c.sizes = append(c.sizes, b.Len())
 	}
 	if len(c.sizes) < c.Shown {
 		c.profile = newProfile(c.Shown)

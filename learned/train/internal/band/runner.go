@@ -107,6 +107,7 @@ func (c *calibration) run(model *learned.Model, trials []piece, into samples, sh
 			}
 			if rows = rows[1:]; c.Show != nil {
 				c.Show(shown, truth)
+				c.addRest(shown, t.run, row, random)
 				truth = shown
 			}
 			horizon, forecast := t.horizon(row, c.info.Interval), c.look(best)

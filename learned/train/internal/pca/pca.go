@@ -27,6 +27,8 @@ import (
 // Name is the recipe's value of the key encoder.
 const Name = "pca"
 
+var errSameRows = errors.New("the rows are all the same, so there is nothing to learn")
+
 // Fit gives a code of the given rank, or for 0 of one that held-out rows choose.
 func Fit(j *recipe.Job, rank int) (*recipe.Model, error) {
 	const highestRank, mostValues, fewestRows = 48, 4 << 20, 256
@@ -44,7 +46,7 @@ func Fit(j *recipe.Job, rank int) (*recipe.Model, error) {
 	axes := numeric.LeadingAxes(j.Rand, train, max(rank, min(highestRank, width)))
 	switch {
 	case len(axes) == 0:
-		return nil, errors.New("the rows are all the same, so there is nothing to learn")
+		return nil, errSameRows
 	case rank > len(axes):
 		return nil, fmt.Errorf("latent is %d, but the rows have only %d principal components", rank, len(axes))
 	case rank == 0:

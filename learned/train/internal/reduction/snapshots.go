@@ -1,6 +1,7 @@
 package reduction
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -40,7 +41,7 @@ func Read(j *recipe.Job, kind string) (*Snapshots, error) {
 	if t.Header.Outputs, err = sequence.Standardise(data.Outputs, data.Runs, sequence.OutputsOf); err != nil {
 		return nil, err
 	}
-	shareScales(t.Header.Outputs)
+	shareScales(poolComponents(t.Header.Outputs))
 	if t.Header.Inputs, err = sequence.Standardise(data.Inputs, data.Runs, sequence.InputsOf); err != nil {
 		return nil, err
 	}
@@ -55,6 +56,23 @@ func Read(j *recipe.Job, kind string) (*Snapshots, error) {
 		return nil, errors.New("too few rows are free of gaps to learn from some and to hold some out: record more")
 	}
 	return t, nil
+}
+
+// poolComponents gives the components of each field one scale, by which the field as a whole has a spread
+// of 1, as any other column has. It returns the other columns.
+func poolComponents(channels []format.Channel) []format.Channel {
+	scales, others := map[string]float64{}, 0
+	for _, c := range channels {
+		if c.ComponentOf == "" {
+			others++
+		} else if !c.Constant {
+			scales[c.ComponentOf] = math.Hypot(scales[c.ComponentOf], c.Scale)
+		}
+	}
+	for i := others; i < len(channels); i++ {
+		channels[i].Scale = cmp.Or(scales[channels[i].ComponentOf], channels[i].Scale)
+	}
+	return channels[:others]
 }
 
 // shareScales gives one scale to the columns of each field, such as u000 to u099, so that distance

@@ -1,0 +1,272 @@
+package pca
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/field"
+	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/internal/tape"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
+)
+
+const (
+	// The modes come from up to sampledRows rows, each sketched by sketchWidth numbers.
+	sampledRows, sketchWidth = 2000, 640
+	// A field has up to mostModes modes, and all of them together up to mostModeValues numbers.
+	mostModes, mostModeValues = 128, 128 << 20
+)
+
+// Bases finds the principal components of each of a set's fields, which need not fit in memory. It is a
+// randomised SVD (Halko, Martinsson and Tropp, arXiv:0909.4061) that reads the rows X three times:
+//
+//  1. for the mean, the scale and the mask;
+//  2. for a sketch X·Ω, in which each cell is added to one of a few hundred sums with a random sign. Its
+//     leading left singular vectors U are close to those of X;
+//  3. for Xᵀ·U, whose columns are made orthogonal to be the modes.
+//
+// Time grows as rows × cells, and memory as modes × cells.
+func Bases(j *recipe.Job, set dataset.Set) (field.Bases, error) {
+	j.Announce("finding the principal components")
+	j.Expect(3)
+	s := survey{job: j, set: set, multiplier: tape.NewMultiplier()}
+	if err := s.findMeans(); err != nil {
+		return nil, err
+	}
+	weights, err := s.sketch()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.gather(weights); err != nil {
+		return nil, err
+	}
+	for _, b := range s.bases {
+		s.orthonormalise(b)
+		if masked := len(b.Mean) - b.Live; masked > 0 {
+			j.Note(fmt.Sprintf("%q has no value at %s, which stay NaN", b.Name, recipe.Counted(masked, "cell")))
+		}
+		j.Note(fmt.Sprintf("%q is held as %s, which leave %.2g of its spread", b.Name, recipe.Counted(b.Rank, "principal component"), b.Rest/b.Scale))
+	}
+	if len(set.Outputs)+s.bases.Rank() == 0 {
+		return nil, errSameRows
+	}
+	return s.bases, nil
+}
+
+type survey struct {
+	job        *recipe.Job
+	set        dataset.Set
+	bases      field.Bases
+	multiplier *tape.Multiplier
+}
+
+// read visits up to so many of the rows, evenly spaced and numbered from 0.
+func (s *survey) read(most int, visit func(i int, cells []float64) error) error {
+	picked, before, i := numeric.Spaced(dataset.Range(0, s.set.Len()), most), 0, 0
+	for _, run := range s.set.Runs {
+		var rows []int
+		for _, row := range picked[i:] {
+			if row < before+run.Len() {
+				rows = append(rows, row-before)
+			}
+		}
+		first := i
+		for cells, err := range run.Cells.Read(rows) {
+			if err := errors.Join(err, s.job.Context.Err()); err != nil {
+				return err
+			}
+			if err := visit(i, cells); err != nil {
+				return fmt.Errorf("%s, row %d: %w", run.Name, run.First+rows[i-first], err)
+			}
+			s.job.Spend(1 / float64(len(picked)))
+			i++
+		}
+		before += run.Len()
+	}
+	return nil
+}
+
+// findMeans begins each basis.
+func (s *survey) findMeans() error {
+	const largest = 1e100
+	counts, squares := make([][]int32, len(s.set.Fields)), make([]float64, len(s.set.Fields))
+	for f, described := range s.set.Fields {
+		s.bases = append(s.bases, &field.Basis{Field: described, Low: math.Inf(1), High: math.Inf(-1), Mean: make([]float64, described.Len())})
+		counts[f] = make([]int32, described.Len())
+	}
+	err := s.read(s.set.Len(), func(_ int, cells []float64) error {
+		for f, b := range s.bases {
+			// Welford's recurrence, since a mean can be many digits larger than the spread.
+			low, high, sum, seen := b.Low, b.High, 0.0, counts[f]
+			for c, v := range cells[:len(b.Mean)] {
+				if !(low <= v && v <= high) {
+					if math.IsNaN(v) {
+						continue
+					} else if math.Abs(v) > largest {
+						return fmt.Errorf("the field %q is %v at %v, which is past the limit of 1e100: mark a cell that has no value with NaN", b.Name, v, b.Index(c))
+					}
+					low, high = min(low, v), max(high, v)
+				}
+				seen[c]++
+				change := v - b.Mean[c]
+				b.Mean[c] += change / float64(seen[c])
+				sum += change * (v - b.Mean[c])
+			}
+			b.Low, b.High, squares[f], cells = low, high, squares[f]+sum, cells[len(b.Mean):]
+		}
+		return nil
+	})
+	for f, b := range s.bases {
+		values := 0
+		for c, n := range counts[f] {
+			if values += int(n); n == 0 {
+				b.Mean[c] = math.NaN()
+			} else {
+				b.Live++
+			}
+		}
+		if b.Live == 0 && err == nil {
+			return fmt.Errorf("the field %q has no values: leave it out with --outputs", b.Name)
+		}
+		if b.Scale = math.Sqrt(squares[f] / float64(values)); !(b.Scale > 1/largest) {
+			b.Scale = 1
+		}
+	}
+	return err
+}
+
+// sketch chooses each field's rank, and gives its U: a weight for each sampled row and each mode.
+func (s *survey) sketch() ([]tape.Matrix, error) {
+	cells, rows := s.bases.Cells(), min(s.set.Len(), sampledRows)
+	// A cell's slot is that of its sum, or sketchWidth further on where it is taken away.
+	slots, sketches, first := make([]uint16, cells), make([]*numeric.Table, len(s.bases)), 0
+	for f, b := range s.bases {
+		for c, place := range s.job.Rand.Perm(len(b.Mean)) {
+			slots[first+c] = uint16(place%sketchWidth + sketchWidth*s.job.Rand.IntN(2))
+		}
+		sketches[f], first = &numeric.Table{Width: min(len(b.Mean), sketchWidth)}, first+len(b.Mean)
+	}
+	centred := make([]float32, cells)
+	err := s.read(rows, func(_ int, cells []float64) error {
+		_, err := s.bases.Centre(centred, cells)
+		first := 0
+		for f, b := range s.bases {
+			var sums [2 * sketchWidth]float64
+			for c, v := range centred[first:][:len(b.Mean)] {
+				sums[slots[first+c]] += float64(v)
+			}
+			floats.Sub(sums[:sketchWidth], sums[sketchWidth:])
+			sketches[f].Floats, first = append(sketches[f].Floats, numeric.Singles(sums[:sketches[f].Width])...), first+len(b.Mean)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	weights := make([]tape.Matrix, len(s.bases))
+	for f, b := range s.bases {
+		axes := numeric.LeadingAxes(s.job.Rand, sketches[f], min(mostModes, mostModeValues/cells))
+		left := leftOver(sketches[f], axes)
+		// A narrow front has as flat a spectrum as noise has, but then that is most of the field.
+		if b.Rank = chooseRank(left); left[b.Rank] > 0.5 {
+			b.Rank = len(axes)
+		}
+		if left[0] == 0 {
+			b.Rank = 0
+		}
+		b.Rest, weights[f] = b.Scale*left[b.Rank], tape.NewMatrix(rows, b.Rank)
+		u := make([][]float64, b.Rank)
+		for i := range rows {
+			row := numeric.Doubles(sketches[f].Row(i))
+			for k := range u {
+				u[k] = append(u[k], floats.Dot(row, axes[k]))
+			}
+		}
+		// Any trace of a large component in a small one's weights would swamp its mode.
+		for k, column := range numeric.Orthonormal(u) {
+			for i, v := range column {
+				weights[f].Row(i)[k] = float32(v)
+			}
+		}
+	}
+	return weights, nil
+}
+
+// gather makes each field's modes Xᵀ·U.
+func (s *survey) gather(weights []tape.Matrix) error {
+	for _, b := range s.bases {
+		b.Modes = field.NewModes(len(b.Mean), b.Rank)
+	}
+	rows := weights[0].Rows
+	block := field.NewBlock(rows, s.bases.Cells())
+	return s.read(rows, func(i int, cells []float64) error {
+		filled := i%block.Rows + 1
+		if _, err := s.bases.Centre(block.Row(filled-1), cells); err != nil || filled < block.Rows && i+1 < rows {
+			return err
+		}
+		first := 0
+		for f, b := range s.bases {
+			for from := 0; from < len(b.Mean); from += field.Strip {
+				to := min(from+field.Strip, len(b.Mean))
+				s.multiplier.Add(modesOf(b).Slice(from, to), block.Slice(0, filled).T().Slice(first+from, first+to), weights[f].Slice(i+1-filled, i+1))
+			}
+			first += len(b.Mean)
+		}
+		return nil
+	})
+}
+
+func modesOf(b *field.Basis) tape.Matrix { return tape.MatrixOf(b.Modes, len(b.Mean), b.Rank) }
+
+// orthonormalise multiplies the modes by the inverse of the Cholesky factor of their Gram matrix, twice for its
+// digits. It drops the modes from the first that adds nothing.
+func (s *survey) orthonormalise(b *field.Basis) {
+	const dependent = 1e-5
+	for pass := 0; pass < 2 && b.Rank > 0; pass++ {
+		modes, n := modesOf(b), b.Rank
+		sums, part := make([]float64, n*n), tape.NewMatrix(n, n)
+		for from := 0; from < modes.Rows; from += field.Strip {
+			strip := modes.Slice(from, min(from+field.Strip, modes.Rows))
+			clear(part.Values)
+			s.multiplier.Add(part, strip.T(), strip)
+			for k, v := range part.Values {
+				sums[k] += float64(v) / float64(b.Live)
+			}
+		}
+		// Gram–Schmidt on the coefficients of the modes, in the inner product of their Gram matrix.
+		gram, turn := mat.NewSymDense(n, sums), []*mat.VecDense{}
+		for k := range n {
+			v := mat.NewVecDense(n, nil)
+			v.SetVec(k, 1)
+			for _, earlier := range turn {
+				v.AddScaledVec(v, -floats.Dot(sums[k*n:][:n], earlier.RawVector().Data), earlier)
+			}
+			left := mat.Inner(v, gram, v)
+			if !(left > dependent*gram.At(k, k)) {
+				break
+			}
+			v.ScaleVec(1/math.Sqrt(left), v)
+			turn = append(turn, v)
+		}
+		b.Rank = len(turn)
+		by, turned := tape.NewMatrix(n, b.Rank), tape.NewMatrix(field.Strip, b.Rank)
+		for k, v := range turn {
+			for i := range n {
+				by.Row(i)[k] = float32(v.AtVec(i))
+			}
+		}
+		for from := 0; from < modes.Rows; from += field.Strip {
+			strip := modes.Slice(from, min(from+field.Strip, modes.Rows))
+			clear(turned.Values)
+			s.multiplier.Add(turned.Slice(0, strip.Rows), strip, by)
+			copy(b.Modes[from*b.Rank:], turned.Values[:strip.Rows*b.Rank])
+		}
+		b.Modes = slices.Delete(b.Modes, modes.Rows*b.Rank, len(b.Modes))
+	}
+}
