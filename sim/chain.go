@@ -70,7 +70,7 @@ func (c *Chain) Check() error {
 // Columns are theta1…, then omega1….
 func (c *Chain) Columns() []Variable {
 	n := len(c.Lengths)
-	return slices.Concat(numbered(Variable{"theta", "rad", true}, n), numbered(Variable{"omega", "rad/s", false}, n))
+	return slices.Concat(numbered(Variable{Name: "theta", Unit: "rad", Angle: true}, n), numbered(Variable{Name: "omega", Unit: "rad/s"}, n))
 }
 
 // Starts are the columns.
@@ -78,7 +78,7 @@ func (c *Chain) Starts() []Variable { return c.Columns() }
 
 // Inputs are torque1…, one for each joint.
 func (c *Chain) Inputs() []Variable {
-	return numbered(Variable{"torque", "N·m", false}, len(c.Lengths))
+	return numbered(Variable{Name: "torque", Unit: "N·m"}, len(c.Lengths))
 }
 
 // Begin implements [Dynamic].

@@ -38,8 +38,8 @@ func (e *Elastic) Check() error {
 // Columns are a, b, z and their rates.
 func (e *Elastic) Columns() []Variable {
 	return []Variable{
-		{"a", "rad", true}, {"b", "rad", true}, {"z", "m", false},
-		{"a_rate", "rad/s", false}, {"b_rate", "rad/s", false}, {"z_rate", "m/s", false},
+		{Name: "a", Unit: "rad", Angle: true}, {Name: "b", Unit: "rad", Angle: true}, {Name: "z", Unit: "m"},
+		{Name: "a_rate", Unit: "rad/s"}, {Name: "b_rate", Unit: "rad/s"}, {Name: "z_rate", Unit: "m/s"},
 	}
 }
 

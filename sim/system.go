@@ -35,6 +35,12 @@ type Dynamic interface {
 	NewStepper() Stepper
 }
 
+// Grid is a Dynamic whose state is the cells of one field, with the last axis running fastest.
+type Grid interface {
+	Dynamic
+	Field() (quantity Variable, shape []int)
+}
+
 // Stepper advances the states of one system. Each goroutine needs its own.
 type Stepper interface {
 	// Step advances state by dt seconds with input held; a nil input is all zeros.
@@ -68,6 +74,8 @@ type Variable struct {
 	Name, Unit string
 	// Angle says that values 2π apart are the same position.
 	Angle bool
+	// Parameter marks an input that is constant in each run. Such inputs come last.
+	Parameter bool
 }
 
 // Measure is a named function of the state.

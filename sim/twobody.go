@@ -21,8 +21,8 @@ func (t *TwoBody) Check() error {
 // Columns are x1, y1, x2, y2 and their rates.
 func (t *TwoBody) Columns() []Variable {
 	return []Variable{
-		{"x1", "m", false}, {"y1", "m", false}, {"x2", "m", false}, {"y2", "m", false},
-		{"vx1", "m/s", false}, {"vy1", "m/s", false}, {"vx2", "m/s", false}, {"vy2", "m/s", false},
+		{Name: "x1", Unit: "m"}, {Name: "y1", Unit: "m"}, {Name: "x2", Unit: "m"}, {Name: "y2", Unit: "m"},
+		{Name: "vx1", Unit: "m/s"}, {Name: "vy1", Unit: "m/s"}, {Name: "vx2", Unit: "m/s"}, {Name: "vy2", Unit: "m/s"},
 	}
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -13,10 +14,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/doppel/doppel/internal/atomicfile"
 	"github.com/doppel/doppel/internal/recording"
+	"github.com/doppel/doppel/internal/recording/array"
 	"github.com/doppel/doppel/internal/scenario"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/train"
+	"github.com/doppel/doppel/sim"
 )
 
 type setFlag struct {
@@ -25,7 +29,7 @@ type setFlag struct {
 
 type simulateCmd struct {
 	Scenario string `arg:"" help:"A scenario file or a bundled name."`
-	Output   string `short:"o" required:"" placeholder:"DIR" help:"Gets 0000.csv and, if the scenario is rendered, 0000/0000.png and so on."`
+	Output   string `short:"o" required:"" placeholder:"DIR" help:"Gets 0000.csv and, if the scenario is rendered, 0000/0000.png and so on. A 2-D field gets 0000.npz."`
 	Test     bool   `help:"Write the test runs, which training never sees."`
 	setFlag
 }
@@ -45,7 +49,7 @@ func (cmd *simulateCmd) Run(c *console) error {
 	if err := checkOutputDir(cmd.Output); err != nil {
 		return err
 	}
-	if err := checkNoOtherRuns(cmd.Output, count, s.Simulation.Rendered()); err != nil {
+	if err := checkNoOtherRuns(cmd.Output, count, s.Simulation); err != nil {
 		return err
 	}
 
@@ -79,22 +83,51 @@ func (cmd *simulateCmd) Run(c *console) error {
 
 // checkNoOtherRuns refuses a folder with numbered runs that would outlast this simulation, since
 // train would read them with the new ones.
-func checkNoOtherRuns(folder string, count int, rendered bool) error {
+func checkNoOtherRuns(folder string, count int, simulation *scenario.Simulation) error {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		i, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), ".csv"))
-		if err == nil && (i >= count || entry.IsDir() && !rendered) {
+		extension := filepath.Ext(entry.Name())
+		i, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), extension))
+		replaced := extension == runExtension(simulation) || entry.IsDir() && simulation.Rendered()
+		if err == nil && slices.Contains([]string{"", ".csv", ".npz"}, extension) && (i >= count || !replaced) {
 			return fmt.Errorf("%s already holds %s, which would be mixed with the new runs: empty it or name another folder", folder, entry.Name())
 		}
 	}
 	return nil
 }
 
-// writeRun writes STEM.csv and, if the simulation is rendered, the folder STEM.
+func runExtension(simulation *scenario.Simulation) string {
+	if _, grid := simulation.System.(sim.Grid); grid {
+		return ".npz"
+	}
+	return ".csv"
+}
+
+// writeArrays writes a run of a grid as NumPy arrays, with a parameter as a single number.
+func writeArrays(path string, layout dataset.Set, run dataset.Run) error {
+	field := layout.Fields[0]
+	members := []array.Member{
+		array.Held(layout.TimeName, run.Times, run.Len()),
+		array.Held(field.Name, run.Outputs.Values, append([]int{run.Len()}, field.Shape...)...),
+	}
+	for j, input := range layout.Inputs {
+		if values := columnOf(run.Inputs, j); input.Parameter {
+			members = append(members, array.Held(input.Name, values[:1]))
+		} else {
+			members = append(members, array.Held(input.Name, values, run.Len()))
+		}
+	}
+	return atomicfile.Write(path, func(w io.Writer) error { return array.WriteNPZ(w, members...) })
+}
+
+// writeRun writes STEM.csv or STEM.npz and, if the simulation is rendered, the folder STEM.
 func writeRun(stem string, simulation *scenario.Simulation, run dataset.Run) error {
+	if extension := runExtension(simulation); extension == ".npz" {
+		return writeArrays(stem+extension, simulation.Layout(), run)
+	}
 	var header []string
 	if run.Times != nil {
 		header = append(header, scenario.TimeName)

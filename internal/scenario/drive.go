@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 
@@ -31,8 +32,8 @@ func (d drivenStepper) Step(state, input []float64, dt float64) error {
 	return d.stepper.Step(state, d.all, dt)
 }
 
-// defaultTorqueFrames is the usual number of frames from one random level to the next.
-const defaultTorqueFrames = 8
+// defaultLevelFrames is the usual number of frames from one random level to the next.
+const defaultLevelFrames = 8
 
 // signal is a smooth random input between −1 and 1. It eases from one uniform random level
 // to the next, taking from a third to three times the usual number of frames, so that a run
@@ -72,13 +73,17 @@ type drive struct {
 }
 
 func newDrive(inputs []Input, runs Runs, random *rand.Rand) *drive {
-	usualFrames := runs.TorqueTime * runs.Rate
+	usualFrames := cmp.Or(runs.LevelTime, runs.TorqueTime) * runs.Rate
 	if usualFrames == 0 {
-		usualFrames = defaultTorqueFrames
+		usualFrames = defaultLevelFrames
 	}
 	d := &drive{inputs: inputs, table: dataset.Table{Columns: len(inputs)}}
-	for range inputs {
-		d.signals = append(d.signals, newSignal(rand.New(rand.NewPCG(random.Uint64(), random.Uint64())), usualFrames))
+	for _, input := range inputs {
+		s := newSignal(rand.New(rand.NewPCG(random.Uint64(), random.Uint64())), usualFrames)
+		if input.Parameter {
+			s.phase, s.pace = 0, 0 // it stays at its first level
+		}
+		d.signals = append(d.signals, s)
 	}
 	return d
 }

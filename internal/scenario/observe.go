@@ -7,6 +7,7 @@ import (
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/render"
+	"github.com/doppel/doppel/sim"
 )
 
 // TimeName is the name of a simulated table's time column.
@@ -15,8 +16,12 @@ const TimeName = "t"
 // validateEvery is the inverse of the share of the runs that are for validation.
 const validateEvery = 9
 
-// Observed is a run as a learner sees it: if the scenario is rendered, frames in place of its states.
+// Observed is a run as a learner sees it: if the scenario is rendered, frames in place of its
+// states, and of a grid, its cells.
 func (s *Simulation) Observed(run dataset.Run) (dataset.Run, error) {
+	if _, grid := s.System.(sim.Grid); grid {
+		run.Cells, run.Outputs = dataset.CellsOf(run.Outputs), dataset.Table{}
+	}
 	if !s.Rendered() {
 		return run, nil
 	}
@@ -40,29 +45,56 @@ func (s *Simulation) observedSet(stream Stream, count int) (dataset.Set, error) 
 			return dataset.Set{}, err
 		}
 	}
-	set := dataset.Set{Runs: runs}
-	if runs[0].Times != nil {
-		set.TimeName = TimeName
-	}
-	for _, input := range s.inputs {
-		set.Inputs = append(set.Inputs, dataset.Column{Name: input.Name})
-	}
-	if s.Rendered() {
+	set := s.Layout().With(runs)
+	if len(set.Outputs) == 0 {
 		return set, nil
-	}
-	for _, column := range s.Columns() {
-		set.Outputs = append(set.Outputs, dataset.Column{Name: column.Name})
 	}
 	return dataset.Infer(set), nil
 }
 
-// split validates on the last ninth of the runs, or on a piece of a lone run.
+// Layout is a set with no runs that names what a learner sees.
+func (s *Simulation) Layout() (set dataset.Set) {
+	if _, ok := s.System.(sim.Dynamic); ok {
+		set.TimeName = TimeName
+	}
+	for _, input := range s.inputs {
+		set.Inputs = append(set.Inputs, dataset.Column{Name: input.Name, Parameter: input.Parameter})
+	}
+	if grid, ok := s.System.(sim.Grid); ok {
+		quantity, shape := grid.Field()
+		set.Fields = []dataset.Field{{Name: quantity.Name, Shape: shape}}
+	} else if !s.Rendered() {
+		for _, column := range s.Columns() {
+			set.Outputs = append(set.Outputs, dataset.Column{Name: column.Name})
+		}
+	}
+	return set
+}
+
+// Units gives the unit of each column, field and input, by its name.
+func (s *Simulation) Units() map[string]string {
+	units, outputs := map[string]string{}, s.Columns()
+	if grid, ok := s.System.(sim.Grid); ok {
+		outputs = outputs[:1]
+		outputs[0], _ = grid.Field()
+	}
+	for _, output := range outputs {
+		units[output.Name] = output.Unit
+	}
+	for _, input := range s.inputs {
+		units[input.Name] = input.Unit
+	}
+	return units
+}
+
+// split validates on the last ninth of the runs. A lone run, and runs with a parameter, are held
+// out as recordings are.
 func (s *Simulation) split() (dataset.Split, error) {
 	set, err := s.observedSet(Training, s.Runs.Count)
 	if err != nil {
 		return dataset.Split{}, err
 	}
-	if s.Runs.Count > 1 {
+	if _, parameters := dataset.SplitInputs(set.Inputs); len(parameters) == 0 && s.Runs.Count > 1 {
 		cut := s.Runs.Count - max(1, s.Runs.Count/validateEvery)
 		return dataset.Split{Train: set.With(set.Runs[:cut:cut]), Validation: set.With(set.Runs[cut:])}, nil
 	}

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,8 +30,11 @@ type Runs struct {
 	// A run begins uniformly within Spread of Start. Both default to zeros.
 	Start  []float64 `toml:"start"`
 	Spread []float64 `toml:"spread"`
-	// Torques are the amplitudes of the smooth random inputs, one for each joint.
-	// TorqueTime is the usual time in seconds from one random level to the next, by default 8 frames.
+	// Amplitudes bound the smooth random inputs, and the parameters that each run draws. LevelTime is
+	// the usual time in seconds from one random level to the next, by default 8 frames.
+	Amplitudes []float64 `toml:"amplitudes"`
+	LevelTime  float64   `toml:"level_time"`
+	// Torques and TorqueTime are the same two, in the words of a mechanism.
 	Torques    []float64 `toml:"torques"`
 	TorqueTime float64   `toml:"torque_time"`
 	// Min and Max limit columns and measures, by name. A run that leaves them is drawn again.
@@ -56,6 +60,14 @@ func (r Runs) Check() error {
 		return fmt.Errorf("spread is %v: give no negative numbers", r.Spread)
 	case slices.ContainsFunc(r.Torques, negative):
 		return fmt.Errorf("torques is %v: give amplitudes, which are not negative", r.Torques)
+	case slices.ContainsFunc(r.Amplitudes, negative):
+		return fmt.Errorf("amplitudes is %v: give no negative numbers", r.Amplitudes)
+	case len(r.Amplitudes) > 0 && len(r.Torques) > 0:
+		return errors.New("amplitudes and torques are two names for one list: give only one")
+	case r.LevelTime != 0 && r.TorqueTime != 0:
+		return errors.New("level_time and torque_time are two names for one time: give only one")
+	case r.LevelTime < 0:
+		return fmt.Errorf("level_time is %v: give a positive number of seconds", r.LevelTime)
 	case r.TorqueTime < 0:
 		return fmt.Errorf("torque_time is %v: give a positive number of seconds", r.TorqueTime)
 	}
@@ -69,11 +81,15 @@ func (r Runs) Check() error {
 
 // fit checks the runs against a system and its inputs, and fills in the lists left out.
 func (r *Runs) fit(system sim.System, inputs []sim.Variable) error {
+	amplitudesKey := "amplitudes"
+	if len(r.Torques) > 0 {
+		amplitudesKey, r.Amplitudes = "torques", r.Torques
+	}
 	for _, list := range []struct {
 		key    string
 		values *[]float64
 		of     []sim.Variable
-	}{{"start", &r.Start, system.Starts()}, {"spread", &r.Spread, system.Starts()}, {"torques", &r.Torques, inputs}} {
+	}{{"start", &r.Start, system.Starts()}, {"spread", &r.Spread, system.Starts()}, {amplitudesKey, &r.Amplitudes, inputs}} {
 		switch n := len(*list.values); {
 		case n == 0:
 			*list.values = make([]float64, len(list.of))

@@ -37,7 +37,7 @@ func decodeSimulation(d *document) (*Simulation, error) {
 	if err := s.Runs.fit(system, inputs); err != nil {
 		return nil, d.blame("runs", err)
 	}
-	for i, amplitude := range s.Runs.Torques {
+	for i, amplitude := range s.Runs.Amplitudes {
 		if amplitude > 0 {
 			s.inputs = append(s.inputs, Input{inputs[i], amplitude, i})
 		}
@@ -129,5 +129,5 @@ func (s *Simulation) NewStepper() sim.Stepper {
 	if !ok {
 		return nil
 	}
-	return drivenStepper{dynamic.NewStepper(), s.inputs, make([]float64, len(s.Runs.Torques))}
+	return drivenStepper{dynamic.NewStepper(), s.inputs, make([]float64, len(s.Runs.Amplitudes))}
 }
