@@ -44,6 +44,9 @@ func newApp(scene Scene, options Options) (*app, error) {
 		entries = options.Loader.Entries()
 	}
 	a.screen = screen.New(session, a, entries)
+	if options.Region != nil {
+		a.screen.ChooseRegion = a.chooseRegion
+	}
 	a.loading.watch(scene.Sources)
 	a.resize(options.size(), 1)
 	a.update(screen.Input{X: -1, Y: -1, Keys: options.Keys}, 0)

@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"image"
 	"os"
 	"slices"
 	"strings"
@@ -78,19 +79,41 @@ func (a *app) open(added []string, keep bool) {
 
 // load has the loader make a scene for use. After an error the last good scene plays on.
 func (a *app) load(kept, added []string, success string, use func(Scene) error) {
-	l := &a.loading
-	if l.busy {
-		l.next = func() { a.load(kept, added, success, use) }
-		return
-	}
-	l.busy, l.next = true, nil
-	go func() {
+	a.inTurn(func() func() {
 		scene, err := a.options.Loader.Load(kept, added)
-		a.results <- func() {
+		return func() {
 			if err == nil {
 				err = use(scene)
 			}
 			a.report(success, err)
+		}
+	})
+}
+
+// chooseRegion hands on a box, and shows the answer for as long as the user needs it.
+func (a *app) chooseRegion(box image.Rectangle) {
+	a.inTurn(func() func() {
+		message, err := a.options.Region(box)
+		return func() {
+			if a.screen.Tell(message); err != nil {
+				a.screen.Complain(err)
+			}
+		}
+	})
+}
+
+// inTurn does work on a goroutine once no other is under way, and then calls what it returns on this one.
+func (a *app) inTurn(work func() (finish func())) {
+	l := &a.loading
+	if l.busy {
+		l.next = func() { a.inTurn(work) }
+		return
+	}
+	l.busy, l.next = true, nil
+	go func() {
+		finish := work()
+		a.results <- func() {
+			finish()
 			if l.busy = false; l.next != nil {
 				l.next()
 			}

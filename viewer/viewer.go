@@ -35,6 +35,8 @@ type (
 	Model = play.Model
 	// Truth is a source of runs.
 	Truth = play.Truth
+	// Fielded is a [Truth] whose outputs include fields.
+	Fielded = play.Fielded
 	// Simulator is a [Truth] that can be dragged and driven.
 	Simulator = play.Simulator
 	// Entry is a line of the picker: a Name for the [Loader], and a Summary.
@@ -84,6 +86,11 @@ type Options struct {
 	Keys []string
 	// Folder is where the keys for pictures and recordings save them.
 	Folder string
+
+	// Region, if not nil, lets the user drag a box over a recorded video. It gets the box in the
+	// frame's pixels, or an empty one for none, and returns a message to show. It is called on the
+	// goroutine of the Loader.
+	Region func(box image.Rectangle) (string, error)
 
 	Loader  Loader
 	Updates <-chan Update

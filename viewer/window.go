@@ -64,6 +64,7 @@ var cursorShapes = map[screen.Cursor]ebiten.CursorShapeType{
 	screen.Click: ebiten.CursorShapePointer,
 	screen.Move:  ebiten.CursorShapeMove,
 	screen.Scrub: ebiten.CursorShapeEWResize,
+	screen.Mark:  ebiten.CursorShapeCrosshair,
 }
 
 func (w *window) Update() error {
@@ -108,7 +109,7 @@ func (w *window) input(now time.Time) screen.Input {
 	}
 	for _, key := range inpututil.AppendPressedKeys(nil) {
 		in.Held = append(in.Held, keyName(key))
-		if (key == ebiten.KeyArrowLeft || key == ebiten.KeyArrowRight) && now.After(w.repeatAt) {
+		if (key == ebiten.KeyArrowLeft || key == ebiten.KeyArrowRight || in.Shift && (key == ebiten.KeyArrowUp || key == ebiten.KeyArrowDown)) && now.After(w.repeatAt) {
 			in.Keys, w.repeatAt = append(in.Keys, keyName(key)), now.Add(repeatInterval)
 		}
 	}

@@ -23,8 +23,10 @@ type truth struct {
 
 // scene shows models beside t, judged as eval judges them.
 func (t truth) scene(sources []string, models []viewer.Model) viewer.Scene {
-	if _, parameters := dataset.SplitInputs(t.sample.Inputs); len(parameters) > 0 && len(models) > 0 {
-		t = recordedTruth(t.sample.Keeping(models[0].Info().Inputs))
+	if len(models) > 0 {
+		if kept := t.sample.Keeping(models[0].Info().Inputs); len(kept.Inputs) < len(t.sample.Inputs) {
+			t = recordedTruth(kept)
+		}
 	}
 	scene := viewer.Scene{Title: shortName(sources[0]), Sources: sources, Models: models, Truth: t.source, Units: t.units}
 	// The viewer refuses a model of other columns, and says why.
@@ -72,11 +74,10 @@ func truthOf(s *scenario.Scenario) (truth, error) {
 }
 
 func simulatedTruth(simulation *scenario.Simulation) (t truth, err error) {
-	s := &simulator{Stepper: simulation.NewStepper(), simulation: simulation, frames: simulation.Runs.Frames}
-	t = truth{source: s, units: map[string]string{}}
+	s := &simulator{Stepper: simulation.NewStepper(), simulation: simulation, frames: simulation.Runs.Frames, layout: simulation.Layout()}
+	t = truth{source: s, units: simulation.Units()}
 	for _, input := range simulation.Inputs() {
-		s.inputs, s.amplitudes = append(s.inputs, dataset.Column{Name: input.Name}), append(s.amplitudes, input.Amplitude)
-		t.units[input.Name] = input.Unit
+		s.amplitudes = append(s.amplitudes, input.Amplitude)
 	}
 	// A mechanism plays on past the length of its training runs, to show where the twin fails.
 	const longer, mostFrames = 4, 600
@@ -89,23 +90,23 @@ func simulatedTruth(simulation *scenario.Simulation) (t truth, err error) {
 		return t, err
 	}
 
-	for _, column := range simulation.Columns() {
-		s.outputs, t.units[column.Name] = append(s.outputs, dataset.Column{Name: column.Name}), column.Unit
-	}
-	t.sample = dataset.Set{Outputs: s.outputs, Inputs: s.inputs}
-	const sampleRuns, samplesInRun = 24, 240
+	t.sample = s.layout
+	const mostRuns, samplesInRun, mostValues = 24, 240, 1 << 19
 	rows := min(simulation.Runs.Frames, mostFrames)
 	if s.Stepper == nil {
 		rows = samplesInRun
 	}
 	var states [][]float64
-	for n := range sampleRuns {
+	for n := range max(1, min(mostRuns, mostValues/(rows*len(simulation.Columns())))) {
 		run, err := simulation.Extended(scenario.Unseen, n, rows)
 		if err != nil {
 			return t, err
 		}
-		run.Name = ""
-		t.sample.Runs, states = append(t.sample.Runs, run), slices.AppendSeq(states, slices.Chunk(run.Outputs.Values, run.Outputs.Columns))
+		run.Name, states = "", slices.AppendSeq(states, slices.Chunk(run.Outputs.Values, run.Outputs.Columns))
+		if run, err = simulation.Observed(run); err != nil {
+			return t, err
+		}
+		t.sample.Runs = append(t.sample.Runs, run)
 	}
 	if s.Stepper == nil {
 		t.source = viewer.Recordings(t.sample)
@@ -118,16 +119,19 @@ func simulatedTruth(simulation *scenario.Simulation) (t truth, err error) {
 // simulator is a scenario's simulation as a [viewer.Simulator]. It plays runs that training never sees.
 type simulator struct {
 	sim.Stepper
-	simulation      *scenario.Simulation
-	frames          int
-	outputs, inputs []dataset.Column
-	amplitudes      []float64
-	picture         *render.Scene
+	simulation *scenario.Simulation
+	frames     int
+	layout     dataset.Set
+	amplitudes []float64
+	picture    *render.Scene
 }
 
-func (s *simulator) Columns() (outputs, inputs []dataset.Column) { return s.outputs, s.inputs }
-func (s *simulator) Picture() *render.Scene                      { return s.picture }
-func (s *simulator) Amplitudes() []float64                       { return s.amplitudes }
+func (s *simulator) Columns() (outputs, inputs []dataset.Column) {
+	return s.layout.Outputs, s.layout.Inputs
+}
+func (s *simulator) Fields() []dataset.Field { return s.layout.Fields }
+func (s *simulator) Picture() *render.Scene  { return s.picture }
+func (s *simulator) Amplitudes() []float64   { return s.amplitudes }
 
 func (s *simulator) Run(n int) (dataset.Run, error) {
 	return s.simulation.Extended(scenario.Unseen, n, s.frames)

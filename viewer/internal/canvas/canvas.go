@@ -76,7 +76,7 @@ func (c Canvas) Bounds() Rect {
 
 // Clip is a canvas that paints only within r.
 func (c Canvas) Clip(r Rect) Canvas {
-	c.clip = c.clip.Intersect(c.pixels(r))
+	c.clip = c.clip.Intersect(c.Pixels(r))
 	return c
 }
 
@@ -86,8 +86,8 @@ func (c Canvas) Faint(opacity float64) Canvas {
 	return c
 }
 
-// pixels is r snapped to whole pixels, which keeps the edges of boxes sharp.
-func (c Canvas) pixels(r Rect) image.Rectangle {
+// Pixels is r snapped to whole pixels, which keeps the edges of boxes sharp.
+func (c Canvas) Pixels(r Rect) image.Rectangle {
 	snap := func(v float64) int { return int(math.Round(v * c.Scale)) }
 	return image.Rectangle{image.Pt(snap(r.X), snap(r.Y)), image.Pt(snap(r.Right()), snap(r.Bottom()))}
 }
@@ -104,7 +104,7 @@ func cover(dst []byte, pixel, w uint32) {
 }
 
 // Fill paints r.
-func (c Canvas) Fill(r Rect, colour Colour) { c.fill(c.pixels(r), colour) }
+func (c Canvas) Fill(r Rect, colour Colour) { c.fill(c.Pixels(r), colour) }
 
 func (c Canvas) fill(box image.Rectangle, colour Colour) {
 	box = box.Intersect(c.clip)
@@ -130,7 +130,7 @@ func (c Canvas) Rule(a, b Point, colour Colour) {
 	if !a.finite() || !b.finite() {
 		return
 	}
-	box := c.pixels(Rect{a.X, a.Y, b.X - a.X, b.Y - a.Y})
+	box := c.Pixels(Rect{a.X, a.Y, b.X - a.X, b.Y - a.Y})
 	thickness := max(1, int(c.Scale))
 	box.Max = image.Pt(max(box.Max.X, box.Min.X+thickness), max(box.Max.Y, box.Min.Y+thickness))
 	c.fill(box, colour)
@@ -148,7 +148,7 @@ func (c Canvas) Dashes(a, b Point, colour Colour) {
 
 // Card paints r with rounded corners.
 func (c Canvas) Card(r Rect, radius float64, colour Colour) {
-	box := c.pixels(r)
+	box := c.Pixels(r)
 	n := c.cornerSize(box, radius)
 	c.fill(image.Rect(box.Min.X+n, box.Min.Y, box.Max.X-n, box.Min.Y+n), colour)
 	c.fill(image.Rect(box.Min.X, box.Min.Y+n, box.Max.X, box.Max.Y-n), colour)
@@ -158,7 +158,7 @@ func (c Canvas) Card(r Rect, radius float64, colour Colour) {
 
 // RoundOff rounds the corners of what is in r, by painting outside them in the colour behind.
 func (c Canvas) RoundOff(r Rect, radius float64, behind Colour) {
-	box := c.pixels(r)
+	box := c.Pixels(r)
 	c.corners(box, c.cornerSize(box, radius), behind, -1)
 }
 

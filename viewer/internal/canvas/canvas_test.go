@@ -34,6 +34,13 @@ func TestShapesCoverTheirArea(t *testing.T) {
 		"line":     {func(c Canvas) { c.Line(Pt(10, 10), Pt(40, 50), 4, white) }, 200 + 4*math.Pi},
 		"ring":     {func(c Canvas) { c.Ring(Pt(50, 50), 20, 2, white) }, 80 * math.Pi},
 		"triangle": {func(c Canvas) { c.Polygon(white, Pt(10, 10), Pt(70, 10), Pt(10, 50)) }, 1200},
+		"shading": {func(c Canvas) {
+			s := c.Faint(0.5).Shading(white)
+			for x := 10.0; x <= 90; x += 0.25 {
+				s.To(x, 20.3, 40.3+x/2)
+			}
+			s.End()
+		}, 1800},
 		"diverged": {func(c Canvas) { c.Line(Pt(10, 10), Pt(math.NaN(), math.Inf(1)), 4, white) }, 0},
 	} {
 		for _, scale := range []float64{1, 2} {

@@ -11,7 +11,7 @@ import (
 // Each source row is stretched once, and each canvas row is then a blend of two of those. That
 // is some twenty times faster than x/image/draw, which a window full of pictures needs.
 func (c Canvas) Picture(r Rect, src *image.RGBA) {
-	whole := c.pixels(r)
+	whole := c.Pixels(r)
 	box := whole.Intersect(c.clip)
 	if box.Empty() || src.Rect.Empty() {
 		return

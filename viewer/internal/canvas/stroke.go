@@ -81,7 +81,7 @@ func (c Canvas) shade(r Rect, colour Colour, depth func(Point) float64) {
 	if !Pt(r.X, r.Y).finite() {
 		return
 	}
-	box := c.pixels(r).Inset(-1).Intersect(c.clip)
+	box := c.Pixels(r).Inset(-1).Intersect(c.clip)
 	for y := box.Min.Y; y < box.Max.Y; y++ {
 		for x := box.Min.X; x < box.Max.X; x++ {
 			p := Point{(float64(x) + 0.5) / c.Scale, (float64(y) + 0.5) / c.Scale}

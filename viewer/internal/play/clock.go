@@ -69,9 +69,9 @@ func (s *Session) Seek(row int) {
 func (s *Session) SeekTime(t float64) { s.Seek(s.Run.At(t)) }
 
 // LookAhead carries the twins on to a row and leaves the cursor where it is. It does nothing for
-// frames, which are slow to reach, nor for a run whose future is the keys'.
+// a bulky run, nor for a run whose future is the keys'.
 func (s *Session) LookAhead(row int) {
-	if !s.Run.HasFrames() && !s.Run.Driven {
+	if !s.Run.Bulky() && !s.Run.Driven {
 		s.extend(row)
 	}
 }

@@ -32,6 +32,8 @@ type recordings struct{ set dataset.Set }
 
 func (r *recordings) Columns() (outputs, inputs []dataset.Column) { return r.set.Outputs, r.set.Inputs }
 
+func (r *recordings) Fields() []dataset.Field { return r.set.Fields }
+
 func (r *recordings) Run(n int) (dataset.Run, error) {
 	if len(r.set.Runs) == 0 {
 		return dataset.Run{}, errors.New("the recordings are empty")

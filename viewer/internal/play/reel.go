@@ -9,93 +9,108 @@ import (
 	"github.com/doppel/doppel/learned/dataset"
 )
 
-// reelBytes is the memory in which a reel keeps the frames that it read last.
+// reelBytes is the memory in which a reel keeps what it read last.
 const reelBytes = 128 << 20
 
-// reel gives the frames of a recording in any order. A video is cheap to read only forwards, so
-// it keeps one stream open, and the latest frames for stepping and scrubbing back.
-type reel struct {
-	source dataset.Frames
-	// Frame i is kept in slot i modulo their number.
-	slots []slot
-	// stream is at frame position, and nil while none is open.
-	stream   *stream
+// reel gives a recording's frames, or its rows of fields, in any order. A video or a compressed
+// array is cheap to read only forwards, so it keeps one stream open, and the latest items for
+// stepping and scrubbing back.
+type reel[T any] struct {
+	length int
+	read   func(indices []int) iter.Seq2[T, error]
+	// keep copies an item into the memory of an older one, or of the zero value.
+	keep func(old, item T) T
+	// Item i is kept in slot i modulo their number.
+	slots []slot[T]
+	// stream is at item position, and nil while none is open.
+	stream   *stream[T]
 	position int
 }
 
-type slot struct {
+type slot[T any] struct {
+	full  bool
 	index int
-	frame *image.RGBA
+	item  T
 }
 
-func newReel(source dataset.Frames) *reel {
+func (s slot[T]) holds(i int) bool { return s.full && s.index == i }
+
+func newReel[T any](length, itemBytes int, read func([]int) iter.Seq2[T, error], keep func(old, item T) T) *reel[T] {
+	return &reel[T]{length: length, read: read, keep: keep, slots: make([]slot[T], min(length, max(4, reelBytes/max(1, itemBytes))))}
+}
+
+func frameReel(source dataset.Frames) *reel[*image.RGBA] {
 	size := source.Size()
-	return &reel{source: source, slots: make([]slot, min(source.Len(), max(4, reelBytes/max(1, 4*size.X*size.Y))))}
+	return newReel(source.Len(), 4*size.X*size.Y, source.Read, func(old, frame *image.RGBA) *image.RGBA {
+		if old == nil {
+			old = image.NewRGBA(image.Rectangle{Max: size})
+		}
+		draw.Draw(old, old.Rect, frame, frame.Rect.Min, draw.Src)
+		return old
+	})
 }
 
-func (r *reel) holds(i int) bool {
-	s := r.slots[i%len(r.slots)]
-	return s.frame != nil && s.index == i
+func rowReel(run dataset.Run) *reel[[]float64] {
+	return newReel(run.Len(), 8*run.Cells.Width(), run.Rows, func(old, row []float64) []float64 { return append(old[:0], row...) })
 }
 
-// frame is frame i, valid until the next call.
-func (r *reel) frame(i int) (*image.RGBA, error) {
-	if !r.holds(i) && (r.stream == nil || i < r.position || i > r.position+len(r.slots)) {
+// atHand reports whether item i can be had without reading. Where there is no reel, all can.
+func (r *reel[T]) atHand(i int) bool { return r == nil || r.slots[i%len(r.slots)].holds(i) }
+
+// at is item i, valid until the next call.
+func (r *reel[T]) at(i int) (none T, err error) {
+	if !r.atHand(i) && (r.stream == nil || i < r.position || i > r.position+len(r.slots)) {
 		r.close()
 		// Whoever went back is likely to go back further.
 		r.position = max(0, i-min(len(r.slots)/2, 30))
-		r.stream = newStream(r.source.Read(dataset.Range(r.position, r.source.Len())))
+		r.stream = newStream(r.read(dataset.Range(r.position, r.length)))
 	}
-	for !r.holds(i) {
-		frame, err := r.stream.next()
+	for !r.atHand(i) {
+		item, err := r.stream.next()
 		if err != nil {
 			r.close()
-			return nil, err
+			return none, err
 		}
 		s := &r.slots[r.position%len(r.slots)]
-		if s.frame == nil {
-			s.frame = image.NewRGBA(image.Rectangle{Max: r.source.Size()})
-		}
-		draw.Draw(s.frame, s.frame.Rect, frame, frame.Rect.Min, draw.Src)
-		s.index = r.position
+		*s = slot[T]{true, r.position, r.keep(s.item, item)}
 		r.position++
 	}
-	return r.slots[i%len(r.slots)].frame, nil
+	return r.slots[i%len(r.slots)].item, nil
 }
 
-// close ends the open stream, and with it any program that decodes it.
-func (r *reel) close() {
-	if r.stream != nil {
+// close ends any open stream, and with it any program that decodes it.
+func (r *reel[T]) close() {
+	if r != nil && r.stream != nil {
 		r.stream.close()
 		r.stream = nil
 	}
 }
 
-// stream pulls frames from a sequence that runs on a goroutine of its own. [iter.Pull2] cannot
+// stream pulls items from a sequence that runs on a goroutine of its own. [iter.Pull2] cannot
 // be used, since a window's thread is locked for some calls and not for others.
-type stream struct {
-	want   chan struct{}
-	frames chan delivery
+type stream[T any] struct {
+	want  chan struct{}
+	items chan delivery[T]
 }
 
-type delivery struct {
-	frame *image.RGBA
-	err   error
+type delivery[T any] struct {
+	item T
+	err  error
 }
 
-func newStream(frames iter.Seq2[*image.RGBA, error]) *stream {
-	s := &stream{make(chan struct{}, 1), make(chan delivery)}
+func newStream[T any](items iter.Seq2[T, error]) *stream[T] {
+	s := &stream[T]{make(chan struct{}, 1), make(chan delivery[T])}
 	wanted := func() bool {
 		_, open := <-s.want
 		return open
 	}
 	go func() {
-		defer close(s.frames)
+		defer close(s.items)
 		if !wanted() {
 			return
 		}
-		for frame, err := range frames {
-			if s.frames <- (delivery{frame, err}); !wanted() {
+		for item, err := range items {
+			if s.items <- (delivery[T]{item, err}); !wanted() {
 				return
 			}
 		}
@@ -103,17 +118,17 @@ func newStream(frames iter.Seq2[*image.RGBA, error]) *stream {
 	return s
 }
 
-// next is the next frame, valid until the call after. It is not to be called after an error.
-func (s *stream) next() (*image.RGBA, error) {
+// next is the next item, valid until the call after. It is not to be called after an error.
+func (s *stream[T]) next() (T, error) {
 	s.want <- struct{}{}
-	d, open := <-s.frames
+	d, open := <-s.items
 	if !open {
-		return nil, errors.New("the recording has fewer frames than it said")
+		d.err = errors.New("the recording is shorter than it said")
 	}
-	return d.frame, d.err
+	return d.item, d.err
 }
 
-func (s *stream) close() {
+func (s *stream[T]) close() {
 	close(s.want)
-	<-s.frames
+	<-s.items
 }

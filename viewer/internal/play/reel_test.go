@@ -37,10 +37,10 @@ func (v *video) Read(indices []int) iter.Seq2[*image.RGBA, error] {
 
 func TestReelSeeksOnlyBeyondWhatItKeeps(t *testing.T) {
 	v := &video{length: 200, broken: -1}
-	r := newReel(v)
+	r := frameReel(v)
 	r.slots = r.slots[:10]
 	for _, step := range []struct{ frame, opened int }{{0, 1}, {1, 1}, {9, 1}, {15, 1}, {7, 1}, {2, 2}, {150, 3}, {147, 3}, {199, 4}} {
-		frame, err := r.frame(step.frame)
+		frame, err := r.at(step.frame)
 		if err != nil || int(frame.Pix[0]) != step.frame || v.opened != step.opened {
 			t.Fatalf("%+v: got %v, %v after opening the video %d times", step, frame, err, v.opened)
 		}

@@ -16,8 +16,9 @@ import (
 // Run is the stretch of truth on the timeline.
 type Run struct {
 	Name string
-	// Columns is empty for frames, and FrameSize is zero for rows.
+	// Columns and Fields are empty for frames, and FrameSize is zero for rows.
 	Columns, InputColumns []dataset.Column
+	Fields                []dataset.Field
 	FrameSize             image.Point
 	// Alone says that there is no truth, only a clock for the twins to play on.
 	Alone bool
@@ -29,11 +30,18 @@ type Run struct {
 	length int
 	// rows are the measurements or, of a simulator, its states. Those of a simulator are worked
 	// out as they are needed, and the first known of them are up to date.
-	rows, inputs dataset.Table
-	known        int
-	simulator    Simulator
-	reel         *reel
-	drawn        slot
+	rows  dataset.Table
+	known int
+	// given are the truth's own inputs. They share their memory with inputs until one is pinned, and
+	// pinned then marks the rows that have such an input.
+	given, inputs dataset.Table
+	pinned        []bool
+
+	simulator Simulator
+	// A recording has a reel of its frames or, if it has fields, of its whole rows.
+	frameReel *reel[*image.RGBA]
+	rowReel   *reel[[]float64]
+	drawn     slot[*image.RGBA]
 }
 
 const (
@@ -56,17 +64,22 @@ func openRun(scene Scene, n int) (*Run, error) {
 	if data.Len() == 0 {
 		return nil, errors.New("the truth has an empty run")
 	}
-	r := &Run{Name: data.Name, times: data.Times, length: data.Len(), known: data.Len(), rows: data.Outputs, inputs: data.Inputs}
+	r := &Run{Name: data.Name, times: data.Times, length: data.Len(), known: data.Len(), rows: data.Outputs, given: data.Inputs, inputs: data.Inputs}
 	r.Columns, r.InputColumns = scene.Truth.Columns()
+	if fielded, ok := scene.Truth.(Fielded); ok {
+		r.Fields = fielded.Fields()
+	}
 	if data.Frames != nil {
-		r.reel, r.FrameSize = newReel(data.Frames), data.Frames.Size()
+		r.frameReel, r.FrameSize = frameReel(data.Frames), data.Frames.Size()
+	} else if data.Cells != nil {
+		r.rowReel = rowReel(data)
 	}
 	simulator, ok := scene.Truth.(Simulator)
 	if !ok {
 		return r, nil
 	}
 	r.simulator, r.Name = simulator, ""
-	if len(r.Columns) == 0 {
+	if r.HasFrames() {
 		r.FrameSize = simulator.Picture().Size()
 	}
 	parts := 1
@@ -86,7 +99,7 @@ func aloneRun(models []Model) *Run {
 		return &Run{Alone: true}
 	}
 	info := models[0].Info()
-	r := &Run{Alone: true, Columns: info.Outputs, InputColumns: info.Inputs, FrameSize: info.FrameSize, length: 1, known: 1}
+	r := &Run{Alone: true, Columns: info.Outputs, InputColumns: info.Inputs, Fields: info.Fields, FrameSize: info.FrameSize, length: 1, known: 1}
 	if info.HasDynamics() {
 		r.length, r.known, r.times = aloneRows, aloneRows, evenTimes(aloneRows, info.Interval)
 	}
@@ -94,17 +107,23 @@ func aloneRun(models []Model) *Run {
 	for i := range r.length {
 		copy(r.inputs.Row(i), models[0].Input)
 	}
+	r.given = r.inputs
 	return r
 }
 
-// from is a new run of r's simulator that begins in state, with no input.
+// from is a new run of r's simulator that begins in state, with r's parameters and no other input.
 func (r *Run) from(state []float64, length int, interval float64) *Run {
 	run := &Run{
-		Columns: r.Columns, InputColumns: r.InputColumns, FrameSize: r.FrameSize, simulator: r.simulator,
+		Columns: r.Columns, InputColumns: r.InputColumns, Fields: r.Fields, FrameSize: r.FrameSize, simulator: r.simulator,
 		times: evenTimes(length, interval), length: length, known: 1,
 		rows: zeros(length, len(state)), inputs: zeros(length, len(r.InputColumns)),
 	}
 	copy(run.rows.Row(0), state)
+	drivers, _ := dataset.SplitInputs(r.InputColumns)
+	for i := range length {
+		copy(run.Input(i)[len(drivers):], r.given.Row(0)[len(drivers):])
+	}
+	run.given = run.inputs
 	return run
 }
 
@@ -127,7 +146,11 @@ func (r *Run) Len() int { return r.length }
 func (r *Run) Ordered() bool { return r.times != nil }
 
 // HasFrames reports whether the run is pictures rather than rows.
-func (r *Run) HasFrames() bool { return len(r.Columns) == 0 }
+func (r *Run) HasFrames() bool { return len(r.Columns) == 0 && len(r.Fields) == 0 }
+
+// Bulky reports whether the run has frames or fields. They are too large to keep a history of, and
+// too slow to score at once, so they are decoded when they are shown.
+func (r *Run) Bulky() bool { return len(r.Columns) == 0 || len(r.Fields) > 0 }
 
 // Time is the seconds from the first row to row i. For samples it is i.
 func (r *Run) Time(i int) float64 {
@@ -151,8 +174,16 @@ func (r *Run) At(t float64) int {
 // Known is the number of rows that the truth has so far.
 func (r *Run) Known() int { return r.known }
 
-// Row is the true outputs at row i, which is known. A simulator's are its state.
+// Row is the true columns at row i, which is known. A simulator's are its state.
 func (r *Run) Row(i int) []float64 { return r.rows.Row(i) }
+
+// whole is Row with the cells of any fields, valid until the next call.
+func (r *Run) whole(i int) ([]float64, error) {
+	if r.rowReel != nil {
+		return r.rowReel.at(i)
+	}
+	return r.Row(i), nil
+}
 
 // Input is what drives the system from row i to the next.
 func (r *Run) Input(i int) []float64 { return r.inputs.Row(i) }
@@ -165,12 +196,14 @@ func (r *Run) Picture() *render.Scene {
 	return r.simulator.Picture()
 }
 
-// Amplitudes is how hard a key pushes each input. It is empty where nothing can be driven.
+// Amplitudes is how hard a key pushes each input but the parameters. It is empty where nothing can be driven.
 func (r *Run) Amplitudes() []float64 {
 	if r.simulator == nil {
 		return nil
 	}
-	return r.simulator.Amplitudes()
+	drivers, _ := dataset.SplitInputs(r.InputColumns)
+	amplitudes := r.simulator.Amplitudes()
+	return amplitudes[:min(len(amplitudes), len(drivers))]
 }
 
 // reach simulates as far as row i.
@@ -185,53 +218,68 @@ func (r *Run) reach(i int) error {
 	return nil
 }
 
-// takeOver forgets the simulator's future after row i, and from there on holds each input at a
-// share of its amplitude.
+// forgetAfter forgets a simulator's future after row i.
+func (r *Run) forgetAfter(i int) {
+	if r.simulator != nil {
+		r.known, r.drawn.full = min(r.known, i+1), false
+	}
+}
+
+// takeOver holds each of a simulator's inputs at a share of its amplitude, from row i on.
 func (r *Run) takeOver(i int, shares []float64) {
-	r.known, r.Driven, r.drawn.index = min(r.known, i+1), true, -1
-	input := r.Input(i)
-	clear(input)
+	r.forgetAfter(i)
+	r.Driven = true
+	input := r.given.Row(i)
+	clear(input[:len(r.Amplitudes())])
 	for j, share := range shares {
 		input[j] = share * r.Amplitudes()[j]
 	}
 	for later := i + 1; later < r.length; later++ {
-		copy(r.Input(later), input)
+		copy(r.given.Row(later), input)
 	}
 }
 
 // frame is the true frame at row i, valid until the next call.
 func (r *Run) frame(i int) (*image.RGBA, error) {
-	if r.reel != nil {
-		return r.reel.frame(i)
+	if r.frameReel != nil {
+		return r.frameReel.at(i)
 	}
-	if r.drawn.frame == nil {
-		r.drawn = slot{-1, r.Picture().NewFrame()}
+	if r.drawn.item == nil {
+		r.drawn.item = r.Picture().NewFrame()
 	}
-	if r.drawn.index != i {
-		r.Picture().Draw(r.drawn.frame, r.rows.Row(i))
-		r.drawn.index = i
+	if !r.drawn.holds(i) {
+		r.Picture().Draw(r.drawn.item, r.rows.Row(i))
+		r.drawn.full, r.drawn.index = true, i
 	}
-	return r.drawn.frame, nil
+	return r.drawn.item, nil
 }
 
-// atHand reports whether row i can be had without seeking in a video.
-func (r *Run) atHand(i int) bool { return r.reel == nil || r.reel.holds(i) }
+// atHand reports whether row i can be had without seeking in a file.
+func (r *Run) atHand(i int) bool { return r.frameReel.atHand(i) && r.rowReel.atHand(i) }
 
-// seen is the rows from from up to to, as a twin may see them.
+// seen is the rows from from up to to, as a twin may see them, with the inputs that made them.
 func (r *Run) seen(from, to int) dataset.Run {
-	run := dataset.Run{Times: r.times, Inputs: r.inputs}
-	if r.HasFrames() {
+	run := dataset.Run{Times: r.times, Inputs: r.given}
+	if r.simulator != nil {
+		run.Inputs = r.inputs
+	}
+	switch {
+	case r.HasFrames():
 		run.Frames = frames{r}
-	} else {
+	case len(r.Fields) == 0:
 		run.Outputs = r.rows
+	default:
+		run.Outputs, run.Cells = zeros(to, len(r.Columns)), cells{r}
+		for i := from; i < to; i++ {
+			copy(run.Outputs.Row(i), r.Row(i))
+		}
 	}
 	return run.Slice(from, to)
 }
 
 func (r *Run) close() {
-	if r.reel != nil {
-		r.reel.close()
-	}
+	r.frameReel.close()
+	r.rowReel.close()
 }
 
 // frames is a run as [dataset.Frames], for one goroutine.
@@ -239,10 +287,28 @@ type frames struct{ *Run }
 
 func (f frames) Size() image.Point { return f.FrameSize }
 
-func (f frames) Read(indices []int) iter.Seq2[*image.RGBA, error] {
-	return func(yield func(*image.RGBA, error) bool) {
+func (f frames) Read(indices []int) iter.Seq2[*image.RGBA, error] { return each(indices, f.frame) }
+
+// cells is a run as [dataset.Cells], for one goroutine.
+type cells struct{ *Run }
+
+func (c cells) Width() int {
+	last := c.Fields[len(c.Fields)-1]
+	return last.Offset + last.Len() - len(c.Columns)
+}
+
+func (c cells) Read(indices []int) iter.Seq2[[]float64, error] {
+	return each(indices, func(i int) ([]float64, error) {
+		row, err := c.whole(i)
+		return row[min(len(row), len(c.Columns)):], err
+	})
+}
+
+// each yields the items at indices, up to the first error.
+func each[T any](indices []int, at func(int) (T, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
 		for _, i := range indices {
-			if frame, err := f.frame(i); !yield(frame, err) || err != nil {
+			if item, err := at(i); !yield(item, err) || err != nil {
 				return
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image"
 	"slices"
+	"strings"
 
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
@@ -53,14 +54,20 @@ type Truth interface {
 	Run(n int) (dataset.Run, error)
 }
 
+// Fielded is a truth whose outputs include fields. A simulator's state is then its columns and its cells.
+type Fielded interface {
+	Truth
+	Fields() []dataset.Field
+}
+
 // Simulator is a truth that can be dragged and driven. The outputs of its runs are its states.
 type Simulator interface {
 	Truth
 	sim.Stepper
 	// Picture draws its states, or is nil if they have no picture. Where Columns gives no
-	// outputs, the picture is all that the twins see.
+	// outputs and there are no fields, the picture is all that the twins see.
 	Picture() *render.Scene
-	// Amplitudes is how hard a key pushes each input.
+	// Amplitudes is how far from 0 a key or a slider may take each input.
 	Amplitudes() []float64
 }
 
@@ -68,27 +75,33 @@ type Simulator interface {
 type shape struct {
 	frame           image.Point
 	outputs, inputs []string
+	// fields has each one's name and shape.
+	fields string
 }
 
-func shapeOf(frame image.Point, outputs, inputs []dataset.Column) shape {
+func shapeOf(frame image.Point, outputs, inputs []dataset.Column, fields []dataset.Field) shape {
 	names := func(columns []dataset.Column) (names []string) {
 		for _, column := range columns {
 			names = append(names, column.Name)
 		}
 		return names
 	}
-	return shape{frame, names(outputs), names(inputs)}
+	var described []string
+	for _, field := range fields {
+		described = append(described, fmt.Sprintf("%s of shape %v", field.Name, field.Shape))
+	}
+	return shape{frame, names(outputs), names(inputs), strings.Join(described, ", ")}
 }
 
 func modelShape(m *learned.Model) shape {
 	info := m.Info()
-	return shapeOf(info.FrameSize, info.Outputs, info.Inputs)
+	return shapeOf(info.FrameSize, info.Outputs, info.Inputs, info.Fields)
 }
 
 // fits reports whether a model of shape s can run beside a truth. One with no dynamics has no
 // use for inputs.
 func (s shape) fits(truth shape, dynamic bool) bool {
-	return s.frame == truth.frame && slices.Equal(s.outputs, truth.outputs) && (!dynamic || slices.Equal(s.inputs, truth.inputs))
+	return s.frame == truth.frame && s.fields == truth.fields && slices.Equal(s.outputs, truth.outputs) && (!dynamic || slices.Equal(s.inputs, truth.inputs))
 }
 
 // Comparable reports whether two models work on the same frames or columns.
@@ -102,6 +115,11 @@ func (s shape) String() string {
 		text = fmt.Sprintf("the %d columns %s to %s", n, s.outputs[0], s.outputs[n-1])
 	} else if n > 0 {
 		text = fmt.Sprintf("the columns %v", s.outputs)
+	}
+	if s.fields != "" && len(s.outputs) > 0 {
+		text += " and " + s.fields
+	} else if s.fields != "" {
+		text = s.fields
 	}
 	if len(s.inputs) > 0 {
 		text += fmt.Sprintf(" with the inputs %v", s.inputs)
@@ -117,7 +135,7 @@ func checkModels(models []Model, run *Run) error {
 	if len(models) == 0 && run.Alone {
 		return errors.New("there is nothing to show: give a model, a scenario or both")
 	}
-	truth := shapeOf(run.FrameSize, run.Columns, run.InputColumns)
+	truth := shapeOf(run.FrameSize, run.Columns, run.InputColumns, run.Fields)
 	for _, m := range models {
 		if !modelShape(m.Model).fits(truth, m.Info().HasDynamics()) {
 			return fmt.Errorf("%s works on %v, but this system has %v", m.Name, modelShape(m.Model), truth)

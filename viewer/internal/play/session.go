@@ -4,8 +4,10 @@ import (
 	"image"
 	"math"
 	"reflect"
+	"slices"
 
 	"github.com/doppel/doppel/internal/score"
+	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
@@ -28,7 +30,11 @@ type Session struct {
 	// Tracking makes the twins observe the truth at each row. Reconstructing shows, in place of
 	// each prediction, the truth as encoded and decoded.
 	Tracking, Reconstructing bool
+	// InputRanges are the values to which each input can be pinned.
+	InputRanges []learned.Range
 
+	// pins has the value at which each input is pinned, or NaN.
+	pins []float64
 	// clock is the exact time in the run, and rested the wall time spent at its end.
 	clock, rested float64
 	// scored is the first row that catchUp has yet to look at.
@@ -77,11 +83,14 @@ func (s *Session) open(scene Scene, run *Run) error {
 		if err := run.reach(run.Len() - 1); err != nil {
 			return err
 		}
-		first := dataset.Set{Outputs: run.Columns, Inputs: run.InputColumns, Runs: []dataset.Run{run.seen(0, run.Len())}}
+		first := dataset.Set{Outputs: run.Columns, Fields: run.Fields, Inputs: run.InputColumns, Runs: []dataset.Run{run.seen(0, run.Len())}}
 		scene.RowError = score.RowError(scene.Models[0].Model, first)
 	}
 	if run != s.Run {
 		s.touch = touch{}
+	}
+	if s.Run == nil || !slices.Equal(run.InputColumns, s.Run.InputColumns) {
+		s.pins = gaps(len(run.InputColumns))
 	}
 	s.Scene, s.Tracks = scene, nil
 	for _, m := range scene.Models {
@@ -92,7 +101,7 @@ func (s *Session) open(scene Scene, run *Run) error {
 	return nil
 }
 
-// Close lets go of any video that is being read.
+// Close lets go of any file that is being read.
 func (s *Session) Close() { s.Run.close() }
 
 // Fault is the error, if any, with which the truth has paused the session since the last call.
@@ -121,7 +130,14 @@ func (s *Session) begin(run *Run) {
 			s.First = min(run.Len()-1, max(s.First, t.Info.MinHistory-1, run.At(t.lookBack(run))))
 		}
 	}
-	if !run.HasFrames() {
+	s.InputRanges = s.inputRanges()
+	// The twins start from a recording as it was.
+	if run.simulator == nil {
+		run.pin(s.First, s.pins)
+	} else {
+		run.pin(0, s.pins)
+	}
+	if !run.Bulky() {
 		// Plots of rows take their range from the whole run. An error will be met again on the way.
 		_ = run.reach(run.Len() - 1)
 	}
@@ -133,7 +149,7 @@ func (s *Session) begin(run *Run) {
 		t.start(run, s.First)
 	}
 	s.reached(s.First)
-	if !run.Ordered() && !run.HasFrames() {
+	if !run.Ordered() && !run.Bulky() {
 		s.extend(run.Len() - 1)
 	}
 	s.Seek(s.First)
@@ -141,10 +157,10 @@ func (s *Session) begin(run *Run) {
 
 // extend carries the truth and the twins on to row to.
 func (s *Session) extend(to int) {
-	// Encoding a frame is slow, so a long jump looks only at its last few.
+	// Encoding a frame or a field is slow, so a long jump looks only at its last few.
 	const glimpse = 3
 	for i := s.Head + 1; i <= to && !s.failed(s.Run.reach(i)); i++ {
-		look := !s.Run.HasFrames() || to-i < glimpse
+		look := !s.Run.Bulky() || to-i < glimpse
 		for _, t := range s.Tracks {
 			if look || t.Info.HasDynamics() {
 				t.step(s.Run, i, s.Tracking && look && !s.Run.Alone)
@@ -156,10 +172,10 @@ func (s *Session) extend(to int) {
 }
 
 // reached notes that the twins have new states at row i. A row is cheap to score at once; a frame
-// waits until it is decoded to be shown.
+// or a field waits until it is decoded to be shown.
 func (s *Session) reached(i int) {
 	s.stale, s.scored = true, min(s.scored, i)
-	if s.Run.HasFrames() {
+	if s.Run.Bulky() {
 		return
 	}
 	for _, t := range s.Tracks {
@@ -173,6 +189,9 @@ func (s *Session) Look() *image.RGBA {
 	if s.stale {
 		s.stale = false
 		for _, t := range s.Tracks {
+			if len(s.Run.Fields) > 0 && s.Cursor == s.Head {
+				t.keepBand(s.Head)
+			}
 			if s.Reconstructing && !s.Run.Alone {
 				t.reconstruct(&t.Shown, s.Run, s.Cursor)
 				continue
@@ -188,6 +207,17 @@ func (s *Session) Look() *image.RGBA {
 	frame, err := s.Run.frame(s.Cursor)
 	s.failed(err)
 	return frame
+}
+
+// TrueRow is the truth's columns and cells at the cursor, valid until the session is next used. It is
+// nil where there is none, or it cannot be read.
+func (s *Session) TrueRow() []float64 {
+	if s.Run.HasFrames() || s.Run.Alone {
+		return nil
+	}
+	row, err := s.Run.whole(s.Cursor)
+	s.failed(err)
+	return row
 }
 
 // Select chooses track k, counting round and round.
@@ -220,7 +250,7 @@ func (s *Session) ToggleTracking() {
 	s.rewind()
 	for _, t := range s.Tracks {
 		if leg := t.LegAt(s.Cursor); leg != nil && leg.From < s.Cursor {
-			t.Legs = append(t.Legs, Leg{From: s.Cursor})
+			t.Legs = append(t.Legs, Leg{From: s.Cursor, touched: true})
 		}
 	}
 }

@@ -75,6 +75,7 @@ func (s *Session) SetLatent(state []float64) {
 		return
 	}
 	t.Fault, t.Errors[s.Cursor] = nil, math.NaN()
+	t.touch(s.Cursor)
 	t.keep(s.Run, s.Cursor)
 	s.reached(s.Cursor)
 }
@@ -86,11 +87,18 @@ func (s *Session) Drive(push []float64) {
 }
 
 // steer gives the truth's future to the keys, if any is held or was when the cursor last moved.
+// A key takes its input from a slider.
 func (s *Session) steer() {
 	pushed := slices.ContainsFunc(s.touch.push, func(share float64) bool { return share != 0 })
 	if !pushed && !(s.Run.Driven && s.Cursor == s.Head) {
 		return
 	}
+	for j, share := range s.touch.push {
+		if share != 0 {
+			s.pins[j] = math.NaN()
+		}
+	}
 	s.rewind()
 	s.Run.takeOver(s.Cursor, s.touch.push)
+	s.Run.pin(s.Cursor, s.pins)
 }

@@ -21,10 +21,13 @@ type Track struct {
 	Model
 	Info learned.Info
 	// States, Outputs, Errors and Trust have a row for each of the run's. They are NaN where the
-	// twin has not been, and Errors also where a frame has not been scored yet. Outputs is
-	// empty for frames.
+	// twin has not been, and Errors also where a frame or a field has not been scored yet. Outputs
+	// has only columns, and beside fields only those of the rows that have been decoded.
 	States, Outputs dataset.Table
 	Errors, Trust   []float64
+	// Bands has for each row the half-width of the band of each column or keypoint coordinate, and
+	// then its root mean square over each field. It is empty if the model has no band.
+	Bands dataset.Table
 	// Legs are the stretches between synchronisations, in order.
 	Legs []Leg
 	// Shown is what the twin makes of the row at the cursor.
@@ -36,12 +39,14 @@ type Track struct {
 	live    *score.Rollout
 	probe   *learned.Twin
 	scratch Sight
+	// low and high are scratch for a band.
+	low, high []float64
 }
 
 // Sight is a state with what it decodes to.
 type Sight struct {
 	State []float64
-	// Frame is nil for a model of rows, and Row is empty for a model of frames.
+	// Frame is nil for a model of rows, and Row, the columns and cells, is nil for a model of frames.
 	Frame *image.RGBA
 	Row   []float64
 	// Keypoints are x, y pairs in the frame's pixels.
@@ -51,9 +56,11 @@ type Sight struct {
 }
 
 func newSight(info learned.Info) Sight {
-	s := Sight{State: make([]float64, info.State), Row: make([]float64, len(info.Outputs)), Keypoints: make([]float64, 2*info.Keypoints)}
+	s := Sight{State: make([]float64, info.State), Keypoints: make([]float64, 2*info.Keypoints)}
 	if info.HasFrames() {
 		s.Frame = image.NewRGBA(image.Rectangle{Max: info.FrameSize})
+	} else {
+		s.Row = make([]float64, info.OutputLen)
 	}
 	return s
 }
@@ -63,12 +70,14 @@ func newTrack(m Model) *Track {
 	return &Track{
 		Model: m, Info: info, live: score.NewRollout(m.Model), probe: m.NewTwin(),
 		Shown: newSight(info), scratch: newSight(info),
+		low: make([]float64, info.BandLen), high: make([]float64, info.BandLen),
 	}
 }
 
 // begin gives the track an empty history of n rows.
 func (t *Track) begin(n int) {
 	t.States, t.Outputs = zeros(n, t.Info.State), zeros(n, len(t.Info.Outputs))
+	t.Bands = zeros(n, bandColumns(t.Info))
 	t.Errors, t.Trust = make([]float64, n), make([]float64, n)
 	t.forget(0)
 }
@@ -76,14 +85,14 @@ func (t *Track) begin(n int) {
 // forget empties the history from row i on.
 func (t *Track) forget(i int) {
 	n := len(t.Errors)
-	for _, values := range [][]float64{t.States.Slice(i, n).Values, t.Outputs.Slice(i, n).Values, t.Errors[i:], t.Trust[i:]} {
+	for _, values := range [][]float64{t.States.Slice(i, n).Values, t.Outputs.Slice(i, n).Values, t.Bands.Slice(i, n).Values, t.Errors[i:], t.Trust[i:]} {
 		for j := range values {
 			values[j] = math.NaN()
 		}
 	}
 	t.Legs = slices.DeleteFunc(t.Legs, func(leg Leg) bool { return leg.From >= i })
 	if last := len(t.Legs) - 1; last >= 0 && t.Legs[last].Break >= i {
-		t.Legs[last] = Leg{From: t.Legs[last].From}
+		t.Legs[last].Break, t.Legs[last].Cause = 0, Valid
 	}
 	t.Fault = nil
 }
@@ -110,8 +119,7 @@ func (t *Track) start(run *Run, i int) {
 		copy(t.scratch.State, t.Start)
 		t.live.Input, t.Fault = slices.Clone(run.Input(i)), place(t.live.Twin, t.scratch.State, run, i)
 	case t.Info.HasDynamics():
-		from := min(run.At(run.Time(i)-t.lookBack(run)), max(0, i+1-t.Info.MinHistory))
-		t.Fault = t.live.Start(run.seen(from, i+1))
+		t.Fault = t.follow(run, i)
 	default:
 		t.embed(run, i)
 	}
@@ -119,6 +127,21 @@ func (t *Track) start(run *Run, i int) {
 		t.Legs = append(t.Legs, Leg{From: i})
 	}
 	t.keep(run, i)
+}
+
+// follow starts the live twin at row i.
+func (t *Track) follow(run *Run, i int) error {
+	from := min(run.At(run.Time(i)-t.lookBack(run)), max(0, i+1-t.Info.MinHistory))
+	if err := t.live.Start(run.seen(from, i+1)); err != nil || !run.Supposed(i, i) {
+		return err
+	}
+	return t.live.Advance(0, run.Input(i))
+}
+
+// advance takes the live twin from the row before to row i.
+func (t *Track) advance(run *Run, i int) error {
+	// The keys may have changed the last row's input since it was reached, so it is taken again.
+	return cmp.Or(t.live.Advance(0, run.Input(i-1)), t.live.Advance(run.Time(i)-run.Time(i-1), run.Input(i)))
 }
 
 // step carries the twin on to row i, blind unless it is to observe the truth there.
@@ -130,10 +153,9 @@ func (t *Track) step(run *Run, i int, observe bool) {
 		t.start(run, i)
 		return
 	case t.Fault == nil:
-		// The keys may have changed the last row's input since it was reached, so it is taken again.
-		t.Fault = cmp.Or(t.live.Advance(0, run.Input(i-1)), t.live.Advance(run.Time(i)-run.Time(i-1), run.Input(i)))
-		if t.Fault == nil && observe {
+		if t.Fault = t.advance(run, i); t.Fault == nil && observe {
 			t.Fault = t.observe(run, i)
+			t.touch(i)
 		}
 	}
 	t.keep(run, i)
@@ -141,10 +163,11 @@ func (t *Track) step(run *Run, i int, observe bool) {
 
 func (t *Track) observe(run *Run, i int) error {
 	if !run.HasFrames() {
-		if slices.ContainsFunc(run.Row(i), math.IsNaN) {
-			return nil
+		row, err := run.whole(i)
+		if err != nil || slices.ContainsFunc(row[:len(run.Columns)], math.IsNaN) {
+			return err
 		}
-		return t.live.Observe(run.Row(i))
+		return t.live.Observe(row)
 	}
 	frame, err := run.frame(i)
 	if err != nil {
@@ -164,7 +187,11 @@ func (t *Track) embed(run *Run, i int) {
 func (t *Track) encode(state []float64, run *Run, i int) error {
 	clear(state)
 	if !run.HasFrames() {
-		return t.probe.Embed(state[:t.Info.Code], run.Row(i))
+		row, err := run.whole(i)
+		if err != nil {
+			return err
+		}
+		return t.probe.Embed(state[:t.Info.Code], row)
 	}
 	frame, err := run.frame(i)
 	if err != nil {
@@ -179,8 +206,12 @@ func (t *Track) keep(run *Run, i int) {
 		return
 	}
 	t.Fault, t.Trust[i] = t.live.State(t.States.Row(i)), t.live.Distance()
-	if t.Fault == nil && !run.HasFrames() {
+	if t.Fault == nil && !run.Bulky() {
 		t.Fault = t.live.Output(t.Outputs.Row(i))
+	}
+	// A field's band costs as much as decoding it, and so waits until the row is shown.
+	if len(run.Fields) == 0 {
+		t.keepBand(i)
 	}
 }
 
@@ -191,7 +222,24 @@ func (t *Track) rewind(run *Run, i int) {
 		return
 	}
 	t.forget(i + 1)
+	// A band depends on how long the twin has run free, which its state does not say.
+	if leg := t.LegAt(i); t.Info.BandLen > 0 && leg != nil && !leg.touched && !run.Alone {
+		t.Fault = t.follow(run, leg.From)
+		for row := leg.From + 1; row <= i && t.Fault == nil; row++ {
+			if t.Fault = t.advance(run, row); len(run.Fields) == 0 {
+				t.keepBand(row)
+			}
+		}
+		return
+	}
 	t.Fault = place(t.live.Twin, t.States.Row(i), run, i)
+}
+
+// touch notes that the twin's state at row i is not where running free has taken it.
+func (t *Track) touch(i int) {
+	if leg := t.LegAt(i); leg != nil {
+		leg.touched = true
+	}
 }
 
 // place puts a twin in a state, under the input of row i. A gap there takes the value before it.
@@ -222,6 +270,9 @@ func (t *Track) Outlook(run *Run, i int) iter.Seq[[]float64] {
 func (t *Track) predict(sight *Sight, run *Run, i int) {
 	copy(sight.State, t.States.Row(i))
 	sight.Blank = !t.Has(i) || t.decode(sight, run, i) != nil
+	if run.Bulky() && !sight.Blank {
+		copy(t.Outputs.Row(i), sight.Row)
+	}
 }
 
 // reconstruct fills sight with the truth's row i, encoded and decoded with no dynamics between.

@@ -13,6 +13,8 @@ type Leg struct {
 	// Break is the first row whose error is over the threshold. It means nothing while Cause is Valid.
 	Break int
 	Cause Cause
+	// touched says that the twin has not simply run free from a start at From.
+	touched bool
 }
 
 // Cause is why a prediction stopped being valid.
@@ -44,7 +46,7 @@ func (s *Session) judge(t *Track, sight *Sight, i int) {
 	t.Errors[i] = s.errorOf(sight, i)
 	leg := t.LegAt(i)
 	broken := s.Scene.Threshold > 0 && t.Errors[i] > s.Scene.Threshold
-	if !broken || leg == nil || leg.Cause != Valid && leg.Break <= i {
+	if !broken || leg == nil || leg.Cause != Valid && leg.Break <= i || s.Run.Supposed(leg.From, i) {
 		return
 	}
 	leg.Break, leg.Cause = i, Dynamics
@@ -61,7 +63,11 @@ func (s *Session) errorOf(sight *Sight, i int) float64 {
 		return math.NaN()
 	}
 	if !s.Run.HasFrames() {
-		return s.Scene.RowError(sight.Row, s.Run.Row(i))
+		row, err := s.Run.whole(i)
+		if s.failed(err) {
+			return math.NaN()
+		}
+		return s.Scene.RowError(sight.Row, row)
 	}
 	frame, err := s.Run.frame(i)
 	if s.failed(err) {
@@ -70,10 +76,10 @@ func (s *Session) errorOf(sight *Sight, i int) float64 {
 	return score.PixelMSE(sight.Frame, frame)
 }
 
-// catchUp scores one frame that the cursor has passed over. Decoding every frame of a jump at
-// once would stall the window. It reports whether there was one.
+// catchUp scores one frame or row of fields that the cursor has passed over. Decoding all of a
+// jump at once would stall the window. It reports whether there was one.
 func (s *Session) catchUp() bool {
-	for s.Run.HasFrames() && !s.Run.Alone && s.scored <= s.Head {
+	for s.Run.Bulky() && !s.Run.Alone && s.scored <= s.Head {
 		i, worked := s.scored, false
 		s.scored++
 		for _, t := range s.Tracks {

@@ -74,16 +74,10 @@ func (s simulator) Run(n int) (dataset.Run, error) {
 }
 
 func (s simulator) Columns() (outputs, inputs []dataset.Column) {
-	for _, input := range s.simulation.Inputs() {
-		inputs = append(inputs, dataset.Column{Name: input.Name})
-	}
-	if !s.simulation.Rendered() {
-		for _, column := range s.simulation.Columns() {
-			outputs = append(outputs, dataset.Column{Name: column.Name})
-		}
-	}
-	return outputs, inputs
+	return s.simulation.Layout().Outputs, s.simulation.Layout().Inputs
 }
+
+func (s simulator) Fields() []dataset.Field { return s.simulation.Layout().Fields }
 
 func (s simulator) Amplitudes() (amplitudes []float64) {
 	for _, input := range s.simulation.Inputs() {

@@ -81,6 +81,10 @@ func (s *Screen) hint() string {
 	}
 	if run.Picture() != nil && len(run.Picture().Parts(run.Row(s.session.Cursor))) > 0 {
 		hints = append(hints, "drag the truth and let go")
+	} else if s.choosesRegion() {
+		hints = append(hints, "drag a box over the video to choose what to train on")
+	} else if s.sliders() > 0 {
+		hints = append(hints, "drag a slider")
 	} else if len(s.session.Tracks) > 0 {
 		hints = append(hints, "drag the latent state")
 	}
@@ -131,12 +135,18 @@ func (s *Screen) paintFooter(r canvas.Rect) {
 	c.Text(canvas.Pt(r.X+260, y), body.Centred(), speed)
 
 	some := func(has func(*play.Track) bool) bool { return slices.ContainsFunc(s.session.Tracks, has) }
-	var buttons []button
+	buttons := make([]button, 0, 6)
 	if !s.session.Run.Alone && some(func(t *play.Track) bool { return t.Info.HasDynamics() }) {
-		buttons = []button{{"Y", "Synchronise", false}, {"T", "Track", s.session.Tracking}, {"C", "Reconstruct", s.session.Reconstructing}}
+		buttons = append(buttons, button{"Y", "Synchronise", false}, button{"T", "Track", s.session.Tracking}, button{"C", "Reconstruct", s.session.Reconstructing})
 	}
 	if some(func(t *play.Track) bool { return t.Info.Keypoints > 0 }) {
 		buttons = append(buttons, button{"K", "Keypoints", s.keypoints})
+	}
+	if (s.keypoints || !s.session.Run.HasFrames()) && some(func(t *play.Track) bool { return t.Info.BandLen > 0 }) {
+		buttons = append(buttons, button{"U", bandName, !s.noBands})
+	}
+	if s.shownMaps() != nil {
+		buttons = append(buttons, button{"H", "Fit colours", s.fitColours})
 	}
 	s.paintButtons(r.Right(), y, buttons)
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/doppel/doppel/internal/plots/thin"
+	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/viewer/internal/canvas"
 	"github.com/doppel/doppel/viewer/internal/play"
 )
@@ -14,34 +16,43 @@ type line struct {
 	colour canvas.Colour
 }
 
-// rowLines are the rows that a pane shows, from the back to the front.
-func (s *Screen) rowLines(p pane) []line {
-	var actual, predicted line
-	if !s.session.Run.Alone {
-		actual = line{s.session.Run.Row(s.session.Cursor), ink}
-	}
-	if p.view == truth {
-		return []line{actual}
-	}
-	predicted = line{s.session.Tracks[p.model].Shown.Row, modelColours[p.model]}
-	switch p.view {
-	case ghost:
-		return []line{actual, predicted}
-	case difference:
-		differences := make([]float64, len(actual.values))
-		for j, v := range actual.values {
-			differences[j] = predicted.values[j] - v
-		}
-		predicted.values = differences
-	}
-	return []line{predicted}
-}
-
 // rowScales are the ranges of the values and of the differences that panes of rows have shown.
 type rowScales struct {
+	// part is the field that they show. With no shape it is the whole row.
+	part                dataset.Field
 	values, differences axis
 	// run is the last one whose truth has been taken in.
 	run *play.Run
+	// apart is scratch for a difference, and both for the lines of a pane.
+	apart []float64
+	both  [2]line
+}
+
+func (r *rowScales) in(row []float64) []float64 {
+	if r.part.Shape == nil || row == nil {
+		return row
+	}
+	return r.part.In(row)
+}
+
+// lines are the rows that a pane shows, from the back to the front, valid until the next call.
+func (r *rowScales) lines(s *Screen, p pane) []line {
+	actual := line{r.in(s.trueRow), ink}
+	if p.view == truth {
+		return append(r.both[:0], actual)
+	}
+	predicted := line{r.in(s.session.Tracks[p.model].Shown.Row), modelColours[p.model]}
+	switch p.view {
+	case ghost:
+		return append(r.both[:0], actual, predicted)
+	case difference:
+		r.apart = r.apart[:0]
+		for j, v := range actual.values {
+			r.apart = append(r.apart, predicted.values[j]-v)
+		}
+		predicted.values = r.apart
+	}
+	return append(r.both[:0], predicted)
 }
 
 // widen takes in a new run and the rows at the cursor. A prediction may stray without limit, so it widens only
@@ -50,7 +61,7 @@ func (r *rowScales) widen(s *Screen) {
 	first := pane{view: truth}
 	if s.session.Run.Alone {
 		first.view = prediction
-	} else if r.run != s.session.Run {
+	} else if r.run != s.session.Run && !s.session.Run.Bulky() {
 		r.run = s.session.Run
 		for i := range s.session.Run.Known() {
 			for _, v := range s.session.Run.Row(i) {
@@ -58,12 +69,12 @@ func (r *rowScales) widen(s *Screen) {
 			}
 		}
 	}
-	for _, v := range s.rowLines(first)[0].values {
+	for _, v := range r.lines(s, first)[0].values {
 		r.values.include(v)
 	}
 	for k, t := range s.session.Tracks {
 		if !t.Shown.Blank && !s.session.Held() {
-			for _, d := range s.rowLines(pane{view: difference, model: k})[0].values {
+			for _, d := range r.lines(s, pane{view: difference, model: k})[0].values {
 				r.differences.include(min(math.Abs(d), r.values.high-r.values.low))
 			}
 		}
@@ -110,16 +121,28 @@ func (f *curves) paint(s *Screen, room canvas.Rect) float64 {
 }
 
 func (f *curves) paintPane(s *Screen, pane pane) {
-	columns := s.session.Run.Columns
-	name := s.withUnit(strings.TrimRight(columns[0].Name, "0123456789_"), columns[0].Name)
-	p := paintRowFrame(s.canvas, pane.Rect, linear(0, float64(len(columns)-1)), f.scales.of(pane.view), "grid point", name)
-	lines := s.rowLines(pane)
+	lines, name := f.scales.lines(s, pane), s.withUnit(f.scales.part.Name, f.scales.part.Name)
+	if columns := s.session.Run.Columns; f.scales.part.Shape == nil {
+		name = s.withUnit(strings.TrimRight(columns[0].Name, "0123456789_"), columns[0].Name)
+	}
+	front := lines[len(lines)-1]
+	p := paintRowFrame(s.canvas, pane.Rect, linear(0, float64(len(front.values)-1)), f.scales.of(pane.view), "grid point", name)
+	if pane.view != truth && f.scales.part.Shape == nil && s.showsBand(s.session.Tracks[pane.model]) {
+		shading := s.canvas.Clip(p.Rect).Faint(bandOpacity).Shading(front.colour)
+		for j, half := range s.session.Tracks[pane.model].Bands.Row(s.session.Cursor) {
+			centre := front.values[j]
+			if pane.view == difference {
+				centre = 0
+			}
+			shading.To(p.atX(float64(j)), p.atY(centre+half), p.atY(centre-half))
+		}
+		shading.End()
+	}
 	for n, l := range lines {
 		// A line behind another is wider, so that it still shows where they agree.
 		pen := s.canvas.Clip(p.Inset(-3)).Pen(2*float64(len(lines)-n), l.colour)
-		for j, v := range l.values {
-			pen.To(p.at(float64(j), v))
-		}
+		inPixels := func(j int) (x, y float64) { return p.atX(float64(j)) * s.canvas.Scale, l.values[j] }
+		thin.Each(0, len(l.values), inPixels, func(j int) { pen.To(p.at(float64(j), l.values[j])) })
 	}
 }
 
@@ -140,7 +163,7 @@ func (f *points) paintPane(s *Screen, pane pane) {
 	name := func(i int) string { return s.withUnit(strings.Join(names[i], ", "), names[i][0]) }
 	both := f.scales.of(pane.view)
 	p := paintRowFrame(s.canvas, pane.Rect, both, both, name(0), name(1))
-	c, lines := s.canvas.Clip(p.Inset(-6)), s.rowLines(pane)
+	c, lines := s.canvas.Clip(p.Inset(-6)), f.scales.lines(s, pane)
 
 	// The run's other samples are the cloud that this one belongs to.
 	for i := 0; i <= s.session.Head && pane.view <= prediction; i++ {

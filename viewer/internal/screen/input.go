@@ -30,6 +30,7 @@ const (
 	Click
 	Move
 	Scrub
+	Mark
 )
 
 // zone is a part of the screen that answers the pointer.
@@ -81,23 +82,28 @@ func (s *Screen) Update(in Input, dt float64) bool {
 		if moved {
 			s.drag(p)
 		}
+	case rolled && (z == nil || z.cursor != Scrub):
+		s.rollSlice(in.WheelY)
 	case z == nil:
 	case z.cursor == Scrub && in.Pressed && (in.Secondary || in.Shift):
 		s.drag = s.grabTime(p, (z.times.x.low-z.times.x.high)/z.times.W)
 	case in.Pressed && !in.Secondary:
 		s.drag = z.press(p)
-	case z.cursor == Scrub && rolled:
+	case rolled:
 		s.roll(z.times, in)
 	}
 	cursor := s.session.Cursor
 	if s.drag != nil && !in.Down {
-		s.drag = nil
-		s.session.Release()
+		if s.session.Release(); s.drop != nil {
+			s.drop()
+		}
+		s.drag, s.drop = nil, nil
 	}
 	for _, key := range in.Keys {
 		s.strike(key, in.Shift)
 	}
-	s.session.Drive(push(in))
+	directions := push(in)
+	s.session.Drive(directions[:])
 
 	if s.session.Advance(dt) {
 		changed = true

@@ -31,7 +31,14 @@ var bindings = []binding{
 	{"T", "T", "keep the twin tracking the truth", func(s *Screen) { s.session.ToggleTracking() }},
 	{"C", "C", "show the reconstruction: no dynamics", func(s *Screen) { s.session.ToggleReconstruction() }},
 	{"K", "K", "show the keypoints", func(s *Screen) { s.keypoints = !s.keypoints }},
-	{"V", "V", "show the next columns of a wide table", func(s *Screen) { s.firstColumn += mostTraces }},
+	{"V", "V", "show the next field, or the next columns", func(s *Screen) { s.page++ }},
+	{"U", "U", "show or hide the " + bandName, func(s *Screen) { s.noBands = !s.noBands }},
+	{"Shift+ArrowDown", "Shift ↓ ↑", "move the slice of a 3-D field", func(s *Screen) { s.moveSlice(-1) }},
+	{"Shift+ArrowUp", "", "", func(s *Screen) { s.moveSlice(1) }},
+	{"I", "I", "cut a 3-D field another way", (*Screen).turnSlice},
+	{"H", "H", "fit the colours to what is shown now", func(s *Screen) { s.fitColours = !s.fitColours }},
+	{"L", "L J", "let go of the sliders; show the next ones", func(s *Screen) { s.session.UnpinAll() }},
+	{"J", "", "", func(s *Screen) { s.firstSlider += mostSliders }},
 	{"Tab", "Tab", "select the next model", func(s *Screen) { s.session.Select(s.session.Selected + 1) }},
 	{"O", "O", "open or compare a bundled model", func(s *Screen) { s.toggle(picker) }},
 	{"P", "P", "save a PNG", func(s *Screen) { s.host.Photograph() }},
@@ -73,14 +80,13 @@ func (s *Screen) strike(key string, shift bool) {
 var driveKeys = [...][2]string{{"Q", "A"}, {"W", "S"}, {"E", "D"}}
 
 // push is the direction in which the keys drive each input.
-func push(in Input) []float64 {
+func push(in Input) (directions [len(driveKeys)]float64) {
 	down := func(key string) float64 {
 		if slices.Contains(in.Held, key) || slices.Contains(in.Keys, key) {
 			return 1
 		}
 		return 0
 	}
-	directions := make([]float64, len(driveKeys))
 	for i, keys := range driveKeys {
 		directions[i] = down(keys[0]) - down(keys[1])
 	}

@@ -54,7 +54,9 @@ var gestures = []binding{
 	{cap: "drag", help: "a link: truth and twin start where you let go"},
 	{cap: "drag", help: "a latent point: see what it decodes to"},
 	{cap: "drag", help: "a latent surface to turn it, or a plot to scrub"},
-	{cap: "wheel", help: "zoom a time plot; the right button drags it"},
+	{cap: "drag", help: "a box over a video: the region to train on"},
+	{cap: "wheel", help: "zoom a time plot, or move a slice"},
+	{cap: "right-drag", help: "pan a time plot"},
 	{cap: "drop", help: "a model, scenario or recording on the window"},
 }
 
@@ -125,6 +127,9 @@ type notice struct {
 
 // Say shows a message for a few seconds, in place of any other.
 func (s *Screen) Say(text string) { s.notice = notice{text: text, left: 3} }
+
+// Tell shows a message for long enough to copy a command from it.
+func (s *Screen) Tell(text string) { s.notice = notice{text: text, left: 15} }
 
 // Complain shows an error until it is dismissed, or the next message replaces it.
 func (s *Screen) Complain(err error) { s.notice = notice{err.Error(), err, math.Inf(1)} }

@@ -62,15 +62,24 @@ func (f *pictures) paintPane(s *Screen, p pane) {
 	if p.view == truth || len(s.session.Tracks) == 1 && !s.session.Run.Alone {
 		s.grabIn(r)
 	}
+	if p.view == truth && s.choosesRegion() {
+		s.paintRegion(r)
+	}
 	if !s.keypoints || p.view == difference || len(s.session.Tracks) == 0 {
 		return
 	}
 	if p.view == truth {
 		p.model = s.session.Selected
 	}
-	shown := s.session.Tracks[p.model].Shown
+	t := s.session.Tracks[p.model]
+	shown, scale := t.Shown, r.W/float64(size.X)
 	for i := 0; i < len(shown.Keypoints) && !shown.Blank; i += 2 {
-		at := canvas.Pt(r.X+shown.Keypoints[i]/float64(size.X)*r.W, r.Y+shown.Keypoints[i+1]/float64(size.Y)*r.H)
+		at := canvas.Pt(r.X+scale*shown.Keypoints[i], r.Y+scale*shown.Keypoints[i+1])
+		if s.showsBand(t) {
+			half := t.Bands.Row(s.session.Cursor)[i:]
+			box := canvas.Box(at.X, at.Y, 0, 0).Centred(2*scale*half[0], 2*scale*half[1])
+			paintOutline(c.Clip(r), box, 1.2, modelColours[p.model])
+		}
 		c.Clip(r).Dot(at, 2+r.W/100, backdrop)
 		c.Clip(r).Dot(at, 0.8+r.W/100, modelColours[p.model])
 	}

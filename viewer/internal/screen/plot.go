@@ -88,7 +88,7 @@ type mark struct {
 
 // marks are round values of a, with at most about n spaces between them.
 func (a axis) marks(n float64) []mark {
-	var marks []mark
+	marks := make([]mark, 0, int(max(1, n))+2)
 	if a.log {
 		low, high := math.Round(math.Log10(a.low)), math.Round(math.Log10(a.high))
 		for power := high; power >= low; power -= math.Ceil((high - low) / max(1, n)) {
@@ -101,9 +101,14 @@ func (a axis) marks(n float64) []mark {
 	}
 	step := roundStep((a.high - a.low) / max(1, n))
 	first := math.Ceil(a.low/step - 1e-6)
+	// The labels share one allocation.
+	var labels strings.Builder
+	var scratch [32]byte
+	labels.Grow(8 * cap(marks))
 	for i := range int(math.Floor(a.high/step+1e-6)-first) + 1 {
-		v := (first + float64(i)) * step
-		text := strconv.FormatFloat(v, 'f', decimals(step), 64)
+		v, start := (first+float64(i))*step, labels.Len()
+		labels.Write(strconv.AppendFloat(scratch[:0], v, 'f', decimals(step), 64))
+		text := labels.String()[start:]
 		// Two digits are enough only where they tell one mark from the next.
 		if v == 0 || len(strings.TrimPrefix(text, "-")) > 6 && math.Abs(v) < 50*step {
 			text = compact(v)

@@ -8,6 +8,7 @@ package screen
 import (
 	"image"
 	"math"
+	"slices"
 
 	"github.com/doppel/doppel/viewer/internal/canvas"
 	"github.com/doppel/doppel/viewer/internal/play"
@@ -31,29 +32,42 @@ type Screen struct {
 	// Status is a line about work in progress, and Done the share of it that is done.
 	Status string
 	Done   float64
+	// ChooseRegion, if not nil, is told of a box that has been dragged over a video, in the frame's
+	// pixels. An empty one takes the last back.
+	ChooseRegion func(image.Rectangle)
 
 	session *play.Session
 	host    Host
 	entries []Entry
 
 	canvas canvas.Canvas
-	// truth is the true frame while a picture is being painted.
-	truth  *image.RGBA
-	figure figure
-	scales scales
-	zoom   zoom
+	// truth is the true frame, or trueRow the true row, while a picture is being painted.
+	truth   *image.RGBA
+	trueRow []float64
+	figure  figure
+	scales  scales
+	zoom    zoom
 
 	overlay   overlay
 	picked    int
 	keypoints bool
-	// firstColumn is the top one of the traces, where there are more than fit.
-	firstColumn int
-	camera      camera
-	notice      notice
+	noBands   bool
+	// fitColours makes the colour scales fit what is shown now, and not all that has been.
+	fitColours bool
+	// page counts through the figure's fields and columns, and firstSlider through the inputs, where
+	// there are more than fit.
+	page, firstSlider int
+	region            image.Rectangle
+	camera            camera
+	notice            notice
 
 	zones   []zone
 	pointer canvas.Point
-	drag    func(canvas.Point)
+	// drag follows the pointer until the release, which calls drop if that is not nil.
+	drag func(canvas.Point)
+	drop func()
+	// notches is the part of a notch that the wheel has turned to no effect yet.
+	notches float64
 }
 
 // New makes a screen for session, with entries in its picker.
@@ -66,9 +80,13 @@ func New(session *play.Session, host Host, entries []Entry) *Screen {
 // Show fits the screen to a new session, or to one whose scene has been replaced.
 func (s *Screen) Show(session *play.Session) {
 	if session != s.session {
-		s.zoom = zoom{}
+		s.zoom, s.region, s.page = zoom{}, image.Rectangle{}, 0
 	}
+	before := s.shownMaps()
 	s.session, s.figure, s.scales, s.zones = session, newFigure(session), scales{}, nil
+	if maps := s.shownMaps(); maps != nil && before != nil && slices.Equal(maps.slice.Shape, before.slice.Shape) {
+		maps.slice = before.slice
+	}
 }
 
 // The size in points that the layout needs. A smaller window shows it scaled down.
@@ -96,6 +114,7 @@ func (s *Screen) Picture() *image.RGBA { return s.canvas.Image }
 // Paint paints the session as it now is, over the last picture.
 func (s *Screen) Paint() *image.RGBA {
 	s.truth, s.zones = s.session.Look(), s.zones[:0]
+	s.trueRow = s.session.TrueRow()
 	whole := s.canvas.Bounds()
 	s.canvas.Fill(whole, backdrop)
 
@@ -105,7 +124,15 @@ func (s *Screen) Paint() *image.RGBA {
 	s.paintFooter(footer)
 
 	const leastPlots = 0.42 // of the middle's height
-	stageBottom := s.figure.paint(s, middle.Trim(0, 0, 0, leastPlots*middle.H+gap))
+	stage, stageBottom := middle.Trim(0, 0, 0, leastPlots*middle.H+gap), 0.0
+	if s.sliders() == 0 {
+		stageBottom = s.figure.paint(s, stage)
+	} else {
+		// The sliders take half of their room from the plots.
+		const room = sliderHeight + gap
+		stageBottom = s.figure.paint(s, stage.Trim(0, 0, 0, room/2)) + room
+		s.paintSliders(canvas.Box(stage.X, stageBottom-sliderHeight, stage.W, sliderHeight))
+	}
 	_, plots := middle.SplitY(stageBottom-middle.Y, gap)
 	if len(s.session.Tracks) > 0 {
 		var latent canvas.Rect

@@ -40,6 +40,8 @@ func newFigure(session *play.Session) figure {
 	switch run := session.Run; {
 	case run.HasFrames():
 		return newPictures(session)
+	case len(run.Fields) > 0:
+		return newFields(run)
 	case len(run.Columns) >= leastField:
 		return new(curves)
 	case run.Ordered():
@@ -105,8 +107,13 @@ const aloneHelp = "This twin plays alone. To give it a truth, drop a recording h
 
 // paintPanes lays out and captions the panes, and has each filled by paint.
 func (s *Screen) paintPanes(room canvas.Rect, aspect float64, paint func(*Screen, pane)) (bottom float64) {
+	return s.paintEach(arrange(room, len(s.session.Tracks), s.session.Run.Alone, aspect), paint)
+}
+
+// paintEach is paintPanes for panes that have been laid out.
+func (s *Screen) paintEach(panes []pane, paint func(*Screen, pane)) (bottom float64) {
 	session := s.session
-	for _, p := range arrange(room, len(session.Tracks), session.Run.Alone, aspect) {
+	for _, p := range panes {
 		bottom = max(bottom, p.Bottom())
 		s.paintCaption(p)
 		if p.view != truth {
@@ -132,6 +139,8 @@ func (s *Screen) excuse(p pane) string {
 		return aloneHelp
 	case p.view != prediction && s.session.Run.HasFrames() && s.truth == nil:
 		return "This frame cannot be read."
+	case p.view != prediction && !s.session.Run.HasFrames() && s.trueRow == nil:
+		return "This row cannot be read."
 	case p.view == truth || !s.session.Tracks[p.model].Shown.Blank:
 		return ""
 	case s.session.Tracks[p.model].Fault != nil:
@@ -152,7 +161,7 @@ func (s *Screen) paintCaption(p pane) {
 	case !p.small:
 		paintTitle(c, at, p.Right(), "Ghost", "over the truth")
 	case p.view == difference:
-		c.Text(at, note, c.Shorten(note, "difference", p.W))
+		c.Text(at, note.In(muted.Mix(modelColours[p.model], 0.6)), c.Shorten(note, "difference", p.W))
 	default:
 		c.Text(at, note, c.Shorten(note, "ghost", p.W))
 	}
@@ -172,6 +181,8 @@ func (s *Screen) paintModelCaption(line canvas.Rect, k int) {
 		}
 	case session.Tracking:
 		state, brief = "tracking", "tracking"
+	case leg != nil && session.Run.Supposed(leg.From, session.Cursor):
+		state, brief = "with your inputs", "what if"
 	case leg == nil || session.Scene.Threshold == 0:
 	case leg.Cause != play.Valid && leg.Break <= session.Cursor:
 		brief = s.seconds(session.Run.Time(leg.Break))

@@ -71,6 +71,8 @@ func (s *Screen) paintErrors(r canvas.Rect, title canvas.Point) {
 	unit := "mean square over each column's variance"
 	if session.Run.HasFrames() {
 		unit = "mean square, pixels from 0 to 1"
+	} else if len(session.Run.Fields) > 0 {
+		unit = "mean square over each field's variance"
 	}
 	if session.Run.Alone {
 		paintTitle(c, title, r.Right(), "Error", unit)
@@ -146,7 +148,9 @@ var causes = map[play.Cause]string{
 // story says when and why the selected model parted from the truth, if it has.
 func (s *Screen) story() string {
 	t := s.session.Tracks[s.session.Selected]
-	if leg := t.LegAt(s.session.Cursor); leg != nil && leg.Cause != play.Valid {
+	if leg := t.LegAt(s.session.Cursor); leg != nil && s.session.Run.Supposed(leg.From, s.session.Cursor) {
+		return "the recording had other inputs"
+	} else if leg != nil && leg.Cause != play.Valid {
 		return fmt.Sprintf("parted at %s: %s", s.seconds(s.session.Run.Time(leg.Break)), causes[leg.Cause])
 	}
 	return ""

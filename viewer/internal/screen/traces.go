@@ -42,6 +42,14 @@ func newTraces(run *play.Run) *traces {
 }
 
 func (f *traces) paint(s *Screen, room canvas.Rect) float64 {
+	if s.page*mostTraces >= len(s.session.Run.Columns)+len(s.session.Run.InputColumns) {
+		s.page = 0
+	}
+	return f.paintFrom(s, room, s.page*mostTraces)
+}
+
+// paintFrom is paint for the columns from first on.
+func (f *traces) paintFrom(s *Screen, room canvas.Rect, first int) float64 {
 	c, run := s.canvas, s.session.Run
 	cards := room.Trim(0, captionHeight, 0, 0)
 	caption := func(r canvas.Rect) canvas.Point { return canvas.Pt(r.X+2, r.Y-captionHeight/2+1) }
@@ -72,16 +80,13 @@ func (f *traces) paint(s *Screen, room canvas.Rect) float64 {
 	}
 
 	columns := len(run.Columns) + len(run.InputColumns)
-	if s.firstColumn >= columns {
-		s.firstColumn = 0
-	}
-	n := min(mostTraces, columns-s.firstColumn)
+	n := min(mostTraces, columns-first)
 	for i := range n {
 		strip := func(card canvas.Rect) canvas.Rect {
 			h := (card.H - 26) / float64(n)
 			return canvas.Box(card.X, card.Y+4+float64(i)*h, card.W, h).Trim(gutter, 18, 14, 2)
 		}
-		j := s.firstColumn + i
+		j := first + i
 		if j >= len(run.Columns) {
 			s.paintInput(strip(values), j-len(run.Columns))
 			continue
@@ -90,8 +95,8 @@ func (f *traces) paint(s *Screen, room canvas.Rect) float64 {
 			s.paintDifference(strip(differences), j, span)
 		}
 	}
-	if columns > mostTraces {
-		more := fmt.Sprintf("columns %d to %d of %d: V shows more", s.firstColumn+1, s.firstColumn+n, columns)
+	if columns > mostTraces && len(run.Fields) == 0 {
+		more := fmt.Sprintf("columns %d to %d of %d: V shows more", first+1, first+n, columns)
 		c.Text(canvas.Pt(values.Right()-14, values.Y+13), tick.Right(), more)
 	}
 	s.paintTimeAxis(values)
@@ -149,13 +154,25 @@ func (s *Screen) paintOutput(r canvas.Rect, j int) (span float64) {
 		span = y.high - y.low
 		limits = linear(y.low-span, y.high+span)
 	}
-	for _, t := range session.Tracks {
-		if a := s.rangeInView(session.First, session.Head, predicted(t)); a.set {
+	makeRoom := func(value func(i int) float64) {
+		if a := s.rangeInView(session.First, session.Head, value); a.set {
 			y.include(limits.clamp(a.low))
 			y.include(limits.clamp(a.high))
 		}
 	}
+	for _, t := range session.Tracks {
+		makeRoom(predicted(t))
+		if s.showsBand(t) {
+			makeRoom(func(i int) float64 { return t.Outputs.Row(i)[j] - t.Bands.Row(i)[j] })
+			makeRoom(func(i int) float64 { return t.Outputs.Row(i)[j] + t.Bands.Row(i)[j] })
+		}
+	}
 	p := s.paintStrip(r, y.rounded(), run.Columns[j], "")
+	for k, t := range session.Tracks {
+		if s.showsBand(t) {
+			s.paintBand(p, modelColours[k], predicted(t), halfBand(t, j))
+		}
+	}
 	if !run.Alone {
 		s.paintSeries(p, 0, run.Known()-1, ink, 1.7*lineWidth, actual)
 	}
@@ -179,14 +196,24 @@ func (s *Screen) paintDifference(r canvas.Rect, j int, span float64) {
 	reach := span / 1000
 	for _, t := range session.Tracks {
 		reach = max(reach, min(2*span, s.rangeInView(session.First, session.Head, miss(t)).even().high))
+		if s.showsBand(t) {
+			reach = max(reach, min(2*span, s.rangeInView(session.First, session.Head, halfBand(t, j)).high))
+		}
 	}
 	if reach > 0 {
 		reach = roundStep(reach)
 	}
 	p := s.paintStrip(r, linear(-reach, reach).rounded(), column, "")
 	for k, t := range session.Tracks {
+		if s.showsBand(t) {
+			s.paintBand(p, modelColours[k], func(int) float64 { return 0 }, halfBand(t, j))
+		}
 		s.paintSeries(p, session.First, session.Head, modelColours[k], lineWidth, miss(t))
 	}
+}
+
+func halfBand(t *play.Track, j int) func(i int) float64 {
+	return func(i int) float64 { return t.Bands.Row(i)[j] }
 }
 
 // shownAt is a twin's outputs at row i, which at the cursor may be a reconstruction.
