@@ -55,6 +55,14 @@ func (cmd *viewCmd) Run(c *console) error {
 	}
 	options.Loader = loader
 	if cmd.Output == "" {
+		options.Region = func(box image.Rectangle) (string, error) {
+			if box.Empty() {
+				return "", nil
+			}
+			message := "To train on this box, give doppel train the flag " + regionFlag(box)
+			c.say("%s", message)
+			return message, nil
+		}
 		return viewer.Show(c.ctx, scene, options)
 	}
 	if err := viewer.Film(c.ctx, cmd.Output, cmd.Seconds, scene, options); err != nil {
@@ -62,6 +70,11 @@ func (cmd *viewCmd) Run(c *console) error {
 	}
 	c.say("wrote %s", cmd.Output)
 	return nil
+}
+
+// regionFlag is a box as train takes it.
+func regionFlag(box image.Rectangle) string {
+	return fmt.Sprintf("--region %d,%d,%d,%d", box.Min.X, box.Min.Y, box.Dx(), box.Dy())
 }
 
 func (cmd *viewCmd) options() (viewer.Options, error) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/doppel/doppel/assets"
+	"github.com/doppel/doppel/internal/recording"
 	"github.com/doppel/doppel/internal/scenario"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/viewer"
@@ -114,12 +115,12 @@ func (l *sceneLoader) truth(models []namedModel, named []string) (truth, error) 
 			return truth{}, err
 		}
 		return truthOf(s)
+	case len(named) > 0 && len(l.setsOf(named[0])) > 0:
+		return truth{}, errors.New("--set changes a scenario, and the truth here is recordings")
 	case len(models) == 0:
-		return truth{}, fmt.Errorf("%s is not a model: name one, then its recordings", named[0])
+		set, _, err := recording.Read(named, l.flags.Data)
+		return recordedTruth(set), err
 	case len(named) > 0:
-		if len(l.setsOf(named[0])) > 0 {
-			return truth{}, errors.New("--set changes a scenario, and the truth here is recordings")
-		}
 		set, _, err := readFor(models[0].Model, named, l.flags)
 		return recordedTruth(set), err
 	}
