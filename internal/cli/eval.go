@@ -19,6 +19,7 @@ type evalCmd struct {
 	History    int      `placeholder:"N" help:"Rows or frames that each forecast starts from."`
 	Epsilon    float64  `placeholder:"MSE" help:"The error at which a forecast is no longer valid (default: a third of the mean's; for a table, of its variance in training)."`
 	Band       *float64 `placeholder:"P" help:"Score the band that should hold this share of the measurements (default: 0.9)."`
+	Slice      string   `placeholder:"I,:,:" help:"With -o: the plane of a 3-D field to draw, as NumPy indexes it (default: the middle of the shortest axis)."`
 	JSON       bool     `help:"Print the scores as JSON."`
 	dataFlags
 }
@@ -29,6 +30,13 @@ func (cmd *evalCmd) Run(c *console) error {
 		return err
 	}
 	if err := checkBand(model, cmd.Model, cmd.Band); err != nil {
+		return err
+	}
+	if cmd.Slice != "" && cmd.Output == "" {
+		return errors.New("--slice says what to draw: add -o DIR")
+	}
+	fields, err := newFieldFigures(model, cmd.Slice)
+	if err != nil {
 		return err
 	}
 	if len(cmd.Recordings) == 0 && cmd.dataFlags.given() {
@@ -78,7 +86,7 @@ func (cmd *evalCmd) Run(c *console) error {
 		return err
 	}
 	if cmd.Output != "" {
-		if err := drawEvaluation(c, cmd.Output, model, test.set, report); err != nil {
+		if err := drawEvaluation(c, cmd.Output, model, test.set, report, fields); err != nil {
 			return err
 		}
 		c.say("drew the figures in %s", cmd.Output)

@@ -17,7 +17,7 @@ import (
 const horizonLabel = "time since the forecast began (s)"
 
 // drawEvaluation writes the figures of eval -o.
-func drawEvaluation(c *console, folder string, model *learned.Model, set dataset.Set, r *score.Report) error {
+func drawEvaluation(c *console, folder string, model *learned.Model, set dataset.Set, r *score.Report, fields []*fieldFigure) error {
 	info := model.Info()
 	save := func(name string, columns int, charts []plots.Chart) error {
 		if len(charts) == 0 {
@@ -34,7 +34,10 @@ func drawEvaluation(c *console, folder string, model *learned.Model, set dataset
 	if info.HasFrames() {
 		return animate(c, filepath.Join(folder, "forecast.gif"), model, set, r)
 	}
-	return save("forecast.png", len(r.Traces), forecastCharts(r, labelsOf(model)))
+	if err := drawFields(c, folder, fields, model, set, r.History); err != nil {
+		return err
+	}
+	return save("forecast.png", len(r.Traces), forecastCharts(r, labelsOf(model), len(fields) > 0))
 }
 
 // labelsOf names each output with its unit, as far as that is known.
@@ -78,10 +81,11 @@ func columnOf(table dataset.Table, j int) []float64 {
 	return column
 }
 
-// forecastCharts has a column of charts for each traced run.
-func forecastCharts(r *score.Report, labels []string) []plots.Chart {
+// forecastCharts has a column of charts for each traced run. Beside fields, a trace's later columns
+// are their components, which have no label and are not drawn.
+func forecastCharts(r *score.Report, labels []string, besideFields bool) []plots.Chart {
 	var charts []plots.Chart
-	if len(labels) > score.WidestTable {
+	if len(labels) > score.WidestTable && !besideFields {
 		for _, trace := range r.Traces {
 			charts = append(charts, fieldChart(trace))
 		}
@@ -118,7 +122,7 @@ func fieldChart(trace *score.Trace) plots.Chart {
 		chart.Title += ", band shaded"
 	}
 	rows := trace.Truth.Len()
-	shown := min(4, rows)
+	shown := min(mappedMoments, rows)
 	for k := range shown {
 		i := k * (rows - 1) / max(1, shown-1)
 		name := fmt.Sprintf("sample %d", k+1)

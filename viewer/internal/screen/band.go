@@ -43,8 +43,9 @@ func (s *Screen) paintFieldBand(bar plot, p pane, field int) {
 		return
 	}
 	for _, v := range [...]float64{-half, half} {
-		x := bar.atX(bar.x.clamp(v))
-		c.Line(canvas.Pt(x, bar.Y-2), canvas.Pt(x, bar.Bottom()+1), 2, modelColours[session.Selected])
+		if x := bar.atX(v); bar.x.holds(v) {
+			c.Line(canvas.Pt(x, bar.Y-2), canvas.Pt(x, bar.Bottom()+1), 2, modelColours[session.Selected])
+		}
 	}
 	if text := bandName + " ±" + compact(half); c.Width(note, text)+c.Width(label, "Difference")+gap < p.W {
 		c.Text(canvas.Pt(p.Right(), p.Y-captionHeight/2+1), note.In(modelColours[session.Selected]).Right(), text)

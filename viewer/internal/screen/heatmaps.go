@@ -21,7 +21,7 @@ type heatMaps struct {
 
 	actual           heat.Map
 	predicted, apart [play.MaxModels]heat.Map
-	// values is the range of the truth so far, and reach the largest difference so far in run.
+	// values is the range in training and of the truth so far, and reach the largest difference so far in run.
 	values axis
 	reach  float64
 	run    *play.Run
@@ -51,8 +51,7 @@ func (f *heatMaps) arrange(room canvas.Rect, session *play.Session) {
 }
 
 // sample reads the slices at the cursor, and returns the scales of the values and of the differences.
-// A prediction may stray without limit, so beside a truth it widens only the second, and that no
-// further than the first.
+// A prediction may stray without limit, so it widens only the second, and that no further than the first.
 func (f *heatMaps) sample(s *Screen) (values, differences heat.Scale) {
 	session := s.session
 	if f.run != session.Run || session.Cursor == session.First || s.fitColours {
@@ -70,6 +69,8 @@ func (f *heatMaps) sample(s *Screen) (values, differences heat.Scale) {
 		include(&now, &f.actual)
 	}
 	for k, t := range session.Tracks {
+		f.values.include(t.Info.FieldRanges[f.number].Low)
+		f.values.include(t.Info.FieldRanges[f.number].High)
 		if t.Shown.Blank {
 			continue
 		}
@@ -82,7 +83,7 @@ func (f *heatMaps) sample(s *Screen) (values, differences heat.Scale) {
 		include(&apart, &f.apart[k])
 		f.reach = max(f.reach, apart.even().high)
 	}
-	if now.set && !(session.Run.Alone && session.Held()) {
+	if now.set && s.trueRow != nil {
 		f.values.include(now.low)
 		f.values.include(now.high)
 	}
@@ -93,7 +94,10 @@ func (f *heatMaps) sample(s *Screen) (values, differences heat.Scale) {
 		now = now.rounded()
 	}
 	span := now.high - now.low
-	reach := roundStep(max(span/1e4, min(span, f.reach)))
+	// The end of the scale is rounded up to one digit, so that it seldom changes.
+	reach := max(span/1e6, min(span, f.reach))
+	digit := math.Pow(10, math.Floor(math.Log10(reach)))
+	reach = digit * math.Ceil(reach/digit)
 	return heat.Scale{Palette: heat.Sequential, Low: now.low, High: now.high}, heat.Scale{Palette: heat.OnDark, Low: -reach, High: reach}
 }
 
@@ -129,25 +133,28 @@ func (f *heatMaps) paint(s *Screen, room canvas.Rect) float64 {
 		return canvas.Box(f.panes[first].X, bottom+6, f.panes[last].Right()-f.panes[first].X, 8)
 	}
 	name := s.withUnit(f.field.Name, f.field.Name)
-	paintColourBar(s.canvas, under(0, models), values, name)
+	marks := linear(values.Low, values.High).marks(max(3, under(0, models).W/60))
+	paintColourBar(s.canvas, under(0, models), values, marks, name)
 	s.onClick(under(0, len(f.panes)-1).Trim(0, -4, 0, -16), func() { s.strike("H", false) })
 	if len(f.panes) > 1+models {
-		bar := paintColourBar(s.canvas, under(1+models, 2*models), differences, "")
+		reach := differences.High
+		marks = append(marks[:0], mark{-reach, compact(-reach)}, mark{0, "0"}, mark{reach, compact(reach)})
+		bar := paintColourBar(s.canvas, under(1+models, 2*models), differences, marks, "")
 		s.paintFieldBand(bar, f.panes[len(f.panes)-1], f.number)
 	}
 	return bottom + legendHeight - 4
 }
 
 // paintColourBar paints a scale along r, with its values and its name below.
-func paintColourBar(c canvas.Canvas, r canvas.Rect, scale heat.Scale, name string) plot {
+func paintColourBar(c canvas.Canvas, r canvas.Rect, scale heat.Scale, marks []mark, name string) plot {
 	p := plot{Rect: r, x: linear(scale.Low, scale.High)}
 	scale.PaintBar(c.Image, c.Pixels(r))
 	end := r.Right()
 	if name != "" {
 		name = c.Shorten(tick, name, r.W/3)
-		end = c.Text(canvas.Pt(end, r.Bottom()+12), tick.In(ink).Right(), name) - c.Width(tick, name) - gap
+		end = c.Text(canvas.Pt(end-gap, r.Bottom()+12), tick.In(ink).Right(), name) - c.Width(tick, name) - gap
 	}
-	for _, m := range p.x.marks(max(2, r.W/60)) {
+	for _, m := range marks {
 		x, half := p.atX(m.value), c.Width(tick, m.text)/2
 		if name == "" || x+half < end {
 			c.Rule(canvas.Pt(min(x, r.Right()-1), r.Bottom()), canvas.Pt(min(x, r.Right()-1), r.Bottom()+3), muted)
