@@ -112,6 +112,9 @@ func (j *judge) diagnose(v *Verdict, f findings, noise bool, rows int) (Cause, s
 			"log what drives the system and name it with --inputs, or log faster"
 	case rows < max(fewRows, 4*j.history):
 		return TooLittleData, fmt.Sprintf("%d %ss are likely too little data: %s", rows, j.rowNoun(), more)
+	case f.flicker && !f.has(followed) && !f.has(losesPhase):
+		return NothingToForecast, "there is nothing to forecast: the frames change at random, as a flame's flicker does, and never repeat; " +
+			"film something whose past tells its future, or log what drives it and name that with --inputs"
 	case f.overfitted:
 		return TooLittleData, "it fits only the runs that it was trained on, so there is likely too little data: " + more
 	case len(v.ConstantInputs) > 0 && !j.driven:

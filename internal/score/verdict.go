@@ -144,6 +144,8 @@ type findings struct {
 	fault string
 	// overfitted says that the fault shows only on held-out data.
 	overfitted bool
+	// flicker says that the frames seem to change at random.
+	flicker bool
 }
 
 func (f findings) has(g grade) bool { return slices.Contains(f.grades, g) }
@@ -161,7 +163,7 @@ func (j *judge) examine(ctx context.Context, evidence Evidence) (f findings, err
 		for _, t := range whole {
 			codes = append(codes, t.truth)
 		}
-		j.known = j.extents(codes...)
+		j.known, f.flicker = j.extents(codes...), flickers(codes)
 	}
 	if f.skills, err = j.skills(ctx, whole); err != nil {
 		return f, err
