@@ -54,11 +54,14 @@ func writeMP4(path string, rate float64, pictures frames) error {
 func encodings(size image.Point, rate float64) [][]string {
 	// Every player takes colour at half resolution, but that needs even sides and would smear
 	// the few pixels that a small picture has.
-	even, format := size.X%2 == 0 && size.Y%2 == 0, "yuv420p"
-	if !even || min(size.X, size.Y) < 256 {
-		format = "yuv444p"
+	even, quality := size.X%2 == 0 && size.Y%2 == 0, []string{"-pix_fmt", "yuv420p", "-crf", "8"}
+	if min(size.X, size.Y) < 256 {
+		// Tuned for the eye, the encoder would add more error to such a picture than a good forecast has.
+		quality = []string{"-pix_fmt", "yuv444p", "-crf", "4", "-tune", "psnr"}
+	} else if !even {
+		quality[1] = "yuv444p"
 	}
-	list := [][]string{{"-c:v", "libx264", "-pix_fmt", format, "-preset", "veryfast", "-crf", "8"}}
+	list := [][]string{append([]string{"-c:v", "libx264", "-preset", "veryfast"}, quality...)}
 	if even {
 		// These have no common measure of quality, so they get more bits than a frame can need.
 		bits := fmt.Sprintf("%.0f", min(max(4*float64(size.X*size.Y)*rate, 1e6), 1e8))
