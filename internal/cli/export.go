@@ -11,6 +11,7 @@ type exportCmd struct {
 	Model  string   `arg:"" help:"A model file or a bundled name."`
 	To     string   `required:"" placeholder:"c|onnx|fmu" help:"The form to translate the model into."`
 	Output string   `short:"o" required:"" placeholder:"PATH" help:"FILE.c (with FILE.h beside it), a folder for ONNX, or FILE.fmu."`
+	Probe  []string `sep:"none" placeholder:"FIELD[I,J]" help:"For a model of fields: a cell to give, in place of all. Repeat it for each. An FMU needs some."`
 	CC     []string `name:"cc" sep:"none" placeholder:"COMPILER" help:"For an FMU: a C compiler, in place of that in CC. Repeat it for a binary for each system."`
 }
 
@@ -26,11 +27,17 @@ func (cmd *exportCmd) Run(c *console) error {
 	if err := checkNotModel(cmd.Output); err != nil {
 		return err
 	}
+	exported := model
+	if cmd.Probe != nil {
+		if exported, err = probed(model, cmd.Probe); err != nil {
+			return err
+		}
+	}
 	switch {
 	case cmd.CC == nil:
-		err = export.Write(model, cmd.To, cmd.Output)
+		err = export.Write(exported, cmd.To, cmd.Output)
 	case cmd.To == "fmu":
-		err = export.FMUFor(model, cmd.Output, cmd.CC...)
+		err = export.FMUFor(exported, cmd.Output, cmd.CC...)
 	default:
 		err = errors.New("--cc applies only to --to fmu: nothing else is compiled")
 	}

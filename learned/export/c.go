@@ -21,7 +21,7 @@ import (
 var templateFiles embed.FS
 
 var templates = template.Must(template.New("").
-	Funcs(template.FuncMap{"double": cgen.Double, "string": cgen.String}).
+	Funcs(template.FuncMap{"double": cgen.Double, "string": cgen.String, "floats": cgen.Floats, "doubles": cgen.Doubles}).
 	ParseFS(templateFiles, "templates/*"))
 
 // C writes a model as a C99 file and its header, which documents the calls. The path is that of
@@ -86,6 +86,9 @@ type library struct {
 }
 
 func newLibrary(m *format.Model, name string) (*library, error) {
+	if err := checkModes(m, mostModesInC, "C"); err != nil {
+		return nil, err
+	}
 	var unit cgen.Unit
 	for _, f := range []struct {
 		name string

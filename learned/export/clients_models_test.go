@@ -155,7 +155,7 @@ func (job *trial) begin(t *testing.T, twin *learned.Twin, m *format.Model) {
 		must(t, twin.Reset(rows...))
 	}
 	must(t, twin.State(state))
-	if job.Start = state; !job.Frames && m.MinHistory == 1 {
+	if job.Start = state; !job.Frames && m.MinHistory == 1 && m.Notes[probedNote] == nil {
 		job.Start = job.History[0]
 	}
 }

@@ -47,10 +47,14 @@ func Write(model *learned.Model, target, path string) error {
 // contents returns what a model's file holds.
 func contents(model *learned.Model) (*format.Model, error) {
 	var encoded bytes.Buffer
-	if _, err := model.WriteTo(&encoded); err != nil {
+	if _, err := model.Reduced().WriteTo(&encoded); err != nil {
 		return nil, err
 	}
-	return format.Read(&encoded)
+	m, err := format.Read(&encoded)
+	if err == nil {
+		m.Bases = model.Bases()
+	}
+	return m, err
 }
 
 // file is part of an export. Its name has slashes between folders.

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -78,6 +79,9 @@ type unit struct {
 }
 
 func newUnit(model *learned.Model, name string) (*unit, error) {
+	if model.Bases() != nil {
+		return nil, errors.New("an FMU has a variable for each output, so name the cells that it is to give, as with --probe")
+	}
 	m, err := contents(model)
 	if err != nil {
 		return nil, err

@@ -32,7 +32,9 @@ type variable struct {
 }
 
 func newVariables(model *learned.Model, m *format.Model) (variables, error) {
-	v := variables{StartsFromRow: m.Framing == nil && m.MinHistory == 1}
+	// A few cells do not fix a field.
+	state, probed := probedStart(m)
+	v := variables{StartsFromRow: m.Framing == nil && m.MinHistory == 1 && !probed}
 	v.addOutputs(m)
 	v.FirstStart = len(v.Variables)
 	if v.StartsFromRow {
@@ -40,9 +42,11 @@ func newVariables(model *learned.Model, m *format.Model) (variables, error) {
 			v.add(variable{name: c.Name + "_start", description: "Initial value of " + c.Name, causality: "parameter", Start: resting(c)})
 		}
 	} else {
-		state, err := familiarState(model.NewTwin(), m.State)
-		if err != nil {
-			return v, err
+		if state == nil {
+			var err error
+			if state, err = familiarState(model.NewTwin(), m.State); err != nil {
+				return v, err
+			}
 		}
 		for i, x := range state {
 			v.add(variable{name: latentName(i) + "_start", description: "Initial value of a latent coordinate", causality: "parameter", Start: x})

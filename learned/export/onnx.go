@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ func ONNX(model *learned.Model, folder string) error {
 	if err != nil {
 		return err
 	}
-	if err := checkFloat32(slices.Concat(m.Outputs, m.Inputs)); err != nil {
+	if err := cmp.Or(checkFloat32(slices.Concat(m.Outputs[:m.Columns()], wholeFields(m), m.Inputs)), checkModes(m, mostModesInONNX, "ONNX")); err != nil {
 		return err
 	}
 	metadata, err := describe(m)
@@ -90,7 +91,10 @@ func describe(m *format.Model) (map[string]string, error) {
 		set("crop", []int{f.Crop.Min.X, f.Crop.Min.Y, f.Crop.Dx(), f.Crop.Dy()})
 		set("picture_size", []int{f.Picture.X, f.Picture.Y})
 	} else {
-		set("outputs", names(m.Outputs))
+		set("outputs", names(m.Outputs[:m.Columns()]))
+	}
+	if m.Bases != nil {
+		set("fields", m.Bases.Fields())
 	}
 	if m.HasDynamics() {
 		set("interval", m.Interval)

@@ -38,7 +38,7 @@ func encodeInUnits(m *format.Model) *tape.Tape {
 			arguments = append(arguments, c.scale(c.Input(m.MinHistory, inputs), m.Inputs))
 		}
 	} else {
-		rows := c.scale(c.Input(m.MinHistory, outputs+inputs), slices.Concat(m.Outputs, m.Inputs))
+		rows := c.scale(c.project(c.Input(m.MinHistory, m.Columns()+m.Bases.Cells()+inputs), m), slices.Concat(m.Outputs, m.Inputs))
 		arguments = []int{c.unwrap(c.Part(1, rows, 0, outputs), m.Outputs)}
 		if inputs > 0 {
 			arguments = append(arguments, c.Part(1, rows, outputs, outputs+inputs))
@@ -70,7 +70,7 @@ func decodeInUnits(m *format.Model) *tape.Tape {
 		return c.Tape(c.Map(tape.Min, c.Map(tape.Max, scaled, c.Const(pixel, 0)), c.Const(pixel, 1)))
 	}
 	values := c.Map(tape.Add, c.row(m.Outputs, offset), c.Map(tape.Mul, c.row(m.Outputs, scale), scaled))
-	return c.Tape(c.wrap(values, m.Outputs))
+	return c.Tape(c.expand(c.wrap(values, m.Outputs), m))
 }
 
 func offset(c format.Channel) float64 { return c.Offset }

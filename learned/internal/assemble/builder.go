@@ -31,6 +31,13 @@ func (b *Builder) Const(shape []int, values ...float64) int {
 	return x
 }
 
+// Floats adds a constant that shares the memory of values.
+func (b *Builder) Floats(shape []int, values []float32) int {
+	x := b.Op(tape.Const, shape, nil)
+	b.ops[x].Data = values
+	return x
+}
+
 // Map adds an element-wise op, which broadcasts operands of the same rank.
 func (b *Builder) Map(kind tape.Kind, in ...int) int {
 	shape := slices.Clone(b.Shape(in[0]))

@@ -43,8 +43,13 @@ func number(x float64, bits int, suffix string) string {
 	return digits + suffix
 }
 
-// initializer is the braced list of values.
-func initializer(values []float32) string {
+// Floats is the braced list of values.
+func Floats(values []float32) string { return initializer(values, 32, "f") }
+
+// Doubles is the braced list of values.
+func Doubles(values []float64) string { return initializer(values, 64, "") }
+
+func initializer[T float32 | float64](values []T, bits int, suffix string) string {
 	const perLine = 8
 	var b strings.Builder
 	b.WriteByte('{')
@@ -52,7 +57,7 @@ func initializer(values []float32) string {
 		if i%perLine == 0 {
 			b.WriteString("\n   ")
 		}
-		b.WriteString(" " + number(float64(x), 32, "f") + ",")
+		b.WriteString(" " + number(float64(x), bits, suffix) + ",")
 	}
 	b.WriteString("\n}")
 	return b.String()

@@ -61,7 +61,7 @@ func (u *Unit) Source() string {
 
 // constant returns the name of an array that holds values.
 func (u *Unit) constant(values []float32) string {
-	return u.constants.name("static const float ALIGNED ", "weights", "[] = "+initializer(values)+";")
+	return u.constants.name("static const float ALIGNED ", "weights", "[] = "+Floats(values)+";")
 }
 
 // definitions are C definitions, each written once.
