@@ -27,12 +27,13 @@ func (t *Twin) Observe(row []float64) error {
 	})
 }
 
-// ObserveFrame is [Twin.Observe] for a model of frames, under the present input.
+// ObserveFrame is [Twin.Observe] for a model of frames, under the present input. It steadies the frame first, and
+// refuses one that does not show the model's scene with [github.com/doppel/doppel/learned/frame.ErrLost].
 func (t *Twin) ObserveFrame(frame image.Image) error {
 	if t.tracker == nil {
 		return t.ResetFrames([]image.Image{frame})
 	}
-	return t.observe(func(observation []float32) error { return t.loadFrame(observation, frame) })
+	return t.observe(func(observation []float32) error { return t.loadScene(observation, frame) })
 }
 
 // observe corrects the state by what load writes. That may also put a new input in t.input.

@@ -14,12 +14,12 @@ from trial import Result, Trial
 SEEN, AHEAD, VALUES = 1000, 299, 640 * 360 * 3
 
 
-def frames(path: Path) -> Iterator[Array]:
+def frames(path: Path, values: int = VALUES) -> Iterator[Array]:
     """One at a time, since the whole clip takes gigabytes."""
     command = ["ffmpeg", "-v", "error", "-i", str(path), "-pix_fmt", "rgb24", "-f", "rawvideo", "-"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as decoder:
         assert decoder.stdout
-        while pixels := decoder.stdout.read(VALUES):
+        while pixels := decoder.stdout.read(values):
             yield np.frombuffer(pixels, "u1").astype("f4")
 
 

@@ -76,7 +76,12 @@ def miss(forecasts: list[Run], truths: list[Run], _: list[Run]) -> float:
         red_centres(forecast["frames"]) - red_centres(truth["frames"])
         for forecast, truth in zip(forecasts, truths, strict=True)
     ]
-    return np.sqrt(np.concatenate([(e - np.clip(np.median(e, 0), -3, 3)) ** 2 for e in errors]).sum(1).mean())
+    return offset_miss(errors)
+
+
+def offset_miss(errors: list[Array], most: float = 3) -> float:
+    """The RMS length of some runs' errors in x and y, less each run's median as far as that is within most."""
+    return np.sqrt(np.concatenate([(e - np.clip(np.median(e, 0), -most, most)) ** 2 for e in errors]).sum(1).mean())
 
 
 @dataclass(frozen=True)

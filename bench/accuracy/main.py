@@ -13,6 +13,7 @@ from typing import Literal
 
 import apple
 import benchmarks
+import camera
 import clips
 import fields
 import forecasts
@@ -35,10 +36,11 @@ GROUPS: dict[str, dict[str, Scorer]] = {
     "benchmarks": scorers(benchmarks.CASES) | {"apple": apple.score},
     "fields": scorers(fields.CASES),
     "clips": scorers(clips.CASES),
+    "camera": camera.SCORERS,
     "scenarios": {scenario.name: scenario.score for scenario in SCENARIOS},
 }
 CASES = {name: scorer for group in GROUPS.values() for name, scorer in group.items()}
-WITHOUT_RIVAL = {"apple", *GROUPS["scenarios"]}
+WITHOUT_RIVAL = {"apple", *GROUPS["camera"], *GROUPS["scenarios"]}
 
 
 def run(name: str, options: Options) -> tuple[Status, str]:

@@ -3,12 +3,14 @@ package cli
 import (
 	"errors"
 	"image"
+	"path/filepath"
 
 	"github.com/doppel/doppel/internal/plots"
 	"github.com/doppel/doppel/internal/recording"
 	"github.com/doppel/doppel/internal/score"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/frame"
 )
 
 const (
@@ -17,8 +19,11 @@ const (
 )
 
 // animate writes the first few runs as truth, forecast and their difference side by side. For a
-// model with no dynamics the reconstruction takes the forecast's place.
+// model with no dynamics the reconstruction takes the forecast's place. Beside it goes a picture of what is left out, if anything is.
 func animate(c *console, path string, model *learned.Model, set dataset.Set, r *score.Report) error {
+	if err := drawLeftOut(filepath.Join(filepath.Dir(path), "left-out.png"), model, set.Runs[0]); err != nil {
+		return err
+	}
 	writer, err := recording.CreateFrames(path, frameRate(model.Info(), set.Runs[0].Times))
 	if err != nil {
 		return err
@@ -46,14 +51,14 @@ func animateRun(c *console, writer recording.FrameWriter, model *learned.Model, 
 	}
 	guess := image.NewRGBA(image.Rectangle{Max: info.FrameSize})
 	difference := image.NewRGBA(guess.Rect)
-	for truth, err := range run.Frames.Read(dataset.Range(i, run.Len())) {
+	for truth, err := range model.Steadied(run.Frames).Read(dataset.Range(i, run.Len())) {
 		if err := errors.Join(err, c.ctx.Err()); err != nil {
 			return err
 		}
 		if info.HasDynamics() {
 			err = rollout.AdvanceTo(run, i)
 		} else {
-			err = rollout.ObserveFrame(truth)
+			err = rollout.ObserveFrame(frame.Steady{RGBA: truth})
 		}
 		if err := errors.Join(err, rollout.OutputFrame(guess)); err != nil {
 			return err

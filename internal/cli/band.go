@@ -76,10 +76,7 @@ func drawBox(frame *image.RGBA, inner image.Rectangle) {
 
 // writePoints writes a forecast of frames as a table of its keypoints, and then their bounds.
 func (f *forecast) writePoints(path string) error {
-	header := []string{"t"}
-	for i := range f.info.Keypoints {
-		header = append(header, fmt.Sprint("x", i), fmt.Sprint("y", i))
-	}
+	header := append([]string{"t"}, pointNames(f.info.Keypoints)...)
 	for _, name := range header[1:] {
 		header = append(header, name+recording.LowSuffix, name+recording.HighSuffix)
 	}

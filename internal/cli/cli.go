@@ -27,6 +27,7 @@ type commands struct {
 	Train     trainCmd     `cmd:"" help:"Learn a model from a scenario or from recordings."`
 	Eval      evalCmd      `cmd:"" help:"Score a model's free run on held-out recordings, beside simple baselines."`
 	Predict   predictCmd   `cmd:"" help:"Carry a recording on from its end."`
+	Track     trackCmd     `cmd:"" help:"Measure the path of each moving point in a video."`
 	Encode    encodeCmd    `cmd:"" help:"Turn a recording into latent states."`
 	Decode    decodeCmd    `cmd:"" help:"Turn latent states into rows or frames."`
 	View      viewCmd      `cmd:"" help:"Play models beside the truth, in a window or into a file (the default)."`

@@ -58,6 +58,8 @@ type frameSizes struct {
 	Crop      [4]int `json:"crop"`
 	Picture   [2]int `json:"picture"`
 	Keypoints int    `json:"keypoints"`
+	// Notes say what was undone in the training frames, and what is left out.
+	Notes []string `json:"notes,omitempty"`
 }
 
 func (cmd *infoCmd) Run(c *console) error {
@@ -99,7 +101,7 @@ func describe(model *learned.Model) (description, error) {
 	if crop := info.Crop; info.HasFrames() {
 		d.Frames = &frameSizes{
 			info.FrameSize.X, info.FrameSize.Y, [4]int{crop.Min.X, crop.Min.Y, crop.Max.X, crop.Max.Y},
-			[2]int{info.Picture.X, info.Picture.Y}, info.Keypoints,
+			[2]int{info.Picture.X, info.Picture.Y}, info.Keypoints, model.Framing().Notes(),
 		}
 	}
 	return d, errors.Join(err, verdictErr, contestErr)
@@ -118,6 +120,9 @@ func (d description) print(w io.Writer, noun string) error {
 			f.Width, f.Height, f.Crop[0], f.Crop[1], f.Crop[2], f.Crop[3], f.Picture[0], f.Picture[1])
 		if f.Keypoints > 0 {
 			line("keypoints", "%d", f.Keypoints)
+		}
+		for _, note := range f.Notes {
+			line("training", "%s", note)
 		}
 	} else if len(d.Outputs) > 0 {
 		line("outputs", "%s", listColumns(d.Outputs))

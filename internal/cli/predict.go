@@ -15,6 +15,7 @@ import (
 	"github.com/doppel/doppel/internal/score"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/frame"
 )
 
 type predictCmd struct {
@@ -72,7 +73,7 @@ func (cmd *predictCmd) write(f *forecast, layout recording.Layout) (err error) {
 	case cmd.writesPoints(f.info):
 		return f.writePoints(cmd.Output)
 	case f.info.HasFrames():
-		return recording.WriteFrames(cmd.Output, f.schedule.rate, f.band.drawnOn(framesOf(f.rollout.Twin, f.info, f.run())))
+		return recording.WriteFrames(cmd.Output, f.schedule.rate, shownFrom(f.vantage, f.band.drawnOn(framesOf(f.rollout.Twin, f.info, f.run()))))
 	case cmd.Band != nil:
 		if layout, err = layout.WithBand(); err != nil {
 			return err
@@ -124,6 +125,9 @@ func (cmd *predictCmd) plan(c *console, model *learned.Model, layout recording.L
 
 // start puts a forecast at the end of past, unless the model cannot read its frames.
 func (cmd *predictCmd) start(f *forecast, model *learned.Model, past dataset.Run) error {
+	if err := cmd.findVantage(f, model, past); err != nil {
+		return err
+	}
 	err := score.CheckReadable(model, past)
 	if _, unreadable := errors.AsType[score.UnreadableError](err); unreadable {
 		if !cmd.Extrapolate {
@@ -187,6 +191,8 @@ type forecast struct {
 	rollout  *score.Rollout
 	watch    *score.Watch
 	band     band
+	// vantage is where frames are drawn from.
+	vantage *frame.Vantage
 	// time is now on the recording's clock, and elapsed the seconds since its end.
 	time, elapsed float64
 }
@@ -242,8 +248,8 @@ func (f *forecast) samples() iter.Seq2[recording.Sample, error] {
 
 // framesOf is the twin's frame after each of its moves.
 func framesOf(twin *learned.Twin, info learned.Info, moves iter.Seq2[int, error]) iter.Seq2[*image.RGBA, error] {
-	frame := image.NewRGBA(image.Rectangle{Max: info.FrameSize})
-	return after(moves, func(int) (*image.RGBA, error) { return frame, twin.OutputFrame(frame) })
+	img := image.NewRGBA(image.Rectangle{Max: info.FrameSize})
+	return after(moves, func(int) (*image.RGBA, error) { return img, twin.OutputFrame(img) })
 }
 
 // after yields what look sees after each of a twin's moves, up to the first error.

@@ -27,6 +27,9 @@ func printReport(w io.Writer, r *score.Report) error {
 		t.figures("RMSE", func(s *score.Scores) *score.Number { return s.PooledRMSE })
 	case score.Frames:
 		t.figures("MSE", func(s *score.Scores) *score.Number { return &s.MSE })
+		if r.Model.Miss != nil {
+			t.figures("miss, pixels", func(s *score.Scores) *score.Number { return s.Miss })
+		}
 	case score.Reconstruction:
 		t.figures("relative error", func(s *score.Scores) *score.Number { return s.RelativeError })
 	}
@@ -40,6 +43,12 @@ func printReport(w io.Writer, r *score.Report) error {
 	var notes []string
 	if r.Reconstruction != nil {
 		notes = append(notes, "Reconstruction MSE: "+figure(r.Reconstruction))
+	}
+	if undone := r.Camera.String(); undone != "" {
+		notes = append(notes, "Scored on steadied frames: "+undone)
+	}
+	for _, b := range r.LeftOut {
+		notes = append(notes, "Left out "+b.String())
 	}
 	if r.Linear == nil && r.Kind == score.Table {
 		notes = append(notes, "There is no linear baseline: none could be fitted, as when few rows are free of gaps.")
@@ -121,6 +130,7 @@ func warnOf(c *console, r *score.Report) {
 	if r.TrainedOn > 0 {
 		c.say("warning: about %.0f%% of what was scored is data that the model was trained on, so these scores flatter it", 100*r.TrainedOn)
 	}
+	warnOfLost(c, r.Camera)
 	if n := len(r.Skipped); n > 0 {
 		c.say("warning: left out %s too short to forecast, such as %s", counted(n, "run"), r.Skipped[0])
 	}

@@ -27,6 +27,7 @@ type trainCmd struct {
 	setFlag
 	Seed   *int   `placeholder:"N" help:"Decides every random choice of training (default 0)."`
 	Device string `placeholder:"auto|cpu|cuda" help:"Where to train (default auto)."`
+	Region string `placeholder:"X,Y,W,H" help:"The box of a video, in pixels, that holds the subject (default: what moves predictably)."`
 	Resume bool   `help:"Carry on a training that was interrupted or killed."`
 	Watch  bool   `help:"Show the twin in the viewer as it learns."`
 	JSON   bool   `help:"Print the result as JSON."`
@@ -152,6 +153,9 @@ func (cmd *trainCmd) scenario() (*scenario.Scenario, error) {
 	}
 	if cmd.Device != "" {
 		sets = append(sets, "train.device="+cmd.Device)
+	}
+	if cmd.Region != "" {
+		sets = append(sets, "model.region="+cmd.Region)
 	}
 	if err := cmd.Data.Check(); err != nil {
 		return nil, err

@@ -28,6 +28,9 @@ func (t truth) scene(sources []string, models []viewer.Model) viewer.Scene {
 			t = recordedTruth(kept)
 		}
 	}
+	if _, simulated := t.source.(viewer.Simulator); !simulated && len(models) > 0 && t.sample.HasFrames() && t.sample.Runs[0].Frames.Size() == models[0].Info().FrameSize {
+		t = recordedTruth(score.Steadied(models[0].Model, t.sample))
+	}
 	scene := viewer.Scene{Title: shortName(sources[0]), Sources: sources, Models: models, Truth: t.source, Units: t.units}
 	// The viewer refuses a model of other columns, and says why.
 	if len(models) == 0 || t.source == nil || len(models[0].Info().Outputs) != len(t.sample.Outputs) {

@@ -1,7 +1,6 @@
 package score
 
 import (
-	"errors"
 	"math"
 
 	"github.com/doppel/doppel/learned"
@@ -99,9 +98,8 @@ func (t *bandTally) addFrame(twin *learned.Twin, finite bool, spare *frameScorer
 		return
 	}
 	points := make([]float64, len(t.low))
-	if copy(spare.state, code); errors.Join(spare.twin.SetState(spare.state), spare.twin.Keypoints(points)) == nil {
-		t.add(twin, finite, points, nil)
-	}
+	spare.keypoints(points, code)
+	t.add(twin, finite, points, nil)
 }
 
 // bounds are the latest, or nil.

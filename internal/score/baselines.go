@@ -41,7 +41,7 @@ func WithBaselines(ctx context.Context, model *learned.Model, data dataset.Split
 	info := model.Reduced().Info()
 	var b baselines
 	if info.HasFrames() {
-		mean, err := meanFrameOf(ctx, data.Train)
+		mean, err := meanFrameOf(ctx, Steadied(model, data.Train))
 		if err != nil {
 			return nil, err
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/frame"
 )
 
 // ErrTooShort says that no run has anything left to forecast after its history.
@@ -24,13 +25,15 @@ type Options struct {
 	// Epsilon is the mean squared error at which a forecast is no longer valid. By default it is
 	// a third of the mean's: for rows, of that on the training data.
 	Epsilon float64
+	// Thresholds are further errors at which frames are scored.
+	Thresholds []float64
 	// Band is the probability of the band to score, if the model has one. With 0, none is scored.
 	Band float64
 }
 
-// ClipOptions are the protocol for a scenario's rendered clips: two frames, and a fixed threshold.
+// ClipOptions are the protocol for a scenario's rendered clips: two frames, and fixed thresholds.
 func ClipOptions(info learned.Info) Options {
-	return Options{History: max(2, info.MinHistory), Epsilon: ClipEpsilon}
+	return Options{History: max(2, info.MinHistory), Epsilon: ClipEpsilon, Thresholds: ClipThresholds}
 }
 
 // HasHiddenState reports whether a model's state has more than one row shows. A clock does not count.
@@ -67,8 +70,9 @@ type evaluation struct {
 	ruler      ruler // for rows
 	history    int
 	// loosest is the largest threshold that will be applied to frames, or +Inf if the errors decide that.
-	loosest float64
-	band    float64
+	loosest    float64
+	thresholds []float64
+	band       float64
 }
 
 // outcome is what one run's forecasts came to.
@@ -79,6 +83,8 @@ type outcome struct {
 	columns [forecasters]*columnErrors // for rows
 	// reconstruction is the error of frames encoded and decoded again.
 	reconstruction average
+	misses         *misses
+	camera         frame.Movement
 	// distance is that of the start, and watch follows it from there.
 	distance float64
 	watch    *Watch
@@ -162,9 +168,9 @@ func newEvaluation(model *learned.Model, set dataset.Set, options Options) (*eva
 	if err != nil {
 		return nil, err
 	}
-	e := &evaluation{model: model, info: info, baselines: b, quantities: q, history: options.History, band: options.Band, loosest: math.Inf(1)}
+	e := &evaluation{model: model, info: info, baselines: b, quantities: q, history: options.History, band: options.Band, loosest: math.Inf(1), thresholds: options.Thresholds}
 	if options.Epsilon > 0 {
-		e.loosest = max(options.Epsilon, slices.Max(ClipThresholds))
+		e.loosest = slices.Max(append([]float64{options.Epsilon}, options.Thresholds...))
 	}
 	if e.history == 0 {
 		linear, _ := linearOf(model, math.MaxInt)
@@ -220,6 +226,7 @@ func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*
 		r.Horizon += o.lead(o.rows())
 		r.Continuity = max(r.Continuity, Number(o.continuity))
 		reconstruction.merge(o.reconstruction)
+		r.Camera.Add(o.camera)
 		if o.distance > 1 {
 			r.Outside = append(r.Outside, Outside{name, Number(o.distance)})
 		}
@@ -236,7 +243,7 @@ func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*
 	}
 	r.Horizon /= float64(r.Runs)
 	if e.info.HasFrames() {
-		r.Reconstruction = new(Number(reconstruction.value()))
+		r.Reconstruction, r.LeftOut = new(Number(reconstruction.value())), e.model.Framing().Bystanders
 	} else if e.quantities != nil {
 		r.Kind, r.Columns = Table, e.quantities.names
 	} else {
@@ -277,7 +284,8 @@ func (e *evaluation) scores(r *Report, runs []*outcome, forecaster int) *Scores 
 		s.setColumnErrors(r, runs, forecaster, e.baselines.MeanRow, e.quantities)
 		return s
 	}
-	for _, epsilon := range ClipThresholds {
+	s.Miss = pooledMiss(runs, forecaster)
+	for _, epsilon := range e.thresholds {
 		s.Thresholds = append(s.Thresholds, validity(runs, forecaster, epsilon))
 	}
 	return s

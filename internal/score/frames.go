@@ -6,6 +6,7 @@ import (
 	"image"
 	"image/draw"
 	"math"
+	"slices"
 
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
@@ -29,6 +30,15 @@ func PixelMSE(a, b *image.RGBA) float64 {
 		}
 	}
 	return float64(sum) / (3 * 255 * 255 * float64(size.X) * float64(size.Y))
+}
+
+// Steadied is set with its frames as model sees them, which is what it forecasts.
+func Steadied(model *learned.Model, set dataset.Set) dataset.Set {
+	runs := slices.Clone(set.Runs)
+	for i, run := range runs {
+		runs[i].Frames = model.Steadied(run.Frames)
+	}
+	return set.With(runs)
 }
 
 // frameScorer compares true frames with what states and codes decode to.
@@ -70,20 +80,28 @@ func (e *evaluation) forecastFrames(ctx context.Context, o *outcome, rollout *Ro
 	var linear *linearRun
 	linearError, linearLost := 0.0, false
 	var path latentPath
+	o.misses = newMisses(e.info.Keypoints)
 	i := -1
-	for truth, err := range run.Frames.Read(dataset.Range(0, run.Len())) {
+	for filmed, err := range run.Frames.Read(dataset.Range(0, run.Len())) {
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
 		i++
-		if err := rollout.EmbedFrame(code, truth); err != nil {
+		steady, movement, err := scorer.twin.SteadyFrame(filmed)
+		if err == nil {
+			err = rollout.EmbedFrame(code, steady)
+		}
+		if err != nil {
 			return err
 		}
+		truth := steady.RGBA
+		o.camera.Add(movement)
 		path.add(run.Times[i], code)
 		if i < seen {
 			appendRow(&history.Outputs, code)
 			if i == seen-1 {
 				copyFrame(frozen, truth)
+				o.misses.freeze(scorer, code)
 				linear = e.startLinear(history)
 			}
 			continue
@@ -112,7 +130,10 @@ func (e *evaluation) forecastFrames(ctx context.Context, o *outcome, rollout *Ro
 				linearLost = linearLost || linearError > e.loosest
 			}
 			record(ofLinear, linearError)
+		} else {
+			linearCode = nil
 		}
+		o.misses.add(scorer, code, rollout.Twin, finite, linearCode)
 		if (i-seen)%sampleEvery == 0 {
 			o.reconstruction.add(scorer.error(code, truth))
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/frame"
 )
 
 // UnreadableError says that a model cannot reconstruct some frames, so it cannot tell their state.
@@ -34,9 +35,9 @@ func CheckReadable(model *learned.Model, run dataset.Run) error {
 	info, twin := model.Info(), model.NewTwin()
 	code, decoded := make([]float64, info.Code), image.NewRGBA(image.Rectangle{Max: info.FrameSize})
 	var errors []float64
-	for frame, err := range run.Frames.Read(dataset.Range(max(0, run.Len()-framesTried), run.Len())) {
+	for img, err := range model.Steadied(run.Frames).Read(dataset.Range(max(0, run.Len()-framesTried), run.Len())) {
 		if err == nil {
-			err = twin.EmbedFrame(code, frame)
+			err = twin.EmbedFrame(code, frame.Steady{RGBA: img})
 		}
 		if err == nil {
 			err = twin.DecodeFrame(decoded, code)
@@ -44,7 +45,7 @@ func CheckReadable(model *learned.Model, run dataset.Run) error {
 		if err != nil {
 			return err
 		}
-		errors = append(errors, patternMSE(decoded, frame))
+		errors = append(errors, patternMSE(decoded, img))
 	}
 	slices.Sort(errors)
 	typical, usual := errors[(len(errors)-1)/2], float64(*report.Reconstruction)

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/frame"
 )
 
 // misfit sums the errors of reconstructions x̂ of samples x.
@@ -123,11 +124,11 @@ func (e *evaluation) reconstructFrames(ctx context.Context, r *reconstructed, ru
 		m.add(mse, math.Sqrt(mse), math.Sqrt(PixelMSE(truth, black)))
 	}
 	i := 0
-	for truth, err := range run.Frames.Read(dataset.Range(0, run.Len())) {
+	for truth, err := range e.model.Steadied(run.Frames).Read(dataset.Range(0, run.Len())) {
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
-		if err := scorer.twin.EmbedFrame(code, truth); err != nil {
+		if err := scorer.twin.EmbedFrame(code, frame.Steady{RGBA: truth}); err != nil {
 			return err
 		}
 		add(&r.model, scorer.error(code, truth), truth)

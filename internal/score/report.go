@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/frame"
 )
 
 // Kind says which of a report's figures apply.
@@ -48,6 +49,10 @@ type Report struct {
 	// Band is nil where the model has none, or it was not scored.
 	Band *BandScore `json:"band,omitempty"`
 
+	// Camera is how far the frames were from steady. They are scored once they are, and without what is LeftOut.
+	Camera  frame.Movement    `json:"camera,omitzero"`
+	LeftOut []frame.Bystander `json:"left_out,omitempty"`
+
 	// Reconstruction is the mean squared error of true frames encoded and decoded again.
 	Reconstruction *Number `json:"reconstruction,omitempty"`
 	// Continuity is the largest step of a run's latent path over its median step, in the worst run.
@@ -71,6 +76,8 @@ type Report struct {
 type Scores struct {
 	// MSE is over pixels from 0 to 1 for frames. For tables and fields it is a share of the mean row's.
 	MSE Number `json:"mse"`
+	// Miss is the RMS pixels between the keypoints of the forecast and those of the true frame, if the model has any.
+	Miss *Number `json:"miss,omitempty"`
 	// RMSE is each column's error in its own unit, for tables.
 	RMSE map[string]Number `json:"rmse,omitempty"`
 	// PooledRMSE is over all columns of a field, and RelativeL1 is its Σ|error| / Σ|truth|.
@@ -79,7 +86,7 @@ type Scores struct {
 	// RelativeError is mean‖x̂ − x‖ / mean‖x‖, for a model with no dynamics.
 	RelativeError *Number `json:"relative_error,omitempty"`
 
-	// Valid is at the report's Epsilon, and Thresholds at each of [ClipThresholds], for frames.
+	// Valid is at the report's Epsilon, and Thresholds at each of [ClipThresholds], if those were asked for.
 	Valid      *Validity  `json:"valid,omitempty"`
 	Thresholds []Validity `json:"thresholds,omitempty"`
 }

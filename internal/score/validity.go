@@ -9,7 +9,7 @@ import (
 // ClipEpsilon is the headline threshold for rendered clips: about a third of their mean frame's error.
 const ClipEpsilon = 0.0015
 
-// ClipThresholds are those at which every model of frames is also scored.
+// ClipThresholds are those at which rendered clips are also scored. They are the paper's, and suit only its scenes.
 var ClipThresholds = []float64{0.007, 0.003, ClipEpsilon, 0.001}
 
 // validShare is the share of the mean's squared error at which a forecast is no longer valid.

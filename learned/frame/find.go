@@ -1,34 +1,41 @@
 package frame
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"image"
-	"math"
 
 	"github.com/doppel/doppel/learned/dataset"
 )
 
 const (
-	// maxSamples is how many frames Find reads.
-	maxSamples = 100
-	// thumbnailSide is the longer side of the small copies of them in which it looks for motion.
-	thumbnailSide = 256
 	// margin is the room left round the motion seen, as a share of its longer side, for the
 	// poses that the samples missed.
 	margin = 0.07
+	// A picture grows, by up to mostGrowth, until the subject covers leastSubject of its pixels.
+	leastSubject, mostGrowth = 16, 4
 )
 
 // ErrStill is returned by [Find] for recordings in which nothing moves.
 var ErrStill = errors.New("nothing moves in the frames: they differ only by noise or brightness")
 
-// Find chooses the framing of a set of runs of frames, from a sample of them that it reads once.
-// A picture has about area pixels at most; 0 means [DefaultArea]. Frames that are no bigger than
-// that are used whole, and unscaled unless they are thin strips.
-func Find(set dataset.Set, area int) (*Framing, error) {
-	if area == 0 {
-		area = DefaultArea
-	}
+// Options adjust [Find]. The zero value is the default.
+type Options struct {
+	// Area is about how many pixels a picture has, unless its subject would be too small to see. 0 means [DefaultArea].
+	Area int
+	// Region, if not empty, holds the subject: all that moves in it is kept, and all outside it is left out.
+	Region image.Rectangle
+}
+
+// Find chooses the framing of a set of runs of frames, from a sample of them: the background, how to undo what
+// the camera and the light do, what to leave out, and the crop. Frames that are no bigger than a picture are used
+// whole, and unscaled unless they are thin strips.
+//
+// The error wraps [ErrLost] if the camera pans too far.
+func Find(ctx context.Context, set dataset.Set, o Options) (*Framing, error) {
+	area := cmp.Or(o.Area, DefaultArea)
 	if area < minSide*minSide {
 		return nil, fmt.Errorf("a picture needs at least %d pixels, not %d", minSide*minSide, area)
 	}
@@ -36,44 +43,44 @@ func Find(set dataset.Set, area int) (*Framing, error) {
 	if err != nil {
 		return nil, err
 	}
-
-	count := min(maxSamples, set.Len())
-	background := newMedian(size, count)
 	whole := image.Rectangle{Max: size}
-	small := &Framing{Size: size, Crop: whole, Picture: thumbnailSize(size)}
-	shrinker := newShrinker(small)
-	var thumbnails [][]float32
-	for i, indices := range spread(set, count) {
-		if len(indices) == 0 {
-			continue
-		}
-		for img, err := range set.Runs[i].Frames.Read(indices) {
-			if err != nil {
-				return nil, err
-			}
-			thumbnail := make([]float32, small.PictureLen())
-			if err := shrinker.Shrink(thumbnail, img); err != nil {
-				return nil, fmt.Errorf("%s: %w", set.Runs[i].Name, err)
-			}
-			thumbnails = append(thumbnails, thumbnail)
-			background.add(img)
-		}
+	if !o.Region.In(whole) {
+		return nil, fmt.Errorf("the region %s reaches outside the frames, which are %s", Box(o.Region), dimensions(size))
 	}
-
-	moving := findMotion(thumbnails, small.Picture)
-	if moving.Empty() {
+	s := &samples{ctx: ctx, set: set, size: size, count: min(maxSamples, set.Len())}
+	f, m, err := s.findCamera()
+	if err != nil {
+		return nil, err
+	}
+	if m.box().Empty() {
 		return nil, ErrStill
 	}
-	crop := whole
-	if !nearlyWithin(size, area) {
-		crop = image.Rect(
-			moving.Min.X*size.X/small.Picture.X, moving.Min.Y*size.Y/small.Picture.Y,
-			moving.Max.X*size.X/small.Picture.X, moving.Max.Y*size.Y/small.Picture.Y)
-		crop = crop.Inset(-2 - int(margin*float64(max(crop.Dx(), crop.Dy())))).Intersect(whole)
+	if o.Region.Empty() {
+		err = s.findBystanders(f, m)
+	} else {
+		f.Region, f.Blank = o.Region, newMask(size, func(i int) bool { return !image.Pt(i%size.X, i/size.X).In(o.Region) })
 	}
-	f := &Framing{Size: size, Background: background.result()}
-	f.fit(crop, area)
+	if err == nil && (f.Blank.Runs != nil || f.Crossing != nil) {
+		m, err = s.motion(f)
+	}
+	if err != nil {
+		return nil, err
+	}
+	crop := enlarged(m.box(), m.size, size)
+	if crop.Empty() {
+		return nil, fmt.Errorf("in the region %s, %w", Box(cmp.Or(o.Region, whole)), ErrStill)
+	}
+	crop = crop.Inset(-2 - int(margin*float64(max(crop.Dx(), crop.Dy())))).Intersect(cmp.Or(f.Region, whole))
+	if nearlyWithin(size, area) {
+		crop = whole
+	}
+	f.fit(crop, max(area, min(mostGrowth*area, int(leastSubject*float64(crop.Dx()*crop.Dy())/max(1, m.area)))))
 	return f, nil
+}
+
+// Box writes a box as X,Y,W,H.
+func Box(box image.Rectangle) string {
+	return fmt.Sprintf("%d,%d,%d,%d", box.Min.X, box.Min.Y, box.Dx(), box.Dy())
 }
 
 func commonSize(set dataset.Set) (image.Point, error) {
@@ -88,28 +95,4 @@ func commonSize(set dataset.Set) (image.Point, error) {
 		}
 	}
 	return size, checkSize(size)
-}
-
-func thumbnailSize(size image.Point) image.Point {
-	shrink := (max(size.X, size.Y) + thumbnailSide - 1) / thumbnailSide
-	return image.Pt(max(1, size.X/shrink), max(1, size.Y/shrink))
-}
-
-// spread picks count frames, one from each equal part of the set, and lists them run by run.
-// The place within a part follows the golden ratio, so that no periodic motion is caught in
-// the same pose every time.
-func spread(set dataset.Set, count int) [][]int {
-	picks := make([][]int, len(set.Runs))
-	total, run, start := set.Len(), 0, 0
-	for i := range count {
-		from, to := i*total/count, (i+1)*total/count
-		_, place := math.Modf(float64(i*i) * math.Phi)
-		index := from + int(place*float64(to-from))
-		for index >= start+set.Runs[run].Len() {
-			start += set.Runs[run].Len()
-			run++
-		}
-		picks[run] = append(picks[run], index-start)
-	}
-	return picks
 }

@@ -78,7 +78,7 @@ func TestFindCropsToWhatMoves(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.size, c.frames, c.swing = image.Pt(320, 180), 30, 0.15
-			f, err := Find(c.set(), 0)
+			f, err := Find(t.Context(), c.set(), Options{})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -99,7 +99,7 @@ func TestFindCropsToWhatMoves(t *testing.T) {
 func TestFindRefusesStillFrames(t *testing.T) {
 	for _, c := range []clip{{}, {texture: 50, noise: 10}, {texture: 50, drift: 0.3, noise: 1, hum: 1}, {drift: 0.3}} {
 		c.size, c.frames = image.Pt(160, 120), 30
-		if f, err := Find(c.set(), 0); !errors.Is(err, ErrStill) {
+		if f, err := Find(t.Context(), c.set(), Options{}); !errors.Is(err, ErrStill) {
 			t.Errorf("%+v gives %v (%v)", c, f.Crop, err)
 		}
 	}
@@ -107,7 +107,7 @@ func TestFindRefusesStillFrames(t *testing.T) {
 
 func TestSmallFramesAreWholeAndUnscaled(t *testing.T) {
 	for size, want := range map[image.Point]image.Point{{128, 128}: {128, 128}, {100, 75}: {104, 80}, {40, 12}: {40, 16}} {
-		f, err := Find(clip{size: size, frames: 9, radius: 0.06, swing: 0.2, contrast: 90}.set(), 0)
+		f, err := Find(t.Context(), clip{size: size, frames: 9, radius: 0.06, swing: 0.2, contrast: 90}.set(), Options{})
 		if err != nil || f.Picture != want || f.Crop != (image.Rectangle{Max: want}) {
 			t.Errorf("frames of %v give %+v (%v)", size, f, err)
 		}

@@ -1,13 +1,16 @@
-// Package frame crops and resizes a recording's frames into the small pictures that a model
+// Package frame steadies, crops and resizes a recording's frames into the small pictures that a model
 // works on, and pastes a model's pictures back into frames.
 //
 // [Find] chooses a [Framing] for some recordings, and a [Resampler] applies it.
 package frame
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"image"
 	"math"
+	"slices"
 )
 
 const (
@@ -34,6 +37,16 @@ type Framing struct {
 	Picture image.Point `json:"picture"`
 	// Background is the whole frame with nothing moving in it: RGB, row by row, at Size.
 	Background []uint8 `json:"-"`
+
+	// Camera is nil where too little of the frame is ever still to show what the camera and the light do.
+	Camera *Camera `json:"camera,omitempty"`
+	// Blank is where the background takes the place of whatever a frame shows.
+	Blank Mask `json:"blank,omitzero"`
+	// Crossing is nil unless a bystander also comes where the subject does.
+	Crossing *Crossing `json:"crossing,omitempty"`
+	// Bystanders lists what training chose to leave out. If it was told where the subject is, that is Region.
+	Bystanders []Bystander     `json:"bystanders,omitempty"`
+	Region     image.Rectangle `json:"region,omitzero"`
 }
 
 // Check reports whether the framing's sizes agree with each other and are within the limits.
@@ -50,6 +63,20 @@ func (f *Framing) Check() error {
 	}
 	if f.Picture.X < 1 || f.Picture.Y < 1 || f.Picture.X > f.Crop.Dx() || f.Picture.Y > f.Crop.Dy() {
 		return fmt.Errorf("a crop of %s cannot shrink to a picture of %s", dimensions(f.Crop.Size()), dimensions(f.Picture))
+	}
+	boxes := []image.Rectangle{f.Region}
+	for _, b := range f.Bystanders {
+		boxes = append(boxes, b.Box)
+	}
+	if len(f.Bystanders) > mostPatches || slices.ContainsFunc(boxes, func(box image.Rectangle) bool { return !box.In(image.Rectangle{Max: f.Size}) }) {
+		return errors.New("the bystanders are too many, or they or the region are not inside the frame")
+	}
+	return cmp.Or(f.Camera.check(f.Size), f.Blank.check(f.Size), f.Crossing.check())
+}
+
+func (f *Framing) checkImage(bounds image.Rectangle) error {
+	if bounds.Size() != f.Size {
+		return fmt.Errorf("the frame is %s, but the model's frames are %s", dimensions(bounds.Size()), dimensions(f.Size))
 	}
 	return nil
 }
@@ -114,3 +141,22 @@ func checkSize(size image.Point) error {
 }
 
 func dimensions(size image.Point) string { return fmt.Sprintf("%d×%d", size.X, size.Y) }
+
+// Notes say, for people, what was undone in the training frames and what is left out of them.
+func (f *Framing) Notes() (notes []string) {
+	if c := f.Camera; c != nil {
+		if undone := c.Seen.String(); undone != "" {
+			notes = append(notes, "steadied the frames: "+undone)
+		}
+		if c.Seen.Lost > 0 {
+			notes = append(notes, fmt.Sprintf("%d of %d sampled frames do not show the scene, and are taken as they are", c.Seen.Lost, c.Seen.Frames))
+		}
+	}
+	for _, b := range f.Bystanders {
+		notes = append(notes, "left out "+b.String())
+	}
+	if !f.Region.Empty() {
+		notes = append(notes, "left out all but the region "+Box(f.Region))
+	}
+	return notes
+}

@@ -3,7 +3,6 @@ package frame
 import (
 	"image"
 	"math"
-	"slices"
 )
 
 // A change in a cell of a thumbnail counts as motion if it passes all of these.
@@ -29,48 +28,88 @@ const (
 	minorShare = 0.01
 )
 
-// findMotion is the box round the cells of the thumbnails in which something moves, or an empty
-// rectangle. It overwrites the thumbnails.
-func findMotion(thumbnails [][]float32, size image.Point) image.Rectangle {
-	if len(thumbnails) < 2 {
-		return image.Rectangle{}
-	}
-	// A median across exposures is a little off, so it is taken again once they are matched.
-	still := cellMedians(thumbnails)
-	for _, thumbnail := range thumbnails {
-		matchExposure(thumbnail, still)
-	}
-	still = cellMedians(thumbnails)
-	flicker := contrast(still, size)
+// motion is where the cells of some thumbnails change.
+type motion struct {
+	size image.Point
+	// still is their median, and flicker its contrast at each cell.
+	still, flicker []float32
+	// threshold is the least change that counts.
+	threshold float32
+	// peak is each cell's largest change, and energy the sum of their squares.
+	peak, energy []float32
+	// area is about how many of a frame's pixels the subject covers.
+	area    float64
+	scratch []float32
+}
 
+// findMotion overwrites the thumbnails.
+func findMotion(thumbnails [][]float32, size image.Point) *motion {
 	cells := size.X * size.Y
-	peak, energy := make([]float32, cells), make([]float32, cells)
-	scratch := make([]float32, 3*cells)
+	m := &motion{size: size, peak: make([]float32, cells), energy: make([]float32, cells), scratch: make([]float32, 3*cells)}
+	// A median across exposures is a little off, so it is taken again once they are matched.
+	m.still = cellMedians(thumbnails)
+	for _, thumbnail := range thumbnails {
+		matchExposure(thumbnail, m.still)
+	}
+	m.still = cellMedians(thumbnails)
+	m.flicker = contrast(m.still, size)
+
 	var noises, blotches, strongest []float32
 	for _, change := range thumbnails {
 		for i := range change {
-			change[i] -= still[i]
+			change[i] -= m.still[i]
 		}
 		noises = append(noises, noise(change))
-		blur(change, scratch, size)
+		blur(change, m.scratch, size)
 		blotches = append(blotches, typical(len(change), func(i int) float32 { return change[i] }))
 		var most float32
 		for i := range cells {
-			amount := max(abs(change[3*i]), abs(change[3*i+1]), abs(change[3*i+2]))
-			amount = max(0, amount-edgeFlicker*flicker[i])
-			peak[i], most = max(peak[i], amount), max(most, amount)
-			energy[i] += amount * amount
+			amount := m.amount(change, i)
+			m.peak[i], most = max(m.peak[i], amount), max(most, amount)
+			m.energy[i] += amount * amount
 		}
 		strongest = append(strongest, most)
 	}
-	threshold := max(leastChange, noiseMultiple*quantile(noises, 0.9),
+	m.threshold = max(leastChange, noiseMultiple*quantile(noises, 0.9),
 		min(mostBlotch, blotchMultiple*quantile(blotches, 0.9)), faintShare*quantile(strongest, 0.75))
+	return m
+}
 
-	moving := make([]bool, cells)
-	for i := range moving {
-		moving[i] = peak[i] > threshold
+// amount is how much of a blurred change in cell i is not flicker.
+func (m *motion) amount(change []float32, i int) float32 {
+	return max(0, largest(change[3*i:])-edgeFlicker*m.flicker[i])
+}
+
+// largest is the magnitude of a colour's largest channel.
+func largest(rgb []float32) float32 {
+	most := abs(rgb[0])
+	for _, v := range rgb[1:3] {
+		if abs(v) > most {
+			most = abs(v)
+		}
 	}
-	return mainPatches(moving, energy, size)
+	return most
+}
+
+// isClear reports whether anything, farther than a border from the edge, changes by more than warping a frame can account for.
+func (m *motion) isClear(border int) bool {
+	const ofThreshold, ofContrast = 2, 0.2
+	inner := image.Rectangle{Max: m.size}.Inset(min(border+2, m.size.X/5, m.size.Y/5))
+	for i, peak := range m.peak {
+		if peak > ofThreshold*m.threshold+ofContrast*m.flicker[i] && image.Pt(i%m.size.X, i/m.size.X).In(inner) {
+			return true
+		}
+	}
+	return false
+}
+
+// box is that round the cells in which something moves, or an empty rectangle.
+func (m *motion) box() image.Rectangle {
+	moving := make([]bool, len(m.peak))
+	for i := range moving {
+		moving[i] = m.peak[i] > m.threshold
+	}
+	return mainPatches(moving, m.energy, m.size)
 }
 
 func cellMedians(thumbnails [][]float32) []float32 {
@@ -84,38 +123,11 @@ func cellMedians(thumbnails [][]float32) []float32 {
 	return medians
 }
 
-// probes is about how many cells of a thumbnail its exposure and noise are measured from.
-const probes = 2000
-
-// matchExposure undoes, channel by channel, the gain and offset that best explain a thumbnail
-// from the still picture. Each fit leaves out the cells that the one before explained worst.
+// matchExposure undoes the exposure that best explains a thumbnail from the still picture.
 func matchExposure(thumbnail, still []float32) {
-	stride := 3 * (len(still)/(3*probes) | 1)
-	var misses []float32
-	for channel := range 3 {
-		gain, offset := float32(1), float32(0)
-		miss := func(i int) float32 { return abs(thumbnail[i] - gain*still[i] - offset) }
-		for range 3 {
-			misses = misses[:0]
-			for i := channel; i < len(still); i += stride {
-				misses = append(misses, miss(i))
-			}
-			limit := 3 * quantile(misses, 0.5)
-			var n, sx, sy, sxx, sxy float64
-			for i := channel; i < len(still); i += stride {
-				if miss(i) <= limit {
-					x, y := float64(still[i]), float64(thumbnail[i])
-					n, sx, sy, sxx, sxy = n+1, sx+x, sy+y, sxx+x*x, sxy+x*y
-				}
-			}
-			// A plain wall cannot tell gain from offset; the ridge then makes it all gain.
-			ridge, ratio := 1e-4*n, (sy+1e-3)/(sx+1e-3)
-			slope := min(4, max(0.25, (sxy-sx*sy/n+ridge*ratio)/(sxx-sx*sx/n+ridge)))
-			gain, offset = float32(slope), float32((sy-slope*sx)/n)
-		}
-		for i := channel; i < len(still); i += 3 {
-			thumbnail[i] = (thumbnail[i] - offset) / gain
-		}
+	e := fitExposure(thumbnail, still, len(still)/(3*probes)|1)
+	for i, level := range thumbnail {
+		thumbnail[i] = e.undo(level, i%3)
 	}
 }
 
@@ -215,10 +227,30 @@ func neighbours(i int, size image.Point) (cells [9]int) {
 	return cells
 }
 
-// quantile sorts values and returns the one that a share of them lie below.
+// quantile reorders values and returns the one that a share of them lie below. It is Hoare's selection.
 func quantile(values []float32, share float64) float32 {
-	slices.Sort(values)
-	return values[int(share*float64(len(values)))]
+	k := int(share * float64(len(values)))
+	for low, high := 0, len(values)-1; low < high; {
+		pivot, i, j := values[k], low, high
+		for i <= j {
+			for values[i] < pivot {
+				i++
+			}
+			for pivot < values[j] {
+				j--
+			}
+			if i <= j {
+				values[i], values[j], i, j = values[j], values[i], i+1, j-1
+			}
+		}
+		if j < k {
+			low = i
+		}
+		if k < i {
+			high = j
+		}
+	}
+	return values[k]
 }
 
 func abs(v float32) float32 { return math.Float32frombits(math.Float32bits(v) &^ (1 << 31)) }

@@ -6,11 +6,11 @@ import "image"
 // from the background's own picture, enlarged smoothly. What has not moved stays as sharp as it
 // was filmed.
 func (r *Resampler) Paste(frame *image.RGBA, picture []float32) error {
-	if err := r.checkImage(frame.Rect); err != nil {
+	if err := r.framing.checkImage(frame.Rect); err != nil {
 		return err
 	}
 	if r.visible.Size() != r.framing.Size {
-		r.framing.drawBackground(frame)
+		r.framing.drawBackground(frame, image.Rectangle{Max: r.framing.Size})
 	}
 	for y := range r.down {
 		pix := r.visiblePix(frame, y)
@@ -67,15 +67,15 @@ func mix(a, b, share float32) float32 { return a + share*(b-a) }
 // BackgroundImage is a new image of the background.
 func (f *Framing) BackgroundImage() *image.RGBA {
 	img := image.NewRGBA(image.Rectangle{Max: f.Size})
-	f.drawBackground(img)
+	f.drawBackground(img, img.Rect)
 	return img
 }
 
-func (f *Framing) drawBackground(frame *image.RGBA) {
-	width := 3 * f.Size.X
-	for y := range f.Size.Y {
-		pix := frame.Pix[y*frame.Stride:]
-		for rgb := f.Background[y*width:][:width]; len(rgb) >= 3 && len(pix) >= 4; rgb, pix = rgb[3:], pix[4:] {
+// drawBackground draws a part of the background, which is measured from the frame's corner.
+func (f *Framing) drawBackground(frame *image.RGBA, part image.Rectangle) {
+	for y := part.Min.Y; y < part.Max.Y; y++ {
+		pix := frame.Pix[y*frame.Stride+4*part.Min.X:]
+		for rgb := f.Background[3*(y*f.Size.X+part.Min.X):][:3*part.Dx()]; len(rgb) >= 3 && len(pix) >= 4; rgb, pix = rgb[3:], pix[4:] {
 			pix[0], pix[1], pix[2], pix[3] = rgb[0], rgb[1], rgb[2], 255
 		}
 	}

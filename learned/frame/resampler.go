@@ -15,6 +15,8 @@ type Resampler struct {
 	line []float32   // one row of the crop
 	row  []float32   // one row of a picture
 	rgba *image.RGBA // one row of the crop, from an image of another type
+
+	steadier *steadier // nil if the framing takes every frame as it is
 }
 
 // plan is the part of a Resampler that never changes.
@@ -29,6 +31,8 @@ type plan struct {
 	// across and down say between which pixels of a picture each visible pixel lies.
 	across, down []blend
 	background   []float32
+	// landscape is what the steadiers share, if there are any.
+	landscape *landscape
 }
 
 // span is a weighted run of pixels. The weights add up to 1.
@@ -50,7 +54,10 @@ func (f *Framing) NewResampler() *Resampler {
 	r.down = blends(f.Crop.Dy(), r.visible.Dy(), f.Picture.Y)
 	r.background = make([]float32, f.PictureLen())
 	shrinkValues(r, r.background, f.Background, 1.0/255)
-	return r
+	if f.Camera != nil || f.Blank.Runs != nil || f.Crossing != nil {
+		r.landscape = newLandscape(f, nil)
+	}
+	return r.Clone()
 }
 
 // newShrinker makes a resampler that has no background, and so cannot paste.
@@ -66,20 +73,41 @@ func newShrinker(f *Framing) *Resampler {
 	return p.resampler()
 }
 
-// Clone makes a resampler for another goroutine. It costs only a few rows of pixels.
+// Clone makes a resampler for another goroutine.
 func (r *Resampler) Clone() *Resampler { return r.resampler() }
 
 func (p *plan) resampler() *Resampler {
 	width := p.visible.Dx()
 	pairs := (width + 1) / 2
-	return &Resampler{
+	r := &Resampler{
 		plan: p,
 		sums: make([][3]uint64, pairs),
 		line: make([]float32, 6*pairs),
 		row:  make([]float32, 3*p.framing.Picture.X),
 		rgba: image.NewRGBA(image.Rect(0, 0, width, 1)),
 	}
+	if p.landscape != nil {
+		r.steadier = p.landscape.newSteadier()
+	}
+	return r
 }
+
+// Steady is a frame as a camera on a tripod would have filmed it, under the background's light, and with the background in
+// place of what is left out. [Resampler.Shrink] takes it as it is.
+type Steady struct{ *image.RGBA }
+
+// Steady steadies a frame, and says how far it was from that. The result is valid until another frame is steadied or shrunk,
+// and is the frame itself if that needs no change. A frame that is lost keeps its pose.
+func (r *Resampler) Steady(frame *image.RGBA) (Steady, Movement, error) {
+	if err := r.framing.checkImage(frame.Rect); err != nil || r.steadier == nil {
+		return Steady{frame}, Movement{Frames: 1}, err
+	}
+	steady := r.steadier.whole(frame)
+	return Steady{steady}, r.steadier.movement, nil
+}
+
+// Lost reports whether the last frame that was shrunk did not show the background's scene.
+func (r *Resampler) Lost() bool { return r.steadier != nil && r.steadier.movement.Lost > 0 }
 
 // Background is the picture of the background, from 0 to 1. Do not change it.
 func (r *Resampler) Background() []float32 { return r.background }
@@ -110,13 +138,6 @@ func blends(length, visible, count int) []blend {
 		points[i] = blend{int(low), min(int(low)+1, count-1), float32(share)}
 	}
 	return points
-}
-
-func (p *plan) checkImage(bounds image.Rectangle) error {
-	if bounds.Size() != p.framing.Size {
-		return fmt.Errorf("the frame is %s, but the model's frames are %s", dimensions(bounds.Size()), dimensions(p.framing.Size))
-	}
-	return nil
 }
 
 func (p *plan) checkPixels(pixels []float64) error {

@@ -7,16 +7,29 @@ import (
 	"image/draw"
 )
 
-// Shrink writes the picture of a frame, from 0 to 1. Each pixel is the mean of the area that it
-// covers, so a move of a fraction of a pixel still changes the picture.
+// Shrink writes the picture of a frame, once that is steady, from 0 to 1. Each pixel is the mean of the area
+// that it covers, so a move of a fraction of a pixel still changes the picture.
 func (r *Resampler) Shrink(picture []float32, frame image.Image) error {
-	if err := r.checkImage(frame.Bounds()); err != nil {
+	if err := r.framing.checkImage(frame.Bounds()); err != nil {
 		return err
 	}
+	steady, isSteady := frame.(Steady)
+	if isSteady {
+		frame = steady.RGBA
+	}
+	if s := r.steadier; s != nil && isSteady {
+		s.movement = Movement{}
+	} else if s != nil {
+		frame = s.part(s.toRGBA(frame), r.visible)
+	}
+	r.shrinkImage(picture, frame)
+	return nil
+}
+
+func (r *Resampler) shrinkImage(picture []float32, frame image.Image) {
 	for y := range r.rows {
 		r.shrinkRow(pictureRow(r.plan, picture, y), frame, y)
 	}
-	return nil
 }
 
 // ShrinkPixels is Shrink for a frame given as RGB values from 0 to 1, row by row. Noise may take
@@ -28,6 +41,16 @@ func (r *Resampler) ShrinkPixels(picture []float32, pixels []float64) error {
 	for i, v := range pixels {
 		if !(v >= -1 && v <= 2) {
 			return fmt.Errorf("value %d of the frame is %v, but pixels go from 0 to 1", i, v)
+		}
+	}
+	if s := r.steadier; s != nil {
+		for rgb, pix := pixels, s.converted.Pix; len(rgb) >= 3 && len(pix) >= 4; rgb, pix = rgb[3:], pix[4:] {
+			pix[0], pix[1], pix[2], pix[3] = toByte(float32(rgb[0])), toByte(float32(rgb[1])), toByte(float32(rgb[2])), 255
+		}
+		// A frame that needs no change keeps its digits.
+		if steady := s.part(s.converted, r.visible); steady != s.converted {
+			r.shrinkImage(picture, steady)
+			return nil
 		}
 	}
 	shrinkValues(r, picture, pixels, 1)

@@ -61,7 +61,7 @@ func checkUse(model Model, encoder string, data dataset.Set, kind string) error 
 		return slices.Contains(uses.Keys, key) || key == "dynamics" && slices.Contains(uses.Dynamics, model.Dynamics)
 	}
 	for _, key := range model.givenKeys() {
-		if key == "encoder" || slices.Contains(spokenFor, key) || accepts(encoder, key) {
+		if key == "encoder" || key == "region" && data.HasFrames() || slices.Contains(spokenFor, key) || accepts(encoder, key) {
 			continue
 		}
 		var others []string

@@ -33,6 +33,9 @@ type Model struct {
 	// code's path in time. Each is nil for its default, and 0 turns it off.
 	FilterPenalty *float64 `toml:"filter_penalty"`
 	JitterPenalty *float64 `toml:"jitter_penalty"`
+	// Region is the left, top, width and height, in pixels, of the part of the frames that holds the subject. All that moves
+	// there is learned, and all else is left out. By default training leaves out what it cannot forecast.
+	Region []int `toml:"region"`
 
 	StateSpace
 	Terms
@@ -80,6 +83,7 @@ func (m Model) Check() error {
 		keypoints.Options{Keypoints: m.Keypoints}.Check(),
 		recipe.Within("filter_penalty", recipe.Or(m.FilterPenalty, 0), recipe.MaxPenalty),
 		recipe.Within("jitter_penalty", recipe.Or(m.JitterPenalty, 0), recipe.MaxPenalty),
+		m.checkRegion(),
 		m.StateSpace.Check(),
 		m.Terms.Check(),
 		m.Kernel.Check(),

@@ -66,7 +66,9 @@ func newTraining(ctx context.Context, data dataset.Split, model Model, options O
 	if options.Progress != nil {
 		watchers.Progress = func(p recipe.Progress) { options.Progress(Progress(p)) }
 	}
-	return &training{recipe.NewJob(ctx, data, &fit.Trainer{Seed: uint64(options.Seed), Effort: options.Effort}, watchers), model, options}, nil
+	job := recipe.NewJob(ctx, data, &fit.Trainer{Seed: uint64(options.Seed), Effort: options.Effort}, watchers)
+	job.Region = model.region()
+	return &training{job, model, options}, nil
 }
 
 func (j *training) run() (*learned.Model, error) {

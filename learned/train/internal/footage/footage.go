@@ -117,15 +117,18 @@ func Cost(data dataset.Split) float64 {
 	return ReadingCost(size, min(frames, sampleSize(size))+frames)
 }
 
-// Read finds the part of a job's frames in which anything moves, and samples them.
+// Read finds how to steady a job's frames and where their subject is, and samples them.
 func Read(j *recipe.Job) (*Set, error) {
 	if err := checkLength(j.Data); err != nil {
 		return nil, err
 	}
 	j.Announce("reading the frames")
-	framing, err := frame.Find(j.Data.Train.With(slices.Concat(j.Data.Train.Runs, j.Data.Validation.Runs)), 0)
+	framing, err := frame.Find(j.Context, j.Data.Whole(), frame.Options{Region: j.Region})
 	if err != nil {
 		return nil, err
+	}
+	for _, note := range framing.Notes() {
+		j.Note(note)
 	}
 	f := &Set{Data: j.Data, job: j, Framing: framing, Backdrop: vision.Backdrop{Size: framing.Picture, Colours: framing.NewResampler().Background()}}
 	if f.Train, err = f.readSample(j.Data.Train, sampleSize(framing.Size)); err != nil {

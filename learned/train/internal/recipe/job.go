@@ -3,6 +3,7 @@
 package recipe
 
 import (
+	"image"
 	"math/rand/v2"
 	"sync/atomic"
 
@@ -28,6 +29,8 @@ type Job struct {
 	Trainer *fit.Trainer
 	// Rand is for starting weights, and whatever else is drawn outside a task.
 	Rand *rand.Rand
+	// Region, if not empty, is the part of the frames that the user says holds the subject.
+	Region image.Rectangle
 
 	// private says that the job's models are not of the user's recordings, so nobody is shown them.
 	private bool
