@@ -138,6 +138,9 @@ func (cmd *evalCmd) evaluate(c *console, model *learned.Model, test heldOut) (*s
 	if err != nil {
 		return nil, err
 	}
+	if err := report.Camera.Check(); err != nil {
+		return nil, fmt.Errorf("in %s, %w", test.what, err)
+	}
 	report.Data = test.what
 	return report, nil
 }

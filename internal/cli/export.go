@@ -45,6 +45,9 @@ func (cmd *exportCmd) Run(c *console) error {
 		return err
 	}
 	warnOfVerdict(c, cmd.Model, model)
+	if f := model.Framing(); f != nil && f.Notes() != nil {
+		c.say("warning: an export takes its pictures as they are, so the host must do as training did: %s", strings.Join(f.Notes(), "; "))
+	}
 	written := cmd.Output
 	if cmd.To == "c" {
 		stem := strings.TrimSuffix(strings.TrimSuffix(written, ".c"), ".h")
