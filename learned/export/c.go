@@ -2,6 +2,7 @@ package export
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"fmt"
 	"os"
@@ -80,6 +81,9 @@ type library struct {
 	// Source is the translated tapes, which need Work floats that start on a multiple of Alignment.
 	Source          string
 	Work, Alignment int
+	// Filtered is the filter of a long history, or nil, and Belief the floats that it remembers.
+	Filtered *latent.Taped
+	Belief   int
 	// These are the constants of package latent, by which a twin splits or interpolates a step.
 	Slack, GridSlack                  float64
 	MaxSubsteps, FineBelow, FineProbe int
@@ -90,12 +94,18 @@ func newLibrary(m *format.Model, name string) (*library, error) {
 		return nil, err
 	}
 	var unit cgen.Unit
+	filtered, belief := latent.NewTaped(m), 0
+	filter := cmp.Or(filtered, new(latent.Taped))
+	if filtered != nil {
+		belief = tape.Size(filter.Begin.OutputShape(0))
+	}
 	for _, f := range []struct {
 		name string
 		tape *tape.Tape
 	}{
 		{"encode", m.Tapes.Encode}, {"step", m.Tapes.Step}, {"decode", m.Tapes.Decode},
 		{"direct", m.Tapes.Direct}, {"keypoints", m.Tapes.Keypoints}, {"distance", m.Tapes.Distance},
+		{"recall", m.Tapes.Recall}, {"begin", filter.Begin}, {"carry", filter.Carry}, {"correct", filter.Correct},
 	} {
 		if f.tape == nil {
 			continue
@@ -107,7 +117,7 @@ func newLibrary(m *format.Model, name string) (*library, error) {
 	prefix := identifier(name)
 	return &library{
 		Model: m, File: name, Prefix: prefix, Macro: strings.ToUpper(prefix),
-		Source: unit.Source(), Work: unit.Work() + cgen.Alignment, Alignment: cgen.Alignment,
+		Source: unit.Source(), Work: unit.Work() + cgen.Alignment, Alignment: cgen.Alignment, Filtered: filtered, Belief: belief,
 		Slack: latent.Slack, GridSlack: latent.GridSlack, MaxSubsteps: latent.MaxSubsteps,
 		FineBelow: latent.FineBelow, FineProbe: latent.FineProbe,
 	}, nil

@@ -34,6 +34,8 @@ type trial struct {
 	// These are the lengths that the C header gives as macros.
 	State, Keypoints int
 	Frames           bool
+	// Long says that the history is longer than the least.
+	Long bool
 }
 
 type step struct {
@@ -56,20 +58,28 @@ type trace struct {
 func agreeEverywhere(t *testing.T, model *learned.Model, steps int, intervals ...float64) {
 	m, err := contents(model)
 	must(t, err)
-	job := trial{Folder: t.TempDir(), State: m.State, Keypoints: m.Keypoints, Frames: m.Framing != nil, Steps: []step{}}
+	folder := t.TempDir()
+	source := filepath.Join(folder, "twin.c")
+	must(t, C(model, source))
+	cc(t, "-O3", "-march=native", "-shared", "-fPIC", "-I", folder, "-o", filepath.Join(folder, "twin.so"), source, "testdata/size.c")
+	must(t, ONNX(model, filepath.Join(folder, "onnx")))
+	must(t, FMU(model, filepath.Join(folder, "twin.fmu")))
+	agreeFrom(t, model, m, folder, m.MinHistory, steps, intervals)
+	if m.History > m.MinHistory && steps >= longRun {
+		t.Run("from a long history", func(t *testing.T) { agreeFrom(t, model, m, folder, m.History+2, steps, intervals) })
+	}
+}
+
+// agreeFrom runs the exports in a folder from a history of so many rows.
+func agreeFrom(t *testing.T, model *learned.Model, m *format.Model, folder string, rows, steps int, intervals []float64) {
+	job := trial{Folder: folder, Long: rows > m.MinHistory, State: m.State, Keypoints: m.Keypoints, Frames: m.Framing != nil, Steps: []step{}}
 	for i := 0; i < steps && m.HasDynamics(); i++ {
 		dt := intervals[i%len(intervals)] * m.Interval
 		job.Steps = append(job.Steps, step{dt, drive(m, i), int(max(1, math.Ceil(dt/m.MaxStep-0.1))), drive(m, i%2*(i+9))[:i%2*len(m.Inputs)]})
 	}
 	twin := model.NewTwin()
-	job.begin(t, twin, m)
+	job.begin(t, twin, m, rows)
 	want := job.follow(t, twin, m)
-
-	source := filepath.Join(job.Folder, "twin.c")
-	must(t, C(model, source))
-	cc(t, "-O3", "-march=native", "-shared", "-fPIC", "-I", job.Folder, "-o", filepath.Join(job.Folder, "twin.so"), source, "testdata/size.c")
-	must(t, ONNX(model, filepath.Join(job.Folder, "onnx")))
-	must(t, FMU(model, filepath.Join(job.Folder, "twin.fmu")))
 	got := python[struct{ C, ONNX, FMU trace }](t, "trial.py", job)
 
 	outright := func(int) float64 { return tolerance }
@@ -119,8 +129,8 @@ func drive(m *format.Model, i int) []float64 {
 	return input
 }
 
-// begin has the twin act out a history, and then starts it from that.
-func (job *trial) begin(t *testing.T, twin *learned.Twin, m *format.Model) {
+// begin has the twin act out a history of so many rows, and then starts it from that.
+func (job *trial) begin(t *testing.T, twin *learned.Twin, m *format.Model, count int) {
 	state, err := familiarState(twin, m.State)
 	must(t, err)
 	for i := range state {
@@ -133,11 +143,12 @@ func (job *trial) begin(t *testing.T, twin *learned.Twin, m *format.Model) {
 	must(t, twin.SetState(state))
 	var frames []image.Image
 	var rows [][]float64
-	for k := range m.MinHistory {
+	for k := range count {
 		if k > 0 {
 			must(t, twin.Step(m.Interval, job.HistoryInputs[k-1]))
 		}
 		seen, input := make([]float64, len(m.Outputs)), drive(m, -k)
+		must(t, twin.SetInput(input))
 		if job.Frames {
 			frame, picture := image.NewRGBA(image.Rectangle{Max: m.Framing.Size}), make([]float32, m.Framing.PictureLen())
 			must(t, twin.OutputFrame(frame))
@@ -145,6 +156,10 @@ func (job *trial) begin(t *testing.T, twin *learned.Twin, m *format.Model) {
 			frames, seen = append(frames, frame), widen(picture)
 		} else {
 			must(t, twin.Output(seen))
+			if job.Long {
+				// Noise gives the filter something to do.
+				seen[0] += 1e-3 * m.Outputs[0].Scale * math.Sin(float64(k*k))
+			}
 			rows = append(rows, slices.Concat(seen, input))
 		}
 		job.History, job.HistoryInputs = append(job.History, seen), append(job.HistoryInputs, input)

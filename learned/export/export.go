@@ -27,7 +27,7 @@ type Target struct {
 
 // Targets lists every target.
 var Targets = []Target{
-	{"onnx", "a folder with encode.onnx, step.onnx and decode.onnx", ONNX},
+	{"onnx", "a folder with encode.onnx, start.onnx, step.onnx and decode.onnx", ONNX},
 	{"c", "one C99 file, with its header beside it", C},
 	{"fmu", "an FMI 2.0 Co-Simulation unit", FMU},
 }

@@ -92,7 +92,7 @@ func TestEachTargetWritesItsFilesTheSameEveryTime(t *testing.T) {
 	model := open(t, testmodel.Oscillator{Driven: true}.Model())
 	for target, want := range map[string][]string{
 		"c":    {"new/twin.c", "new/twin.h"},
-		"onnx": {"new/twin.onnx/decode.onnx", "new/twin.onnx/encode.onnx", "new/twin.onnx/step.onnx"},
+		"onnx": {"new/twin.onnx/decode.onnx", "new/twin.onnx/encode.onnx", "new/twin.onnx/start.onnx", "new/twin.onnx/step.onnx"},
 		"fmu":  {"new/twin.fmu"},
 	} {
 		t.Run(target, func(t *testing.T) {

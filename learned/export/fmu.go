@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/internal/format"
 )
 
 // FMU writes a model as an FMI 2.0 Co-Simulation unit, whose identifier comes from the file's
@@ -100,6 +101,17 @@ func newUnit(model *learned.Model, name string) (*unit, error) {
 	sum := hash.Sum(nil)
 	u.GUID = fmt.Sprintf("{%x-%x-%x-%x-%x}", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
 	return u, nil
+}
+
+// TakesHistory reports whether the FMU has a parameter for rows to start from.
+func (u *unit) TakesHistory() bool { return u.Framing == nil && u.HasDynamics() }
+
+// Timed is how many of the state's last coordinates are not averaged in the search for a steady state.
+func (u *unit) Timed() int {
+	if last := u.StateParts()[len(u.StateParts())-1]; last.Name == format.ClockPart {
+		return max(u.Known, last.Size)
+	}
+	return u.Known
 }
 
 // sourceNames lists the files to compile.

@@ -2,6 +2,7 @@ package export
 
 import (
 	"encoding/xml"
+	"fmt"
 	"strconv"
 	"strings"
 )
@@ -47,9 +48,13 @@ type scalarVariable struct {
 	Description    string `xml:"description,attr,omitempty"`
 	Causality      string `xml:"causality,attr"`
 	Variability    string `xml:"variability,attr,omitempty"`
-	Real           struct {
-		Start *float64 `xml:"start,attr"`
-	}
+	// One of these is nil.
+	Real   *start[float64]
+	String *start[string]
+}
+
+type start[T float64 | string] struct {
+	Start *T `xml:"start,attr"`
 }
 
 // unknown points to a variable by its place in the list, counted from 1. Empty dependencies say
@@ -87,7 +92,7 @@ func (u *unit) description() (file, error) {
 		d.DefaultExperiment = &experiment{StopTime: experimentSteps * u.Interval, StepSize: u.Interval}
 	}
 	for i, v := range u.Variables {
-		scalar := scalarVariable{Name: v.name, ValueReference: i, Description: v.description, Causality: v.causality}
+		scalar := scalarVariable{Name: v.name, ValueReference: i, Description: v.description, Causality: v.causality, Real: new(start[float64])}
 		switch v.causality {
 		case "output":
 			d.Outputs = append(d.Outputs, unknown{i + 1, new(u.dependencies())})
@@ -101,6 +106,12 @@ func (u *unit) description() (file, error) {
 			scalar.Real.Start = &v.Start
 		}
 		d.Variables = append(d.Variables, scalar)
+	}
+	if u.TakesHistory() {
+		d.Variables = append(d.Variables, scalarVariable{
+			Name: u.historyName, Causality: "parameter", Variability: "fixed", String: &start[string]{new("")},
+			Description: fmt.Sprintf("Rows to start from, as numbers: the outputs and then the inputs of each, oldest first and %.6g s apart. %d make the best start.", u.Interval, u.History),
+		})
 	}
 	text, err := xml.MarshalIndent(d, "", "  ")
 	return file{"modelDescription.xml", []byte(xml.Header + string(text) + "\n")}, err

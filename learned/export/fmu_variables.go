@@ -19,6 +19,8 @@ type variables struct {
 	FirstStart, FirstInput, Distance int
 	// StartsFromRow says that the starts are the outputs' values, and not the state's.
 	StartsFromRow bool
+	// historyName is that of the one String, which is not among the Variables.
+	historyName string
 }
 
 type variable struct {
@@ -31,6 +33,8 @@ type variable struct {
 	named bool
 }
 
+const unlessSteady = ". If no initial value is set, the FMU starts at any steady state for its inputs."
+
 func newVariables(model *learned.Model, m *format.Model) (variables, error) {
 	// A few cells do not fix a field.
 	state, probed := probedStart(m)
@@ -39,7 +43,7 @@ func newVariables(model *learned.Model, m *format.Model) (variables, error) {
 	v.FirstStart = len(v.Variables)
 	if v.StartsFromRow {
 		for _, c := range m.Outputs {
-			v.add(variable{name: c.Name + "_start", description: "Initial value of " + c.Name, causality: "parameter", Start: resting(c)})
+			v.add(variable{name: c.Name + "_start", description: "Initial value of " + c.Name + unlessSteady, causality: "parameter", Start: resting(c)})
 		}
 	} else {
 		if state == nil {
@@ -49,7 +53,7 @@ func newVariables(model *learned.Model, m *format.Model) (variables, error) {
 			}
 		}
 		for i, x := range state {
-			v.add(variable{name: latentName(i) + "_start", description: "Initial value of a latent coordinate", causality: "parameter", Start: x})
+			v.add(variable{name: latentName(i) + "_start", description: "Initial value of a latent coordinate" + unlessSteady, causality: "parameter", Start: x})
 		}
 	}
 	v.FirstInput = len(v.Variables)
@@ -91,6 +95,13 @@ func latentName(i int) string { return fmt.Sprint("z", i) }
 // spaces, and a name that is taken gets a number. The recording's legal names choose first.
 func (v *variables) settleNames() {
 	taken := map[string]bool{}
+	unused := func(legal string) string {
+		name := legal
+		for n := 2; taken[name]; n++ {
+			name = fmt.Sprint(legal, "_", n)
+		}
+		return name
+	}
 	for _, first := range []bool{true, false} {
 		for i := range v.Variables {
 			each := &v.Variables[i]
@@ -98,16 +109,14 @@ func (v *variables) settleNames() {
 			if first != (each.named && legal == each.name) {
 				continue
 			}
-			name := legal
-			for n := 2; taken[name]; n++ {
-				name = fmt.Sprint(legal, "_", n)
-			}
+			name := unused(legal)
 			if each.named && name != each.name {
 				each.description = each.name
 			}
 			each.name, taken[name] = name, true
 		}
 	}
+	v.historyName = unused("history")
 }
 
 func spaceForControl(r rune) rune {

@@ -16,8 +16,8 @@ import (
 	"github.com/doppel/doppel/learned/internal/tape"
 )
 
-// ONNX writes a model into a folder, as encode.onnx, step.onnx and decode.onnx. A model with no
-// dynamics has no step.onnx. Each file's metadata describes the whole model. Files of those names
+// ONNX writes a model into a folder, as encode.onnx, start.onnx, step.onnx and decode.onnx. A model with no
+// dynamics has no start.onnx or step.onnx. Each file's metadata describes the whole model. Files of those names
 // are replaced only if they are an earlier export.
 func ONNX(model *learned.Model, folder string) error {
 	m, err := contents(model)
@@ -40,7 +40,14 @@ func ONNX(model *learned.Model, folder string) error {
 		}
 		files = append(files, file{g.Name + ".onnx", data})
 	}
-	for _, name := range []string{"encode.onnx", "step.onnx", "decode.onnx"} {
+	if m.HasDynamics() {
+		data, err := onnx.MarshalStart(startInUnits(m), onnx.Signature{Name: "start", Inputs: []string{"history", "input"}, Outputs: []string{"state"}, Metadata: metadata})
+		if err != nil {
+			return fmt.Errorf("cannot export the model's start: %w", err)
+		}
+		files = append(files, file{"start.onnx", data})
+	}
+	for _, name := range []string{"encode.onnx", "start.onnx", "step.onnx", "decode.onnx"} {
 		if err := checkReplaceable(filepath.Join(folder, name), onnx.Mark()); err != nil {
 			return err
 		}
@@ -48,9 +55,11 @@ func ONNX(model *learned.Model, folder string) error {
 	if err := writeFiles(folder, files); err != nil || m.HasDynamics() {
 		return err
 	}
-	// The step of an earlier export would pass for this model's.
-	if err := os.Remove(filepath.Join(folder, "step.onnx")); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	// Those of an earlier export would pass for this model's.
+	for _, name := range []string{"start.onnx", "step.onnx"} {
+		if err := os.Remove(filepath.Join(folder, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
 	return nil
 }
@@ -64,7 +73,7 @@ type graph struct {
 func graphs(m *format.Model) []graph {
 	batched := []string{"state", "input"}
 	all := []graph{
-		{encodeInUnits(m), onnx.Signature{Name: "encode", Inputs: []string{"history", "input"}, Outputs: []string{"state"}}},
+		{encodeInUnits(m, m.Tapes.Encode), onnx.Signature{Name: "encode", Inputs: []string{"history", "input"}, Outputs: []string{"state"}}},
 		{decodeInUnits(m), onnx.Signature{Name: "decode", Inputs: []string{"state", "input"}, Outputs: []string{"output"}, Batched: batched}},
 	}
 	if m.HasDynamics() {
@@ -84,6 +93,7 @@ func describe(m *format.Model) (map[string]string, error) {
 	}
 	set("inputs", names(m.Inputs))
 	set("history", m.MinHistory)
+	set("best_history", m.History)
 	set("parts", m.StateParts())
 	set("feed_through", m.FeedThrough)
 	if f := m.Framing; f != nil {

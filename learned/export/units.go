@@ -5,8 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/doppel/doppel/learned/export/internal/onnx"
 	"github.com/doppel/doppel/learned/internal/assemble"
 	"github.com/doppel/doppel/learned/internal/format"
+	"github.com/doppel/doppel/learned/internal/latent"
 	"github.com/doppel/doppel/learned/internal/tape"
 )
 
@@ -27,24 +29,47 @@ func checkFloat32(channels []format.Channel) error {
 	return nil
 }
 
-// encodeInUnits takes rows [history, outputs + inputs], or pictures and, if any, their inputs.
-func encodeInUnits(m *format.Model) *tape.Tape {
-	var c converter
+// history adds so many rows as arguments: [rows, outputs + inputs], or pictures and, if any, their inputs. It
+// gives the observations and any scaled inputs.
+func (c *converter) history(m *format.Model, count int) []int {
 	outputs, inputs := len(m.Outputs), len(m.Inputs)
-	var arguments []int
 	if m.Framing != nil {
-		arguments = []int{c.Input(m.Tapes.Encode.InputShape(0)...)}
+		parts := []int{c.Input(append([]int{count}, m.ObservationShape()...)...)}
 		if inputs > 0 {
-			arguments = append(arguments, c.scale(c.Input(m.MinHistory, inputs), m.Inputs))
+			parts = append(parts, c.scale(c.Input(count, inputs), m.Inputs))
 		}
-	} else {
-		rows := c.scale(c.project(c.Input(m.MinHistory, m.Columns()+m.Bases.Cells()+inputs), m), slices.Concat(m.Outputs, m.Inputs))
-		arguments = []int{c.unwrap(c.Part(1, rows, 0, outputs), m.Outputs)}
-		if inputs > 0 {
-			arguments = append(arguments, c.Part(1, rows, outputs, outputs+inputs))
-		}
+		return parts
 	}
-	return c.Tape(c.Call(m.Tapes.Encode, arguments...)...)
+	rows := c.scale(c.project(c.Input(count, m.Columns()+m.Bases.Cells()+inputs), m), slices.Concat(m.Outputs, m.Inputs))
+	parts := []int{c.unwrap(c.Part(1, rows, 0, outputs), m.Outputs)}
+	if inputs > 0 {
+		parts = append(parts, c.Part(1, rows, outputs, outputs+inputs))
+	}
+	return parts
+}
+
+// encodeInUnits is the Encode or Recall tape, or nil, made to take a history.
+func encodeInUnits(m *format.Model, encode *tape.Tape) *tape.Tape {
+	if encode == nil {
+		return nil
+	}
+	var c converter
+	return c.Tape(c.Call(encode, c.history(m, encode.InputShape(0)[0])...)...)
+}
+
+// startInUnits takes a history of any length.
+func startInUnits(m *format.Model) onnx.Start {
+	start := onnx.Start{Most: m.History, Encode: encodeInUnits(m, m.Tapes.Encode), Recall: encodeInUnits(m, m.Tapes.Recall)}
+	if filter := latent.NewTaped(m); filter != nil {
+		// Both are given a whole row, though Carry skips its observation.
+		onRow := func(t *tape.Tape, skipped int) *tape.Tape {
+			var c converter
+			arguments := []int{c.Input(t.InputShape(0)...), c.Input(t.InputShape(1)...)}
+			return c.Tape(c.Call(t, append(arguments, c.history(m, 1)[skipped:]...)...)...)
+		}
+		start.Begin, start.Carry, start.Correct, start.Steps = filter.Begin, onRow(filter.Carry, 1), onRow(filter.Correct, 0), filter.Steps
+	}
+	return start
 }
 
 func stepInUnits(m *format.Model) *tape.Tape {

@@ -11,6 +11,7 @@ int main(void)
     static smooth_twin twin, creeping;
     static model_2_ticks_twin ticks;
     const double row[] = {11, 0, 0}, bad_row[] = {11, NAN, 0}, huge[] = {3e38, 3e38}, none = 0, infinite = INFINITY;
+    const double bad_history[] = {9, 0, 0, 9, NAN, 0};
     double before[SMOOTH_STATE], after[SMOOTH_STATE];
 
     assert(smooth_step(&twin, 0.01, &none) == SMOOTH_NOT_STARTED);
@@ -21,6 +22,9 @@ int main(void)
     assert(smooth_reset(&twin, row) == SMOOTH_OK);
     smooth_get_state(&twin, before);
     assert(smooth_reset(&twin, bad_row) == SMOOTH_BAD_VALUE);
+    assert(smooth_follow(&twin, row, 0) == SMOOTH_BAD_VALUE);
+    assert(smooth_follow(&twin, NULL, 1) == SMOOTH_BAD_VALUE);
+    assert(smooth_follow(&twin, bad_history, 2) == SMOOTH_BAD_VALUE);
     assert(smooth_set_state(&twin, bad_row) == SMOOTH_BAD_VALUE);
     assert(smooth_step(&twin, 0.01, &infinite) == SMOOTH_BAD_VALUE);
     assert(smooth_step(&twin, 0.01, NULL) == SMOOTH_BAD_VALUE);

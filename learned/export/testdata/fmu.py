@@ -20,6 +20,10 @@ def stepped(instance, dt=0.1):
     return instance.getReal(outputs)
 
 
+def near(got, want):
+    return math.dist(got, want) < 2e-3
+
+
 def refused(call, *arguments):
     try:
         with contextlib.redirect_stdout(sys.stderr):
@@ -50,7 +54,14 @@ assert refused(second.doStep, 0, -1)
 assert second.getReal(outputs) == expected, "a refused call changed the state"
 
 second.reset()
-assert second.getReal(outputs) == [float(v.start) for v in unit.variables("parameter")]
+assert near(second.getReal(outputs), [10, 0]), "an FMU that is reset is not at rest"
+assert refused(second.setString, [0], ["11 0"])
+assert refused(second.setString, [0], ["11 0 two"])
+assert refused(second.setString, [0], ["11 0 nan"])
+assert refused(first.setString, [0], ["11 0 2"])
+second.setString([0], ["11, 0, 2;\n"])
+assert second.getString([0]) == [b"11, 0, 2;\n"]
+assert near(second.getReal(outputs), [11, 0]), "the history is not the start"
 first.freeInstance()
 second.freeInstance()
 
@@ -59,6 +70,12 @@ for _ in range(500):
     assert stepped(instance) == expected
     instance.terminate()
     instance.freeInstance()
+
+# The oscillator is not damped at all. An input of 2 moves its rest by a third.
+for values in {"u": 2}, {"u": 2, "x_start": 11, "history": "steady"}:
+    result = fmpy.simulate_fmu(path, stop_time=1, start_values=values)
+    assert all(near([x, v], [10 + 1 / 3, 0]) for _, x, v in result), f"{values} is not steady"
+assert fmpy.simulate_fmu(path, stop_time=1, start_values={"u": 2, "x_start": 10})["v"].max() > 0.9, "a start is ignored"
 
 result = fmpy.simulate_fmu(path, stop_time=1, start_values={"x_start": 11, "v_start": 0, "u": 2})
 json.dump([result["x"][-1], result["v"][-1]], sys.stdout)

@@ -17,7 +17,7 @@ class Graph:
     def __call__(self, *arguments):
         """Runs the graph on as many of the arguments as it takes, and flattens its result."""
         feed = {
-            i.name: np.array(values, np.float32).reshape([-1 if d == "batch" else d for d in i.shape])
+            i.name: np.array(values, np.float32).reshape([-1 if isinstance(d, str) else d for d in i.shape])
             for i, values in zip(self.inputs, arguments)
         }
         return self.session.run(None, feed)[0].ravel().tolist()

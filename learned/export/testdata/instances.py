@@ -13,12 +13,12 @@ class Unit:
         self.folder = fmpy.extract(path, path + ".unzipped")
 
     def variables(self, causality):
-        return [v for v in self.description.modelVariables if v.causality == causality]
+        return [v for v in self.description.modelVariables if v.causality == causality and v.type == "Real"]
 
     def references(self, causality):
         return [v.valueReference for v in self.variables(causality)]
 
-    def start(self, parameters, inputs):
+    def start(self, parameters, inputs, history=None):
         """Loads the binary, and returns an instance that is ready to step."""
         instance = FMU2Slave(
             guid=self.description.guid,
@@ -27,7 +27,10 @@ class Unit:
         )
         instance.instantiate()
         instance.setupExperiment(startTime=0)
-        instance.setReal(self.references("parameter"), parameters)
+        if parameters:
+            instance.setReal(self.references("parameter"), parameters)
+        if history:
+            instance.setString([0], [history])
         instance.enterInitializationMode()
         instance.setReal(self.references("input"), inputs)
         instance.exitInitializationMode()

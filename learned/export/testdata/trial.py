@@ -13,6 +13,7 @@ from instances import Unit
 trial = json.load(sys.stdin)
 folder, frames, steps = trial["Folder"], trial["Frames"], trial["Steps"]
 history, history_inputs = trial["History"], trial["HistoryInputs"]
+long = trial["Long"]
 rows = np.hstack([history, history_inputs])
 output_count, input_count = len(history[0]), len(history_inputs[0])
 
@@ -32,10 +33,11 @@ def run_c():
         return values.tolist()
 
     trace = collections.defaultdict(list)
-    if frames:
-        call("reset", np.array(history, np.float32).ctypes, np.array(history_inputs, float).ctypes)
+    given = [np.array(history, np.float32), np.array(history_inputs, float)] if frames else [rows.astype(float)]
+    if long:
+        call("follow", *(values.ctypes for values in given), ctypes.c_long(len(rows)))
     else:
-        call("reset", rows.astype(float).ctypes)
+        call("reset", *(values.ctypes for values in given))
     for step in [None] + steps:
         if step:
             call("step", ctypes.c_double(step["DT"]), np.array(step["Input"], float).ctypes)
@@ -56,7 +58,7 @@ def run_c():
 
 
 def run_onnx():
-    encode, decode = Graph(folder + "/onnx/encode.onnx"), Graph(folder + "/onnx/decode.onnx")
+    encode, decode = Graph(f"{folder}/onnx/{'start' if long else 'encode'}.onnx"), Graph(folder + "/onnx/decode.onnx")
     advance = Graph(folder + "/onnx/step.onnx") if steps else decode
     metadata = {key: json.loads(text) for key, text in advance.session.get_modelmeta().custom_metadata_map.items()}
     assert [i.name for i in decode.inputs] == ["state", "input"][: 2 if metadata["feed_through"] else 1]
@@ -83,7 +85,8 @@ def run_fmu():
     # A name that FMI does not allow is kept as the description.
     named = ([] if frames else unit.variables("output")) + unit.variables("input")
     trace = collections.defaultdict(list, Names=[v.description or v.name for v in named])
-    instance, time = unit.start(trial["Start"], history_inputs[-1]), 0
+    text = json.dumps(rows.tolist()) if long and not frames else None
+    instance, time = unit.start(None if text else trial["Start"], history_inputs[-1], text), 0
     for step in [None] + steps:
         if step:
             instance.setReal(unit.references("input"), step["Input"])

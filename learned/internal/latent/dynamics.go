@@ -60,12 +60,18 @@ func Compile(m *format.Model) (*Dynamics, error) {
 			return nil, fmt.Errorf("the direct tape: %w", err)
 		}
 	}
+	d := newDynamics(m)
+	d.step, d.jacobian, d.direct, d.tangent = step, jacobian, direct, tangent
+	return d, nil
+}
+
+// newDynamics has a model's lengths and times, and no programs.
+func newDynamics(m *format.Model) *Dynamics {
 	return &Dynamics{
-		step: step, jacobian: jacobian, direct: direct, tangent: tangent,
 		size: m.State, inputs: len(m.Inputs), uncertain: m.State - m.Known,
 		interval: m.Interval, maxStep: m.MaxStep, guessed: m.Guessed, history: float64(max(1, m.History)),
 		discrete: m.Discrete, clocked: m.Clocked,
-	}, nil
+	}
 }
 
 // Split is a time divided into Count steps of Length seconds.

@@ -26,6 +26,8 @@ const (
 //
 // A lone surprise in a good track is dropped as a glitch. Any other widens P until the
 // measurement is plausible, which picks a lost rig up again.
+//
+// [Taped] does the same for the exports, and must be changed with it.
 func (t *Tracker) Observe(code, input []float32) {
 	code = t.withoutDirect(code, t.state, input)
 	t.catchUp()
@@ -146,7 +148,7 @@ func (t *Tracker) retrace(split Split) bool {
 			return false
 		}
 		t.path.transform(t.covariance, t.path.f)
-		if float64(k)*split.Length < t.guessing {
+		if (float64(k)+0.5)*split.Length < t.guessing {
 			t.doubt()
 		}
 		t.drift(split.Length)

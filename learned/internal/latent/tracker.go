@@ -62,23 +62,30 @@ func (d *Dynamics) NewTracker(filter format.Filter) *Tracker {
 	}
 	t := &Tracker{
 		Dynamics: d, stepper: stepper, path: d.newLinearizer(stepper),
-		tuning: tuning{
-			measurement: squares(filter.Measurement), process: squares(filter.Process[:m]), start: squares(filter.Start[:m]),
-			spread: squares(filter.Spread[:m]), guess: squares(filter.Start[m:]), periods: stepper.periods,
-		},
+		tuning: newTuning(filter, m, n),
 		belief: newBelief(), saved: newBelief(),
 		next: make([]float64, n), gain: make([]float64, n),
-	}
-	for i, spread := range t.tuning.spread {
-		if spread == 0 {
-			t.tuning.start[i], t.tuning.process[i] = 0, 0
-		}
-		t.tuning.spread[i] = max(spread, t.tuning.start[i])
 	}
 	if d.direct != nil {
 		t.direct, t.bare = d.direct.NewMachine(), make([]float32, codes)
 	}
 	return t
+}
+
+// newTuning is for a state of some size, of which the first coordinates are uncertain.
+func newTuning(filter format.Filter, uncertain, size int) tuning {
+	u := tuning{
+		measurement: squares(filter.Measurement), process: squares(filter.Process[:uncertain]), start: squares(filter.Start[:uncertain]),
+		spread: squares(filter.Spread[:uncertain]), guess: squares(filter.Start[uncertain:]), periods: make([]float64, size),
+	}
+	copy(u.periods, filter.Periods)
+	for i, spread := range u.spread {
+		if spread == 0 {
+			u.start[i], u.process[i] = 0, 0
+		}
+		u.spread[i] = max(spread, u.start[i])
+	}
+	return u
 }
 
 func squares(values []float64) []float64 {

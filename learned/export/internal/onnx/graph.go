@@ -39,32 +39,42 @@ func Mark() string {
 
 // Marshal returns the ONNX file of a checked tape.
 func Marshal(t *tape.Tape, s Signature) ([]byte, error) {
-	g := newGraph(t, s)
+	g := newWriter().newGraph(t, s)
 	for k, i := range t.Inputs {
-		g.values[i] = s.Inputs[k]
 		g.declare(graphInput, s.Inputs[k], i)
 	}
-	for i := range t.Ops {
-		if err := g.translate(i); err != nil {
-			return nil, fmt.Errorf("op %d: %w", i, err)
-		}
-	}
+	results, err := g.translateAll(s.Inputs)
 	for k, i := range t.Outputs {
-		g.namedNode(s.Outputs[k], "Identity", []string{g.value(i)})
+		g.namedNode(s.Outputs[k], "Identity", results[k:k+1])
 		g.declare(graphOutput, s.Outputs[k], i)
 	}
+	return g.model(s), err
+}
 
+// writer gathers a GraphProto.
+type writer struct {
+	// initializers names each encoded tensor, so that equal ones are stored once.
+	initializers map[string]string
+	names        int
+	// constants are the initializers, and encoded the other fields.
+	constants, encoded message
+}
+
+func newWriter() *writer { return &writer{initializers: map[string]string{}} }
+
+func (w *writer) model(s Signature) []byte {
 	model := message(Mark()).
-		bytes(modelGraph, g.encoded.string(graphName, s.Name)).
+		bytes(modelGraph, slices.Concat(w.constants, w.encoded).string(graphName, s.Name)).
 		bytes(modelOpset, message{}.int(opsetVersion, opset))
 	for _, key := range slices.Sorted(maps.Keys(s.Metadata)) {
 		model = model.bytes(modelMetadata, message{}.string(entryKey, key).string(entryValue, s.Metadata[key]))
 	}
-	return model, nil
+	return model
 }
 
-// graph is a tape on its way to being a GraphProto.
+// graph is a tape on its way into a writer.
 type graph struct {
+	*writer
 	tape *tape.Tape
 	// readers lists the ops that read each op and lead to an output. An output reads as op -1.
 	readers [][]int
@@ -72,17 +82,10 @@ type graph struct {
 	batched []bool
 	// values names the tensor of each op that has one yet.
 	values []string
-	// initializers names each encoded tensor, so that equal ones are stored once.
-	initializers map[string]string
-	names        int
-	encoded      message
 }
 
-func newGraph(t *tape.Tape, s Signature) *graph {
-	g := &graph{
-		tape: t, readers: make([][]int, len(t.Ops)), batched: batchedOps(t, s),
-		values: make([]string, len(t.Ops)), initializers: map[string]string{},
-	}
+func (w *writer) newGraph(t *tape.Tape, s Signature) *graph {
+	g := &graph{writer: w, tape: t, readers: make([][]int, len(t.Ops)), batched: batchedOps(t, s), values: make([]string, len(t.Ops))}
 	for _, i := range t.Outputs {
 		g.readers[i] = append(g.readers[i], -1)
 	}
@@ -104,71 +107,103 @@ func (g *graph) value(i int) string {
 	return g.values[i]
 }
 
+// translateAll adds the tape's nodes, given the names of its arguments, and names its results.
+func (g *graph) translateAll(arguments []string) (results []string, err error) {
+	for k, i := range g.tape.Inputs {
+		g.values[i] = arguments[k]
+	}
+	for i := range g.tape.Ops {
+		if err := g.translate(i); err != nil {
+			return make([]string, len(g.tape.Outputs)), fmt.Errorf("op %d: %w", i, err)
+		}
+	}
+	for _, i := range g.tape.Outputs {
+		results = append(results, g.value(i))
+	}
+	return results, nil
+}
+
 // declare adds op i to the graph's inputs or outputs.
 func (g *graph) declare(field protowire.Number, name string, i int) {
+	free := ""
+	if g.batched[i] {
+		free = batchName
+	}
+	g.declareShape(field, name, dataFloat, g.tape.Ops[i].Shape, free)
+}
+
+// declareShape adds an input or an output. Unless free is empty, it names the first axis, which may then have any length.
+func (w *writer) declareShape(field protowire.Number, name string, dataType int, lengths []int, free string) {
 	var shape message
-	for axis, d := range g.tape.Ops[i].Shape {
+	for axis, d := range lengths {
 		dim := message{}.int(dimValue, d)
-		if axis == 0 && g.batched[i] {
-			dim = message{}.string(dimParam, batchName)
+		if axis == 0 && free != "" {
+			dim = message{}.string(dimParam, free)
 		}
 		shape = shape.bytes(shapeDim, dim)
 	}
-	tensor := message{}.int(typeElementType, dataFloat).bytes(typeShape, shape)
-	g.encoded = g.encoded.bytes(field, message{}.string(valueName, name).bytes(valueType, message{}.bytes(typeTensor, tensor)))
+	tensor := message{}.int(typeElementType, dataType).bytes(typeShape, shape)
+	w.encoded = w.encoded.bytes(field, message{}.string(valueName, name).bytes(valueType, message{}.bytes(typeTensor, tensor)))
 }
 
-func (g *graph) newName(stem string) string {
-	g.names++
-	return fmt.Sprint(stem, "_", g.names)
+func (w *writer) newName(stem string) string {
+	w.names++
+	return fmt.Sprint(stem, "_", w.names)
 }
 
 // node adds an operator with no attributes, and names its result.
-func (g *graph) node(operator string, inputs ...string) string { return g.nodeWith(operator, inputs) }
+func (w *writer) node(operator string, inputs ...string) string { return w.nodeWith(operator, inputs) }
 
 // nodeWith is node for an operator with attributes.
-func (g *graph) nodeWith(operator string, inputs []string, attributes ...message) string {
-	return g.namedNode(g.newName(operator), operator, inputs, attributes...)
+func (w *writer) nodeWith(operator string, inputs []string, attributes ...message) string {
+	return w.namedNode(w.newName(operator), operator, inputs, attributes...)
 }
 
-func (g *graph) namedNode(name, operator string, inputs []string, attributes ...message) string {
+func (w *writer) namedNode(name, operator string, inputs []string, attributes ...message) string {
+	w.addNode([]string{name}, operator, inputs, attributes)
+	return name
+}
+
+func (w *writer) addNode(results []string, operator string, inputs []string, attributes []message) {
 	var node message
 	for _, input := range inputs {
 		node = node.string(nodeInput, input)
 	}
-	node = node.string(nodeOutput, name).string(nodeOpType, operator)
+	for _, result := range results {
+		node = node.string(nodeOutput, result)
+	}
+	node = node.string(nodeOpType, operator)
 	for _, attribute := range attributes {
 		node = node.bytes(nodeAttribute, attribute)
 	}
-	g.encoded = g.encoded.bytes(graphNode, node)
-	return name
+	w.encoded = w.encoded.bytes(graphNode, node)
 }
 
 // floats names a constant tensor.
-func (g *graph) floats(shape []int, values ...float32) string {
+func (w *writer) floats(shape []int, values ...float32) string {
 	var raw []byte
 	for _, v := range values {
 		raw = binary.LittleEndian.AppendUint32(raw, math.Float32bits(v))
 	}
-	return g.initializer(dataFloat, shape, raw)
+	return w.initializer(dataFloat, shape, raw)
 }
 
 // ints names a constant list of integers.
-func (g *graph) ints(values ...int) string {
+func (w *writer) ints(values ...int) string {
 	var raw []byte
 	for _, v := range values {
 		raw = binary.LittleEndian.AppendUint64(raw, uint64(v))
 	}
-	return g.initializer(dataInt64, []int{len(values)}, raw)
+	return w.initializer(dataInt64, []int{len(values)}, raw)
 }
 
-func (g *graph) initializer(dataType int, shape []int, raw []byte) string {
+func (w *writer) initializer(dataType int, shape []int, raw []byte) string {
 	tensor := message{}.ints(tensorDims, shape).int(tensorDataType, dataType).bytes(tensorRawData, raw)
-	name, stored := g.initializers[string(tensor)]
+	name, stored := w.initializers[string(tensor)]
 	if !stored {
-		name = g.newName("constant")
-		g.initializers[string(tensor)] = name
-		g.encoded = g.encoded.bytes(graphInitializer, tensor.string(tensorName, name))
+		name = w.newName("constant")
+		w.initializers[string(tensor)] = name
+		w.constants = w.constants.bytes(graphInitializer, tensor.string(tensorName, name))
 	}
 	return name
 }

@@ -46,10 +46,11 @@ const (
 	nodeOpType    = 4
 	nodeAttribute = 5
 
-	attributeName = 1
-	attributeInt  = 3
-	attributeInts = 8
-	attributeType = 20
+	attributeName  = 1
+	attributeInt   = 3
+	attributeGraph = 6
+	attributeInts  = 8
+	attributeType  = 20
 
 	tensorDims     = 1
 	tensorDataType = 2
@@ -72,8 +73,9 @@ const (
 	dataInt64 = 7
 	dataBool  = 9
 
-	typeInt  = 2
-	typeInts = 7
+	typeInt   = 2
+	typeGraph = 5
+	typeInts  = 7
 )
 
 func intAttribute(name string, v int) message {

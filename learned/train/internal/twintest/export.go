@@ -4,9 +4,11 @@ import (
 	"bytes"
 	_ "embed"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -32,19 +34,29 @@ func (s subject) exports(t *testing.T) {
 		must(t, err)
 	}
 
+	must(t, os.WriteFile(filepath.Join(folder, "host.c"), host, 0o666))
+	run(t, folder, nil, "cc", "-std=c99", "-o", "host.exe", "host.c", "twin.c", "-lm")
+	s.agreeInC(t, folder, s.rows[2-s.info.MinHistory:2], 1e-4)
+	if !s.info.HasFrames() {
+		// The filter of an export keeps its covariance in float32.
+		s.agreeInC(t, folder, s.rows, 2e-3)
+	}
+}
+
+// agreeInC starts the host in a folder and a Go twin from some rows.
+func (s subject) agreeInC(t *testing.T, folder string, history [][]float64, tolerance float64) {
 	var script bytes.Buffer
 	write := func(values ...float64) {
 		for _, v := range values {
 			fmt.Fprintln(&script, v)
 		}
 	}
-	twin := s.started(t, 1)
-	if s.info.HasFrames() {
+	twin := s.NewTwin()
+	if must(t, twin.Reset(history...)); s.info.HasFrames() {
 		write(s.state(t, twin)...)
 	} else {
-		for _, row := range s.rows[2-s.info.MinHistory : 2] {
-			write(row...)
-		}
+		write(float64(len(history)))
+		write(slices.Concat(history...)...)
 	}
 	var want []float64
 	for i, rows := range []float64{1, 0.3, 2.6, 0.001, 1.5} {
@@ -56,21 +68,21 @@ func (s subject) exports(t *testing.T) {
 		}
 	}
 
-	run := func(command *exec.Cmd) string {
-		command.Dir, command.Stdin = folder, bytes.NewReader(script.Bytes())
-		text, err := command.CombinedOutput()
-		if err != nil {
-			t.Fatalf("%v: %v\n%s", command, err, text)
-		}
-		return string(text)
-	}
-	must(t, os.WriteFile(filepath.Join(folder, "host.c"), host, 0o666))
-	run(exec.Command("cc", "-std=c99", "-o", "host.exe", "host.c", "twin.c", "-lm"))
 	var got []float64
-	for field := range strings.FieldsSeq(run(exec.Command(filepath.Join(folder, "host.exe")))) {
+	for field := range strings.FieldsSeq(run(t, folder, &script, filepath.Join(folder, "host.exe"))) {
 		v, err := strconv.ParseFloat(field, 64)
 		must(t, err)
 		got = append(got, v)
 	}
-	agree(t, "the C twin's states and outputs", got, want, 1e-4)
+	agree(t, fmt.Sprintf("the C twin's states and outputs from %d rows", len(history)), got, want, tolerance)
+}
+
+func run(t *testing.T, folder string, stdin io.Reader, program string, arguments ...string) string {
+	command := exec.Command(program, arguments...)
+	command.Dir, command.Stdin = folder, stdin
+	text, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s", command, err, text)
+	}
+	return string(text)
 }

@@ -1,11 +1,11 @@
-/* Reads a history, or for frames a state, and then each step's dt and inputs. It prints the state
+/* Reads a number of rows and that history, or for frames a state, and then each step's dt and inputs. It prints the state
    after each step, and a table's outputs. */
 #include <stdio.h>
 
 #include "twin.h"
 
 static twin_twin twin;
-static double values[TWIN_STATE + TWIN_HISTORY * (TWIN_OUTPUTS + TWIN_INPUTS) + 1];
+static double values[TWIN_STATE + 20 * (TWIN_OUTPUTS + TWIN_INPUTS)];
 
 static int take(int n) {
     for (int i = 0; i < n; i++)
@@ -21,7 +21,9 @@ int main(void) {
 #ifdef TWIN_FRAME_WIDTH
     if (!take(TWIN_STATE) || twin_set_state(&twin, values)) return 1;
 #else
-    if (!take(TWIN_HISTORY * (TWIN_OUTPUTS + TWIN_INPUTS)) || twin_reset(&twin, values)) return 1;
+    const int rows = take(1) ? (int)values[0] : 0;
+    if (!take(rows * (TWIN_OUTPUTS + TWIN_INPUTS))) return 1;
+    if (rows == TWIN_HISTORY ? twin_reset(&twin, values) : twin_follow(&twin, values, rows)) return 1;
 #endif
     while (take(1 + TWIN_INPUTS)) {
         if (twin_step(&twin, values[0], values + 1) || twin_get_state(&twin, values)) return 2;
