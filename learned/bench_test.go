@@ -1,9 +1,11 @@
 package learned_test
 
 import (
+	"os"
 	"slices"
 	"testing"
 
+	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/internal/assemble"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/latent"
@@ -51,5 +53,35 @@ func BenchmarkObserveDelayLine(b *testing.B) {
 	for b.Loop() {
 		must(b, tracker.Step(1, nil))
 		tracker.Observe([]float32{1}, nil)
+	}
+}
+
+// BenchmarkProbes gives ten cells of a 512×512 field, and then all of it. BENCH_MODEL may name a trained model to use.
+func BenchmarkProbes(b *testing.B) {
+	model := inField(b, 512, 512)
+	if path := os.Getenv("BENCH_MODEL"); path != "" {
+		var err error
+		model, err = learned.Open(path)
+		must(b, err)
+	}
+	info, twin := model.Info(), model.NewTwin()
+	places, row := make([]int, 10), make([]float64, info.OutputLen)
+	for k := range places {
+		places[k] = (2*k + 1) * len(row) / 20
+	}
+	probes, err := twin.NewProbes(places...)
+	succeed(b, err, twin.SetState(make([]float64, info.State)))
+	for name, call := range map[string]func() error{
+		"ten":   func() error { return probes.Output(row[:len(places)]) },
+		"whole": func() error { return twin.Output(row) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if err := call(); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }

@@ -3,8 +3,6 @@ package field
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/doppel/doppel/learned/internal/tape"
 )
 
@@ -62,11 +60,17 @@ func (p *Projector) Project(z, cells []float64) error {
 				own[k] += float64(p.components[k])
 			}
 		}
-		floats.Scale(b.Scale/float64(b.Live), own)
+		scale(own, b.Scale/float64(b.Live))
 		p.fillGaps(b, own, cells, gaps)
 		cells, z = cells[len(b.Mean):], z[b.Rank:]
 	}
 	return nil
+}
+
+func scale(values []float64, factor float64) {
+	for k := range values {
+		values[k] *= factor
+	}
 }
 
 // fillGaps corrects components that were found with each gap at its mean. It fills the gaps from the
@@ -75,7 +79,7 @@ func (p *Projector) Project(z, cells []float64) error {
 func (p *Projector) fillGaps(b *Basis, z, cells []float64, gaps int) {
 	const mostRounds, settled = 32, 1e-6
 	if 2*gaps > b.Live {
-		floats.AddConst(math.NaN(), z)
+		scale(z, math.NaN())
 		return
 	}
 	measured, next := p.measured[:b.Rank], p.next[:b.Rank]
@@ -94,7 +98,10 @@ func (p *Projector) fillGaps(b *Basis, z, cells []float64, gaps int) {
 				}
 			}
 		}
-		change := floats.Distance(next, z, 2)
+		change := 0.0
+		for k, v := range next {
+			change = max(change, math.Abs(v-z[k]))
+		}
 		if copy(z, next); change < settled*b.Scale {
 			return
 		}

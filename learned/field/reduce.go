@@ -1,15 +1,14 @@
 package field
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
-	"gonum.org/v1/gonum/floats"
+	"sync"
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/tape"
@@ -30,19 +29,23 @@ func NewBlock(rows, cells int) tape.Matrix {
 // Reduce is set as a table: its columns, and then the components of its fields. Each run has its Rest.
 // It reads the cells once, a few rows at a time.
 func (all Bases) Reduce(ctx context.Context, set dataset.Set) (dataset.Set, error) {
-	runs := slices.Clone(set.Runs)
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(max(1, min(runtime.GOMAXPROCS(0), blockValues/32/all.Cells())))
-	for i, run := range runs {
-		group.Go(func() (err error) {
-			if runs[i], err = all.ReduceRun(ctx, run); err != nil && ctx.Err() == nil {
-				err = fmt.Errorf("%s: %w", run.Name, err)
+	runs, errs := slices.Clone(set.Runs), make([]error, len(set.Runs))
+	var group sync.WaitGroup
+	// Each worker has a block of its own.
+	workers := max(1, min(runtime.GOMAXPROCS(0), blockValues/32/max(1, all.Cells())))
+	for first := range workers {
+		group.Go(func() {
+			for i := first; i < len(runs); i += workers {
+				if runs[i], errs[i] = all.ReduceRun(ctx, runs[i]); errs[i] != nil {
+					errs[i] = fmt.Errorf("%s: %w", runs[i].Name, errs[i])
+					return
+				}
 			}
-			return err
 		})
 	}
+	group.Wait()
 	set.Outputs, set.Fields, set.Runs = slices.Concat(set.Outputs, all.Columns()), nil, runs
-	return set, group.Wait()
+	return set, cmp.Or(errs...)
 }
 
 // ReduceRun is [Bases.Reduce] for one run.
@@ -96,12 +99,16 @@ func (p *Projector) projectGappy(z, rest, cells []float64) error {
 	if err := p.Project(z, cells); err != nil {
 		return err
 	}
-	misses := make([]float64, len(cells))
-	p.Expand(misses, z)
-	floats.Sub(misses, cells)
+	fitted := make([]float64, len(cells))
+	p.Expand(fitted, z)
 	for f, b := range p.bases {
-		own := slices.DeleteFunc(misses[:len(b.Mean)], math.IsNaN)
-		rest[f], misses = floats.Norm(own, 2)/math.Sqrt(float64(len(own))), misses[len(b.Mean):]
+		var squares, count float64
+		for i, v := range cells[:len(b.Mean)] {
+			if miss := v - fitted[i]; !math.IsNaN(miss) {
+				squares, count = squares+miss*miss, count+1
+			}
+		}
+		rest[f], cells, fitted = math.Sqrt(squares/count), cells[len(b.Mean):], fitted[len(b.Mean):]
 	}
 	return nil
 }
@@ -124,7 +131,7 @@ func (p *Projector) projectBlock(outputs, rest dataset.Table, x tape.Matrix, don
 				z[k] += float64(v)
 			}
 		}
-		floats.Scale(1/float64(b.Live), z)
+		scale(z, 1/float64(b.Live))
 
 		// The rest is often too small to be the difference of two sums of squares.
 		turned, fitted, squares := tape.NewMatrix(b.Rank, x.Rows), tape.NewMatrix(Strip, x.Rows), make([]float64, x.Rows)
@@ -146,7 +153,8 @@ func (p *Projector) projectBlock(outputs, rest dataset.Table, x tape.Matrix, don
 		}
 		for i := range squares {
 			if !done[i] {
-				floats.ScaleTo(outputs.Row(i)[column:][:b.Rank], b.Scale, z[i*b.Rank:][:b.Rank])
+				scale(z[i*b.Rank:][:b.Rank], b.Scale)
+				copy(outputs.Row(i)[column:], z[i*b.Rank:][:b.Rank])
 				rest.Row(i)[f] = b.Scale * math.Sqrt(squares[i]/float64(b.Live))
 			}
 		}

@@ -80,7 +80,7 @@ func findSeries(dir string, hints Hints) *series {
 			shape := squeezed(a.Shape)
 			timed = timed || hints.IsTime(leaf(a.Name)) && a.Len() == 1
 			tabular = tabular || hints.IsTime(leaf(a.Name)) && len(shape) == 1 && a.Name != first.name
-			wide = wide || a.IsNumeric() && a.Len() > widestColumns && (len(shape) != 2 || shape[1] > widestColumns)
+			wide = wide || a.IsNumeric() && a.Len() > widestColumns && !(len(shape) == 2 && shape[1] <= widestColumns && shape[0] > 4*shape[1])
 			timed = timed || slices.ContainsFunc(hints.Shapes, func(expected []int) bool { return slices.Equal(expected, shape) })
 		}
 		return nil
