@@ -72,6 +72,21 @@ func TestModelsOfFramesMeetTheirFigures(t *testing.T) {
 	}
 }
 
+// The limits are a tenth above the figure in docs/scenarios.md, and a hundredth of the mean's error.
+func TestThePlumeMeetsItsFigure(t *testing.T) {
+	model, s := open(t, "plume")
+	report, err := score.Evaluate(t.Context(), model, unseen(t, s), score.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := report.Model.RMSE["T"]; !(got > 0 && got < 0.0035 && got < report.Mean.RMSE["T"]/100) {
+		t.Errorf("the RMSE is %v K, and the mean's %v", got, report.Mean.RMSE["T"])
+	}
+	if inputs := model.Info().Inputs; len(inputs) != 2 || !inputs[1].Parameter {
+		t.Errorf("the inputs are %+v, and should end with the crosswind as a parameter", inputs)
+	}
+}
+
 func TestTwinStaysOnItsTorus(t *testing.T) {
 	model, s := open(t, "arm-torus")
 	run, twin, state := unseen(t, s).Runs[0], model.NewTwin(), make([]float64, model.Info().State)

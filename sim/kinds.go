@@ -17,7 +17,7 @@ var kinds = map[string]func() System{
 	"two-body": func() System { return &TwoBody{G: 1} },
 
 	"burgers":      func() System { return &Burgers{Nu: 0.02, Points: 100} },
-	"plume":        func() System { return &Plume{Wind: 1, Diffusivity: 0.02, Radius: 0.05, Rows: 32} },
+	"plume":        func() System { return &Plume{Wind: 1, Diffusivity: 0.025, Heat: 50, Radius: 0.06, Rows: 32} },
 	"arm-points":   func() System { return &ArmPoints{Lengths: []float64{1, 0.5}} },
 	"klein-points": func() System { return &KleinPoints{A: 1.6, B: 1} },
 }

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 
@@ -10,18 +11,19 @@ import (
 
 // Plume is the air behind a small heater in a wind. Its temperature T above that of the air upwind obeys
 //
-//	Tₜ = −U Tₓ − V Tᵧ + κ (Tₓₓ + Tᵧᵧ) + q exp(−r²/2σ²)
+//	Tₜ = −U Tₓ − V Tᵧ + κ (Tₓₓ + Tᵧᵧ) + (Q + q) exp(−r²/2σ²)
 //
 // on 0 < x < 1.5 m and 0 < y < 1 m, with T = 0 just outside. U is the wind, the crosswind V is a
-// parameter of each run, the heat q is an input, and r is the distance from the heater at
+// parameter of each run, the boost q is an input, and r is the distance from the heater at
 // (0.25 m, 0.5 m). The state is T at the centres of square cells, row by row from the top. A run starts
-// from a patch A exp(−r²/2σ²) at the heater.
+// from T = 0, once the heater has been on for its age in seconds, in a crosswind of its own.
 //
 // Central differences and the classical Runge–Kutta method solve it to second order in a cell's side.
 type Plume struct {
-	// Wind is U, Diffusivity κ and Radius σ.
+	// Wind is U, Diffusivity κ, Heat Q and Radius σ.
 	Wind        float64 `toml:"wind"`
 	Diffusivity float64 `toml:"diffusivity"`
+	Heat        float64 `toml:"heat"`
 	Radius      float64 `toml:"radius"`
 	// Rows is the number of cells from top to bottom.
 	Rows int `toml:"rows"`
@@ -35,7 +37,7 @@ const (
 )
 
 func (p *Plume) Check() error {
-	if err := cmp.Or(finite.check("wind", p.Wind), positive.check("diffusivity", p.Diffusivity), positive.check("radius", p.Radius)); err != nil {
+	if err := cmp.Or(finite.check("wind", p.Wind), finite.check("heat", p.Heat), positive.check("diffusivity", p.Diffusivity), positive.check("radius", p.Radius)); err != nil {
 		return err
 	}
 	if p.Rows < minPlumeRows || p.Rows > maxPlumeRows {
@@ -63,10 +65,12 @@ func (p *Plume) Columns() []Variable {
 	return numbered(field, p.Rows*p.across())
 }
 
-func (p *Plume) Starts() []Variable { return []Variable{{Name: "patch", Unit: "K"}} }
+func (p *Plume) Starts() []Variable {
+	return []Variable{{Name: "age", Unit: "s"}, {Name: "earlier_crosswind", Unit: "m/s"}}
+}
 
 func (p *Plume) Inputs() []Variable {
-	return []Variable{{Name: "heat", Unit: "K/s"}, {Name: "crosswind", Unit: "m/s", Parameter: true}}
+	return []Variable{{Name: "boost", Unit: "K/s"}, {Name: "crosswind", Unit: "m/s", Parameter: true}}
 }
 
 // centre is where cell i lies.
@@ -75,17 +79,21 @@ func (p *Plume) centre(i int) (x, y float64) {
 	return (float64(i%p.across()) + 0.5) / n, 1 - (float64(i/p.across())+0.5)/n
 }
 
+// Begin leaves NaN in state if the start cannot be solved, so that the first step fails.
 func (p *Plume) Begin(state, start []float64) {
-	for i := range state {
-		x, y := p.centre(i)
-		state[i] = start[0] * math.Exp(-((x-heaterX)*(x-heaterX)+(y-heaterY)*(y-heaterY))/(2*p.Radius*p.Radius))
+	clear(state)
+	if age := start[0]; age > 0 && p.NewStepper().Step(state, []float64{0, start[1]}, age) != nil {
+		state[0] = math.NaN()
 	}
 }
 
 func (p *Plume) NewStepper() Stepper {
 	n := p.Rows * p.across()
 	s := &plumeStepper{p, make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, p.across())}
-	p.Begin(s.heater, []float64{1})
+	for i := range s.heater {
+		x, y := p.centre(i)
+		s.heater[i] = math.Exp(-((x-heaterX)*(x-heaterX) + (y-heaterY)*(y-heaterY)) / (2 * p.Radius * p.Radius))
+	}
 	return s
 }
 
@@ -97,9 +105,12 @@ type plumeStepper struct {
 
 func (s *plumeStepper) Step(state, input []float64, dt float64) error {
 	const mostSteps = 50_000
-	heat, crosswind := orZero(input, 0), orZero(input, 1)
-	if err := cmp.Or(notNegative.check("dt", dt), finite.check("heat", heat), s.checkSpeed("crosswind", crosswind)); err != nil {
+	boost, crosswind := orZero(input, 0), orZero(input, 1)
+	if err := cmp.Or(notNegative.check("dt", dt), finite.check("boost", boost), s.checkSpeed("crosswind", crosswind)); err != nil {
 		return err
+	}
+	if floats.HasNaN(state) {
+		return errors.New("the start cannot be solved: give a lesser age or earlier_crosswind")
 	}
 	// No mode decays faster than 8κ/side², and the method is stable up to 2.7 over that.
 	steps := math.Ceil(dt * 4 * s.Diffusivity * float64(s.Rows*s.Rows))
@@ -110,7 +121,7 @@ func (s *plumeStepper) Step(state, input []float64, dt float64) error {
 		// For a linear equation the method is its Taylor series to h⁴, here in Horner's form.
 		copy(s.stage, state)
 		for k := 4.0; k >= 1; k-- {
-			s.rates(heat, crosswind)
+			s.rates(s.Heat+boost, crosswind)
 			floats.AddScaledTo(s.stage, state, dt/steps/k, s.rate)
 		}
 		copy(state, s.stage)

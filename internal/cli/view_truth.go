@@ -82,10 +82,10 @@ func simulatedTruth(simulation *scenario.Simulation) (t truth, err error) {
 	for _, input := range simulation.Inputs() {
 		s.amplitudes = append(s.amplitudes, input.Amplitude)
 	}
-	// A mechanism plays on past the length of its training runs, to show where the twin fails.
+	// A mechanism or a grid plays on past the length of its training runs, to show where the twin fails.
 	const longer, mostFrames = 4, 600
 	_, mechanism := simulation.System.(sim.Mechanism)
-	if mechanism {
+	if mechanism || len(s.layout.Fields) > 0 {
 		s.frames = max(s.frames, min(longer*s.frames, mostFrames))
 	}
 	if simulation.Rendered() {
