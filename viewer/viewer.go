@@ -87,9 +87,9 @@ type Options struct {
 	// Folder is where the keys for pictures and recordings save them.
 	Folder string
 
-	// Region, if not nil, lets the user drag a box over a recorded video. It gets the box in the
-	// frame's pixels, or an empty one for none, and returns a message to show. It is called on the
-	// goroutine of the Loader.
+	// Region, if not nil, lets the user drag a box over a recorded video. At Enter it gets the box
+	// in the frame's pixels, or an empty one for none, and returns a message to show. It is called on
+	// a goroutine of its own, and never during a call of the Loader.
 	Region func(box image.Rectangle) (string, error)
 
 	Loader  Loader

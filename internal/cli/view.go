@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/doppel/doppel/learned/frame"
 	"github.com/doppel/doppel/viewer"
 )
 
@@ -59,7 +60,7 @@ func (cmd *viewCmd) Run(c *console) error {
 			if box.Empty() {
 				return "", nil
 			}
-			message := "To train on this box, give doppel train the flag " + regionFlag(box)
+			message := "To train on this box, give doppel train the flag --region " + frame.Box(box)
 			c.say("%s", message)
 			return message, nil
 		}
@@ -70,11 +71,6 @@ func (cmd *viewCmd) Run(c *console) error {
 	}
 	c.say("wrote %s", cmd.Output)
 	return nil
-}
-
-// regionFlag is a box as train takes it.
-func regionFlag(box image.Rectangle) string {
-	return fmt.Sprintf("--region %d,%d,%d,%d", box.Min.X, box.Min.Y, box.Dx(), box.Dy())
 }
 
 func (cmd *viewCmd) options() (viewer.Options, error) {

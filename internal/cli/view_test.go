@@ -2,6 +2,7 @@ package cli
 
 import (
 	"image"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -50,5 +51,24 @@ func TestDroppedFilesJoinTheirOwnSystem(t *testing.T) {
 		if sources = scene.Sources; err != nil || !slices.Equal(sources, drop.want) {
 			t.Fatalf("adding %s gave %v, %v; want %v", drop.added, sources, err, drop.want)
 		}
+	}
+}
+
+func TestABoxStartsAWatchedTrainingAgain(t *testing.T) {
+	t.Chdir(t.TempDir())
+	cmd := trainCmd{Sources: []string{"damped-pendulum"}, setFlag: setFlag{Set: []string{"runs.count=2", "runs.test=0", "runs.frames=8"}}}
+	w := &watcher{cmd: cmd, console: &console{t.Context(), io.Discard, io.Discard}, updates: make(chan viewer.Update, 16)}
+	if _, err := w.Load(nil, cmd.Sources); err != nil {
+		t.Fatal(err)
+	}
+	first := w.ended
+	_, err := w.trainOn(image.Rect(10, 20, 110, 120))
+	w.stop()
+	<-w.ended
+	if err != nil || w.ended == first {
+		t.Fatalf("the training has not started again: %v", err)
+	}
+	if s, err := w.cmd.scenario(); err != nil || !slices.Equal(s.Model.Region, []int{10, 20, 100, 100}) {
+		t.Errorf("the scenario is %+v, %v", s, err)
 	}
 }

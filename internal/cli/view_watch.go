@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"math"
 	"slices"
 	"sync"
 
 	"github.com/doppel/doppel/internal/scenario"
 	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/frame"
 	"github.com/doppel/doppel/learned/train"
 	"github.com/doppel/doppel/viewer"
 )
@@ -26,7 +28,7 @@ func (cmd *trainCmd) watch(c *console) error {
 	if err != nil {
 		return err
 	}
-	if err := viewer.Show(c.ctx, scene, viewer.Options{Loader: w, Updates: w.updates}); err != nil {
+	if err := viewer.Show(c.ctx, scene, viewer.Options{Loader: w, Region: w.trainOn, Updates: w.updates}); err != nil {
 		c.say("%v; training goes on", err)
 	}
 	w.mutex.Lock()
@@ -54,11 +56,33 @@ func (w *watcher) Load(_, added []string) (viewer.Scene, error) {
 	if !slices.Equal(added, w.cmd.Sources) {
 		return viewer.Scene{}, errors.New("this window belongs to the training: open other files with doppel view")
 	}
-	s, err := w.cmd.scenario()
+	return w.restart(w.cmd, "has changed")
+}
+
+// trainOn starts the training afresh on a region of its video, or with an empty box on none.
+func (w *watcher) trainOn(box image.Rectangle) (string, error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	cmd, change := w.cmd, "has no region now"
+	if cmd.Region = ""; !box.Empty() {
+		cmd.Region = frame.Box(box)
+		change = "now has --region " + cmd.Region
+	}
+	scene, err := w.restart(cmd, change)
+	if err != nil {
+		return "", err
+	}
+	w.send(viewer.Update{Scene: &scene})
+	return "Training starts again: it " + change + ".", nil
+}
+
+// restart trains by cmd in place of any training under way, unless cmd is at fault. Change is why.
+func (w *watcher) restart(cmd trainCmd, change string) (viewer.Scene, error) {
+	s, err := cmd.scenario()
 	if err != nil {
 		return viewer.Scene{}, err
 	}
-	if err := checkModelPath(w.cmd.modelPath(), w.cmd.inputs(s)); err != nil {
+	if err := checkModelPath(cmd.modelPath(), cmd.inputs(s)); err != nil {
 		return viewer.Scene{}, err
 	}
 	t, err := truthOf(s)
@@ -67,8 +91,8 @@ func (w *watcher) Load(_, added []string) (viewer.Scene, error) {
 	}
 	// Only a scenario is watched: a recording that is still growing would restart training without end.
 	sceneOf := func(models ...viewer.Model) viewer.Scene {
-		scene := t.scene(w.cmd.Sources, models)
-		if !isScenarioFile(w.cmd.Sources[0]) {
+		scene := t.scene(cmd.Sources, models)
+		if !isScenarioFile(cmd.Sources[0]) {
 			scene.Sources = nil
 		}
 		return scene
@@ -76,9 +100,10 @@ func (w *watcher) Load(_, added []string) (viewer.Scene, error) {
 	if w.stop != nil {
 		w.stop()
 		<-w.ended
-		w.cmd.Resume = false
-		w.console.say("%s has changed, so training starts again", s.Name)
+		cmd.Resume = false
+		w.console.say("%s %s, so training starts again", cmd.Sources[0], change)
 	}
+	w.cmd = cmd
 	c := *w.console
 	c.ctx, w.stop = context.WithCancel(c.ctx)
 	w.ended = make(chan error, 1)

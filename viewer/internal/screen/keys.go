@@ -39,6 +39,7 @@ var bindings = []binding{
 	{"H", "H", "fit the colours to what is shown now", func(s *Screen) { s.fitColours = !s.fitColours }},
 	{"L", "L J", "let go of the sliders; show the next ones", func(s *Screen) { s.session.UnpinAll() }},
 	{"J", "", "", func(s *Screen) { s.firstSlider += mostSliders }},
+	{"Enter", "Enter", "use the box dragged over a video", (*Screen).chooseRegion},
 	{"Tab", "Tab", "select the next model", func(s *Screen) { s.session.Select(s.session.Selected + 1) }},
 	{"O", "O", "open or compare a bundled model", func(s *Screen) { s.toggle(picker) }},
 	{"P", "P", "save a PNG", func(s *Screen) { s.host.Photograph() }},

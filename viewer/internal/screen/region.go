@@ -1,10 +1,10 @@
 package screen
 
 import (
-	"fmt"
 	"image"
 	"math"
 
+	"github.com/doppel/doppel/learned/frame"
 	"github.com/doppel/doppel/viewer/internal/canvas"
 )
 
@@ -15,7 +15,7 @@ func (s *Screen) choosesRegion() bool {
 }
 
 // paintRegion dims what lies outside the region in r, which shows the whole of the true frame, and
-// lets a drag there choose another. A click chooses none.
+// lets a drag there mark another. A click marks none.
 func (s *Screen) paintRegion(r canvas.Rect) {
 	// A drag of under leastSide points either way is a click.
 	const leastSide = 4
@@ -25,10 +25,14 @@ func (s *Screen) paintRegion(r canvas.Rect) {
 		inFrame := func(p canvas.Point) image.Point {
 			return image.Pt(int(math.Round((p.X-r.X)/scale)), int(math.Round((p.Y-r.Y)/scale)))
 		}
-		before := s.region
 		s.region, s.drop = image.Rectangle{}, func() {
-			if s.region != before {
-				s.ChooseRegion(s.region)
+			switch {
+			case s.region == s.chosen:
+				s.Say("")
+			case s.region.Empty():
+				s.Say("Press Enter to do without a box.")
+			default:
+				s.Say("Press Enter to use this box, or click the video to clear it.")
 			}
 		}
 		return func(to canvas.Point) {
@@ -50,7 +54,15 @@ func (s *Screen) paintRegion(r canvas.Rect) {
 		c.Faint(0.6).Fill(outside, backdrop)
 	}
 	paintOutline(c, box, 1.5, ink)
-	c.Text(canvas.Pt(r.Right(), r.Y-captionHeight/2+1), note.Right(), fmt.Sprintf("region %d,%d,%d,%d", s.region.Min.X, s.region.Min.Y, s.region.Dx(), s.region.Dy()))
+	c.Text(canvas.Pt(r.Right(), r.Y-captionHeight/2+1), note.Right(), "region "+frame.Box(s.region))
+}
+
+// chooseRegion hands on the region that is marked. That takes a key, since it may end a training.
+func (s *Screen) chooseRegion() {
+	if s.choosesRegion() && (s.region != s.chosen || !s.region.Empty()) {
+		s.chosen = s.region
+		s.ChooseRegion(s.region)
+	}
 }
 
 func paintOutline(c canvas.Canvas, r canvas.Rect, width float64, colour canvas.Colour) {

@@ -57,9 +57,10 @@ type Screen struct {
 	// page counts through the figure's fields and columns, and firstSlider through the inputs, where
 	// there are more than fit.
 	page, firstSlider int
-	region            image.Rectangle
-	camera            camera
-	notice            notice
+	// region is the box marked on a video, and chosen the last that was handed on.
+	region, chosen image.Rectangle
+	camera         camera
+	notice         notice
 
 	zones   []zone
 	pointer canvas.Point
@@ -80,7 +81,7 @@ func New(session *play.Session, host Host, entries []Entry) *Screen {
 // Show fits the screen to a new session, or to one whose scene has been replaced.
 func (s *Screen) Show(session *play.Session) {
 	if session != s.session {
-		s.zoom, s.region, s.page = zoom{}, image.Rectangle{}, 0
+		s.zoom, s.page, s.region, s.chosen = zoom{}, 0, image.Rectangle{}, image.Rectangle{}
 	}
 	before := s.shownMaps()
 	s.session, s.figure, s.scales, s.zones = session, newFigure(session), scales{}, nil
@@ -123,7 +124,10 @@ func (s *Screen) Paint() *image.RGBA {
 	s.paintHeader(header)
 	s.paintFooter(footer)
 
-	const leastPlots = 0.42 // of the middle's height
+	leastPlots := 0.42 // of the middle's height
+	if len(s.session.Tracks) == 0 && s.Status == "" {
+		leastPlots = 0.18
+	}
 	stage, stageBottom := middle.Trim(0, 0, 0, leastPlots*middle.H+gap), 0.0
 	if s.sliders() == 0 {
 		stageBottom = s.figure.paint(s, stage)
