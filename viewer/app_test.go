@@ -183,6 +183,19 @@ func TestFilmNeedsNoWindow(t *testing.T) {
 	}
 }
 
+// What a frame allocates is its labels and what its controls do, and never its rows or cells.
+func TestAFrameAllocatesLittle(t *testing.T) {
+	for _, name := range []string{"arm", "driven-pendulum", "plume"} {
+		a := newTestApp(t, scenetest.Scene(t, name, nil, name), Options{Size: small})
+		if n := testing.AllocsPerRun(10, func() {
+			a.update(screen.Input{}, 0.1)
+			a.paint()
+		}); n > 130 {
+			t.Errorf("a frame of %s allocates %v times", name, n)
+		}
+	}
+}
+
 func TestMemoryIsFlatOverTenMinutes(t *testing.T) {
 	a := newTestApp(t, scenetest.Scene(t, pendulum, nil, pendulum, pendulum), Options{Size: small})
 	heapAfter := func(seconds int) int {

@@ -45,6 +45,8 @@ const (
 	Solid Style = iota
 	Dashed
 	Points
+	// fine is solid and narrow, so that a curve under it still shows at its edges.
+	fine
 )
 
 const (
@@ -165,6 +167,8 @@ func (s Series) mark(points plotter.XYs) mark {
 	line := &plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: s.Colour, Width: 1.2}}
 	if s.Style == Dashed {
 		line.Dashes = []vg.Length{4, 2.5}
+	} else if s.Style == fine {
+		line.Width = 0.5
 	}
 	return line
 }

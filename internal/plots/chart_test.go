@@ -49,7 +49,7 @@ func TestALongCurveKeepsItsPeaks(t *testing.T) {
 	s.Y[54_321] = 3
 	pieces := Chart{}.pieces(s)
 	style := thinCurve(pieces, Dashed)
-	if _, _, _, peak := plotter.XYRange(pieces[0]); peak != 3 || float64(len(pieces[0])) > 4*(chartPixels+1) || style != Solid {
+	if _, _, _, peak := plotter.XYRange(pieces[0]); peak != 3 || float64(len(pieces[0])) > 4*(chartPixels+1) || style != fine {
 		t.Errorf("%d points are left, up to %v, in style %v", len(pieces[0]), peak, style)
 	}
 	if thinCurve(Chart{}.pieces(Series{X: s.X, Y: s.X}), Dashed) != Dashed {

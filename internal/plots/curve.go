@@ -13,7 +13,7 @@ import (
 const chartPixels = float64(chartWidth / vg.Inch * dotsPerInch)
 
 // thinCurve cuts the pieces of a curve down to the points that show, and returns the style to draw
-// them in. A curve that swings too fast to follow is solid, since a peak may fall between two dashes.
+// them in. A dashed curve that swings too fast to follow is drawn fine, since a peak may fall between two dashes.
 func thinCurve(pieces []plotter.XYs, style Style) Style {
 	// mostCrossings is how often a dashed curve may cross its own range.
 	const mostCrossings = 50
@@ -37,8 +37,8 @@ func thinCurve(pieces []plotter.XYs, style Style) Style {
 		})
 		pieces[n] = kept
 	}
-	if travel > mostCrossings*(high-low) {
-		return Solid
+	if style == Dashed && travel > mostCrossings*(high-low) {
+		return fine
 	}
 	return style
 }

@@ -25,6 +25,10 @@ func (m *Map) Sample(cells []float64, s Slice, pixels image.Point) {
 	m.resize(image.Pt(max(1, min(size.X, pixels.X)), max(1, min(size.Y, pixels.Y))))
 	first, down, across := s.steps()
 	for y := range m.Size.Y {
+		if m.Size == size && across == 1 {
+			copy(m.Values[y*size.X:][:size.X], cells[first+y*down:])
+			continue
+		}
 		top, bottom, left := y*size.Y/m.Size.Y, (y+1)*size.Y/m.Size.Y, 0
 		for x := range m.Size.X {
 			right, sum, count := (x+1)*size.X/m.Size.X, 0.0, 0.0

@@ -47,8 +47,12 @@ func (s *Shading) paint(x int, top, bottom float64) {
 	if x < c.clip.Min.X || x >= c.clip.Max.X {
 		return
 	}
-	for y := max(c.clip.Min.Y, int(top)); y < min(c.clip.Max.Y, int(bottom)+1); y++ {
-		covered := unit(float64(y+1)-top) + unit(bottom-float64(y)) - 1
-		cover(c.row(x, x+1, y), s.pixel, weight(covered*c.opacity))
+	first, last, full := max(c.clip.Min.Y, int(top)), min(c.clip.Max.Y-1, int(bottom)), weight(c.opacity)
+	for y, at := first, c.Image.PixOffset(x, first); y <= last; y, at = y+1, at+c.Image.Stride {
+		w := full
+		if y == first || y == last {
+			w = weight((unit(float64(y+1)-top) + unit(bottom-float64(y)) - 1) * c.opacity)
+		}
+		cover(c.Image.Pix[at:], s.pixel, w)
 	}
 }

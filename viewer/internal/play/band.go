@@ -3,6 +3,8 @@ package play
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/doppel/doppel/learned"
 )
 
@@ -28,20 +30,24 @@ func (t *Track) keepBand(i int) {
 		halves[j] = (t.high[j] - t.low[j]) / 2
 	}
 	for k, field := range t.Info.Fields {
-		sum, count, low := 0.0, 0.0, field.In(t.low)
-		for j, high := range field.In(t.high) {
-			if half := (high - low[j]) / 2; !math.IsNaN(half) {
-				sum, count = sum+half*half, count+1
+		sum, count, low, shares := 0.0, 0.0, field.In(t.low), field.In(t.high)
+		for j := range shares {
+			if shares[j] = (shares[j] - low[j]) / 2; !math.IsNaN(shares[j]) {
+				sum, count = sum+shares[j]*shares[j], count+1
 			}
 		}
 		halves[columns+k] = math.Sqrt(sum / count)
+		floats.Scale(1/halves[columns+k], shares)
 	}
 }
 
-// LatestBand is the row of Bands at row i or, where a jump has passed over that, at the last one before.
-func (t *Track) LatestBand(i int) []float64 {
-	for i > 0 && math.IsNaN(t.Bands.Row(i)[0]) {
+// FieldBand is the root mean square half-width of the band of field k at row i, and each cell's as a
+// multiple of that. A band keeps its shape over a field as it widens.
+func (t *Track) FieldBand(i, k int) (half float64, shares []float64) {
+	// A jump passes over rows, which then take the band of the last one before.
+	j := len(t.Info.Outputs) + k
+	for i > 0 && math.IsNaN(t.Bands.Row(i)[j]) {
 		i--
 	}
-	return t.Bands.Row(i)
+	return t.Bands.Row(i)[j], t.Info.Fields[k].In(t.high)
 }

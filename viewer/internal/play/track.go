@@ -39,7 +39,7 @@ type Track struct {
 	live    *score.Rollout
 	probe   *learned.Twin
 	scratch Sight
-	// low and high are scratch for a band.
+	// low and high are scratch for a band. High keeps its shape over the cells of fields.
 	low, high []float64
 }
 

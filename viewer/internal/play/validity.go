@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/doppel/doppel/internal/score"
+	"github.com/doppel/doppel/learned/dataset"
 )
 
 // Leg is a stretch of a run that begins with the twin being set from the truth.
@@ -27,6 +28,8 @@ const (
 	Encoder
 	// Unfamiliar is a break after the state had left what the model was trained on.
 	Unfamiliar
+	// Changed is a break after a parameter had changed, which none did within a run in training.
+	Changed
 	// Dynamics is any other break: small errors of motion have added up.
 	Dynamics
 )
@@ -54,6 +57,8 @@ func (s *Session) judge(t *Track, sight *Sight, i int) {
 		leg.Cause = Encoder
 	} else if slices.ContainsFunc(t.Trust[leg.From:i+1], func(distance float64) bool { return distance > 1 }) {
 		leg.Cause = Unfamiliar
+	} else if drivers, _ := dataset.SplitInputs(s.Run.InputColumns); !slices.Equal(s.Run.Input(leg.From)[len(drivers):], s.Run.Input(i)[len(drivers):]) {
+		leg.Cause = Changed
 	}
 }
 

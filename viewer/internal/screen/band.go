@@ -38,7 +38,7 @@ func (s *Screen) paintFieldBand(bar plot, p pane, field int) {
 	if !s.showsBand(t) {
 		return
 	}
-	half := t.LatestBand(session.Cursor)[len(session.Run.Columns)+field]
+	half, _ := t.FieldBand(session.Cursor, field)
 	if math.IsNaN(half) {
 		return
 	}

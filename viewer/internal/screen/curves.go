@@ -113,7 +113,11 @@ func (s *Screen) withUnit(text, column string) string {
 }
 
 // curves is the figure of a field: its values against their place in the row.
-type curves struct{ scales rowScales }
+type curves struct {
+	scales rowScales
+	// number is the field's place among the run's, if it is one of those and not the whole row.
+	number int
+}
 
 func (f *curves) paint(s *Screen, room canvas.Rect) float64 {
 	f.scales.widen(s)
@@ -127,10 +131,15 @@ func (f *curves) paintPane(s *Screen, pane pane) {
 	}
 	front := lines[len(lines)-1]
 	p := paintRowFrame(s.canvas, pane.Rect, linear(0, float64(len(front.values)-1)), f.scales.of(pane.view), "grid point", name)
-	if pane.view != truth && f.scales.part.Shape == nil && s.showsBand(s.session.Tracks[pane.model]) {
+	if pane.view != truth && s.showsBand(s.session.Tracks[pane.model]) {
+		t := s.session.Tracks[pane.model]
+		size, shares := 1.0, t.Bands.Row(s.session.Cursor)
+		if f.scales.part.Shape != nil {
+			size, shares = t.FieldBand(s.session.Cursor, f.number)
+		}
 		shading := s.canvas.Clip(p.Rect).Faint(bandOpacity).Shading(front.colour)
-		for j, half := range s.session.Tracks[pane.model].Bands.Row(s.session.Cursor) {
-			centre := front.values[j]
+		for j, share := range shares {
+			centre, half := front.values[j], size*share
 			if pane.view == difference {
 				centre = 0
 			}

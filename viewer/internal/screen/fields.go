@@ -25,7 +25,7 @@ func (p tracePage) paint(s *Screen, room canvas.Rect) float64 { return p.paintFr
 func newFields(run *play.Run) *fields {
 	f := new(fields)
 	for k, field := range run.Fields {
-		var page figure = &curves{scales: rowScales{part: field}}
+		var page figure = &curves{scales: rowScales{part: field}, number: k}
 		if slice, ok := heat.NewSlice(field.Shape); ok {
 			page = &heatMaps{number: k, field: field, slice: slice}
 		}

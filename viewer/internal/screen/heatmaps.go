@@ -140,7 +140,7 @@ func (f *heatMaps) paint(s *Screen, room canvas.Rect) float64 {
 		reach := differences.High
 		marks = append(marks[:0], mark{-reach, compact(-reach)}, mark{0, "0"}, mark{reach, compact(reach)})
 		bar := paintColourBar(s.canvas, under(1+models, 2*models), differences, marks, "")
-		s.paintFieldBand(bar, f.panes[len(f.panes)-1], f.number)
+		s.paintFieldBand(bar, f.panes[1+models+s.session.Selected], f.number)
 	}
 	return bottom + legendHeight - 4
 }

@@ -50,7 +50,7 @@ func (s *Screen) paintPanel(whole canvas.Rect, title, aside string, w, h float64
 
 // gestures are the lines of help that are not single keys.
 var gestures = []binding{
-	{cap: "Q A", help: "drive the first joint; W S and E D the next"},
+	{cap: "Q A", help: "drive the first input; W S and E D the next"},
 	{cap: "drag", help: "a link: truth and twin start where you let go"},
 	{cap: "drag", help: "a latent point: see what it decodes to"},
 	{cap: "drag", help: "a latent surface to turn it, or a plot to scrub"},

@@ -13,25 +13,28 @@ const overhang = 4
 // paintSeries paints value(i) for the rows from from to to, fainter after the cursor. Values off
 // the axis are drawn at its edge. Rows whose value is NaN are passed over.
 func (s *Screen) paintSeries(p plot, from, to int, colour canvas.Colour, width float64, value func(i int) float64) {
-	// Rows get a dot each from dotsApart points apart. Closer than crowded, a wide line would be a blot.
-	const dotsApart, crowded, narrow = 12, 0.5, 0.6
+	// Rows get a dot each from dotsApart points apart. Closer than crowded, lines would run over each
+	// other many times, so what they would cover is shaded once.
+	const dotsApart, crowded = 12, 0.5
 	c, run, cursor := s.canvas.Clip(p.Inset(-overhang)), s.session.Run, s.session.Cursor
 	at := func(i int) canvas.Point { return p.at(run.Time(i), p.y.clamp(value(i))) }
 	from, to = s.inView(from, to)
 	apart := p.atX(run.Interval()) - p.atX(0)
 	stroke := func(from, to int, colour canvas.Colour) {
-		pen := c.Pen(width, colour)
-		if apart < crowded {
-			pen = c.Pen(narrow*width, colour)
-		}
+		pen, shading := c.Pen(width, colour), c.Shading(colour)
 		inPixels := func(i int) (x, y float64) { return p.atX(run.Time(i)) * c.Scale, value(i) }
 		thin.Each(from, to+1, inPixels, func(i int) {
-			if q := at(i); !math.IsNaN(q.Y) {
+			switch q := at(i); {
+			case math.IsNaN(q.Y):
+			case apart < crowded:
+				shading.To(q.X, q.Y-width/2, q.Y+width/2)
+			default:
 				if pen.To(q); apart >= dotsApart && s.zoomed() {
 					c.Dot(q, width/2+1, colour)
 				}
 			}
 		})
+		shading.End()
 	}
 	if run.Ordered() {
 		stroke(max(from, cursor), to, colour.Mix(surface, 0.6))

@@ -142,6 +142,7 @@ func (s *Screen) paintGrid(p plot, marks []mark, limit float64) {
 var causes = map[play.Cause]string{
 	play.Encoder:    "it cannot reconstruct this view",
 	play.Unfamiliar: "it left what it was trained on",
+	play.Changed:    "a parameter changed on the way",
 	play.Dynamics:   "small errors of motion added up",
 }
 
