@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from case import Array, Case, Run, Split, cut, miss
+from case import Array, Case, Run, Split, cut, miss, red_centres
 from fields import Rate, rk4
 
 type Point = Array | tuple[float, float]
@@ -85,10 +85,10 @@ def carried_on(run: Run, rows: int) -> Split:
     return [cut(run, 0, rows)], [cut(run, rows - 30)]
 
 
-def swing(rng: Generator, camera: Callable[[int, Scene], Array], radius: float = 6) -> Split:
-    """15 s of a decaying pendulum, and the 10 s after. camera(row, draw) gives what is filmed."""
+def swing(rng: Generator, camera: Callable[[int, Scene], Array], radius: float = 6, rows: int = 750) -> Split:
+    """15 s of a decaying pendulum, and by default the 10 s after. camera(row, draw) gives what is filmed."""
     backdrop, stiffness = wall(rng), rng.uniform(16, 20)
-    angles = path(lambda s, _: np.array([s[1], -stiffness * np.sin(s[0]) - 0.05 * s[1]]), [0.85, 0], 750)[:, 0]
+    angles = path(lambda s, _: np.array([s[1], -stiffness * np.sin(s[0]) - 0.05 * s[1]]), [0.85, 0], rows)[:, 0]
     still = backdrop(X, Y)
 
     def draw(row: int, x: Array, y: Array) -> Array:
@@ -100,13 +100,24 @@ def swing(rng: Generator, camera: Callable[[int, Scene], Array], radius: float =
         )
 
     return carried_on(
-        film((draw(row, X, Y) for row in range(750)), filmed=film(camera(row, draw) for row in range(750))["frames"]),
+        film((draw(row, X, Y) for row in range(rows)), filmed=film(camera(row, draw) for row in range(rows))["frames"]),
         450,
     )
 
 
 def tripod(rng: Generator) -> Split:
     return swing(rng, lambda row, draw: draw(row, X, Y))
+
+
+def decay(rng: Generator) -> Split:
+    """The tripod's clip, and the 40 s after it."""
+    return swing(rng, lambda row, draw: draw(row, X, Y), rows=450 + 40 * RATE)
+
+
+def last_swing(forecasts: list[Run], truths: list[Run], _: list[Run]) -> float:
+    """The share by which the width of the red object's swing is wrong in the last 2 s."""
+    forecast, truth = (np.ptp(red_centres(runs[0]["frames"][-2 * RATE :])[:, 0]) for runs in (forecasts, truths))
+    return float(abs(forecast / truth - 1))
 
 
 def hand_held(rng: Generator) -> Split:
@@ -211,6 +222,7 @@ def flag(rng: Generator) -> Split:
 
 CASES = [
     Case(tripod, 0.5, miss, history=30, seconds=90),
+    Case(decay, 0.1, last_swing, history=30, seconds=90),
     Case(hand_held, 1, miss, history=30, seconds=90),
     Case(dimming, 0.5, miss, history=30, seconds=90),
     Case(bystander, 1, miss, history=30, seconds=90),

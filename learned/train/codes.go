@@ -58,7 +58,7 @@ func (j *training) fitCodes(fit encoderFit, unrivalled bool) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &contest{model: j.model, encoder: coder.Header.Encoder, forced: forced}
+	c := &contest{model: j.model, encoder: coder.Header.Encoder, forced: forced, ownLater: coder.Keypoints != nil}
 	if coder.Dynamics == nil && forced == nil && j.model.Dynamics != "" && j.model.Dynamics != NoDynamics {
 		c.forced = namedKind(j.model.Dynamics)
 	}
@@ -70,7 +70,7 @@ func (j *training) fitCodes(fit encoderFit, unrivalled bool) (*outcome, error) {
 		// A table's linear baseline is of its rows, and not of a code that was made to suit other dynamics.
 		return &outcome{model: coder}, nil
 	}
-	c.job = j.Sub("dynamics").On(*coder.Codes).Share(1)
+	c.job = j.Sub("dynamics").On(*coder.Codes).Share(j.Left())
 	if c.table, err = recipe.NewTable(*coder.Codes, true, coldRows(j.Data.Train)); err != nil {
 		return nil, err
 	}
@@ -96,6 +96,7 @@ func coldRows(set dataset.Set) int {
 // dynamics as they competed, or nil.
 func (o *outcome) through(coder, own *recipe.Model) *outcome {
 	whole := *o
+	whole.ofCodes = cmp.Or(o.beforeRefit, o.model)
 	if whole.model = coder; o.model != own {
 		whole.model = coder.With(o.model)
 	}

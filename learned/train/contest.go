@@ -17,6 +17,8 @@ type outcome struct {
 	// model is the winner. beforeRefit is the same before its last fit took in the held-out rows, or
 	// nil if it had no such fit.
 	model, beforeRefit *recipe.Model
+	// ofCodes is the winner as the judge saw it, on the table of an encoder's codes. It is nil with no encoder.
+	ofCodes *recipe.Model
 	// linear is the linear baseline, or nil.
 	linear *recipe.Model
 	// contest is nil where nothing competed.
@@ -37,6 +39,8 @@ type contest struct {
 	forced  *contestant
 	own     *recipe.Model
 	ownOnly bool
+	// ownLater says that such dynamics are yet to be trained, if the closed forms leave room for them.
+	ownLater bool
 
 	ranking recipe.Ranking
 	results []result
@@ -144,7 +148,7 @@ func (c *contest) play(r round) error {
 		case one.round != r:
 		case r <= linearRound || c.forced != nil && one.name == c.forced.name:
 			playing = append(playing, result{contestant: one})
-		case c.forced != nil || c.ownOnly || c.own != nil && r >= descentRound:
+		case c.forced != nil || c.ownOnly || (c.own != nil || c.ownLater) && r >= descentRound:
 		case settled != "":
 			c.add(result{contestant: one, err: recipe.Unsuited(settled)})
 		default:
@@ -213,7 +217,7 @@ func (c *contest) winner() (result, error) {
 		}
 		return chosen, chosen.err
 	}
-	if !c.table.Judge.HasTrials() || !slices.ContainsFunc(c.results, func(r result) bool { return r.round > trivialRound && r.entry != nil }) {
+	if !c.table.Judge.HasTrials() || !c.ownLater && !slices.ContainsFunc(c.results, func(r result) bool { return r.round > trivialRound && r.entry != nil }) {
 		if c.own != nil {
 			return c.results[len(c.results)-1], c.results[len(c.results)-1].err
 		}

@@ -20,8 +20,11 @@ import (
 
 // declarations has, for each encoder, what its recipe accepts of a model with these data.
 func (m Model) declarations(data dataset.Set) map[string]recipe.Uses {
+	components := recipe.Uses{Dynamics: dynamics.OfCodes(), Keys: []string{"latent"}}
+	components.Add(dynamics.Kinds[m.Dynamics].Network, "width")
 	if data.HasFrames() {
 		return map[string]recipe.Uses{
+			pca.Name:         components,
 			keypoints.Name:   m.keypointOptions(keypoints.Name).Uses(),
 			vae.Name:         m.keypointOptions(vae.Name).Uses(),
 			convae.CpAEName:  m.convaeOptions(convae.CpAEName).Uses(),
@@ -30,8 +33,6 @@ func (m Model) declarations(data dataset.Set) map[string]recipe.Uses {
 	}
 	rows := recipe.Uses{Dynamics: dynamics.OfCodes()}
 	rows.Add(m.Dynamics == "" || dynamics.Kinds[m.Dynamics].Network, "width")
-	components := recipe.Uses{Dynamics: dynamics.OfCodes(), Keys: []string{"latent"}}
-	components.Add(dynamics.Kinds[m.Dynamics].Network, "width")
 	timed := data.Runs[0].Times != nil
 	return map[string]recipe.Uses{
 		recipe.NoEncoder: rows,

@@ -19,7 +19,7 @@ import (
 
 // Model chooses a model's parts. The zero value leaves every choice to training.
 type Model struct {
-	// Encoder is the kind of encoder and decoder. By default frames get "cpae", tables "none",
+	// Encoder is the kind of encoder and decoder. By default the codes of frames compete, tables get "none",
 	// wide tables "field", and rows with no times or a model with a latent space "vae".
 	Encoder string `toml:"encoder"`
 	// Dynamics is the kind of latent dynamics. By default they are chosen on validation data,

@@ -22,10 +22,10 @@ type fitter func(j *training) (*outcome, error)
 var encoders = map[string]struct{ tables, frames fitter }{
 	recipe.NoEncoder: {tables: fitRows},
 	fieldEncoder:     {tables: fitField},
-	pca.Name:         {tables: competing(fitPCA)},
-	keypoints.Name:   {frames: competing(fitKeypoints)},
+	pca.Name:         {tables: competing(fitPCA), frames: ofFrames((*frameContest).onlyComponents)},
+	keypoints.Name:   {frames: ofFrames((*frameContest).allCodes)},
 
-	vae.Name:         {tables: competing(fitVAE), frames: competing(fitKeypoints)},
+	vae.Name:         {tables: competing(fitVAE), frames: ofFrames((*frameContest).allCodes)},
 	vae.LinearName:   {tables: competing(fitVAE)},
 	dmd.Name:         {tables: unrivalled(fitDMD)},
 	convae.CpAEName:  {frames: unrivalled(fitConvAE)},
@@ -63,10 +63,6 @@ func recipeFor(model Model, data dataset.Set) (fitter, error) {
 // encoder is the one that the model names, or else the default.
 func (j *training) encoder() string {
 	return cmp.Or(j.model.Encoder, defaultEncoder(j.model, j.Data.Train))
-}
-
-func fitKeypoints(j *training) (*recipe.Model, error) {
-	return keypoints.Fit(j.Job, j.model.keypointOptions(j.encoder()))
 }
 
 func fitVAE(j *training) (*recipe.Model, error) {

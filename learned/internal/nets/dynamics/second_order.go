@@ -34,15 +34,18 @@ func (d *SecondOrder) Weights() []*nets.Weight { return append(d.Linear.Weights(
 // History is 2: two positions fix a velocity.
 func (d *SecondOrder) History() int { return 2 }
 
-// Start shoots for the velocity that leads from the first code to the second.
+// Start is the state at the second code, with the velocity that has led there from the first. By Simpson's rule,
+//
+//	v(h) = (q(h) − q(0))/h + h·(a(h/2)/3 + a(h)/6).
 func (d *SecondOrder) Start(s *nets.Scope, codes, inputs []*graph.Node, dt *graph.Node) *graph.Node {
-	from, to, input := codes[0], codes[1], inputs[0]
+	from, to := codes[0], codes[1]
+	a := func(q, v *graph.Node) *graph.Node { return d.acceleration(s, nets.Join(q, v), inputs[0]) }
 	h := graph.MulScalar(dt, d.Pace)
-	mean := graph.Div(graph.Sub(to, from), h)
-	midway := d.acceleration(s, nets.Join(graph.MulScalar(graph.Add(from, to), 0.5), mean), input)
-	shot := d.Step(s, nets.Join(from, nets.Advance(mean, graph.MulScalar(h, -0.5), midway)), dt, input)
-	landed, velocity := nets.Halves(shot)
-	return nets.Join(to, graph.Add(velocity, graph.Div(graph.Sub(to, landed), h)))
+	chord, mean := graph.MulScalar(graph.Add(from, to), 0.5), graph.Div(graph.Sub(to, from), h)
+	rough := a(chord, mean)
+	last := a(to, nets.Advance(mean, graph.MulScalar(h, 0.5), rough))
+	midway := a(nets.Advance(chord, graph.MulScalar(graph.Square(h), -1.0/8), rough), nets.Advance(mean, graph.MulScalar(h, -1.0/12), graph.Sub(last, rough)))
+	return nets.Join(to, nets.Advance(mean, graph.MulScalar(h, 1.0/6), graph.Add(graph.Add(midway, midway), last)))
 }
 
 // Step is one step of RK4.

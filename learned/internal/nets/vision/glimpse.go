@@ -30,9 +30,7 @@ func Glimpses(s *nets.Scope, backdrop Backdrop, pictures, keypoints *graph.Node)
 			}
 		}
 		centre := nets.Columns(graph.Reshape(keypoints, batch, count, 1, 2), axis, axis+1)
-		distance := graph.Sub(s.Const(offsets, 1, 1, glimpseSide, len(pixels)), centre)
-		// The bound on the exponent keeps denormal numbers, which are slow, out of the products.
-		return graph.Exp(graph.MaxScalar(graph.MulScalar(graph.Square(distance), -0.5/(deviation*deviation)), -30))
+		return gaussian(graph.Sub(s.Const(offsets, 1, 1, glimpseSide, len(pixels)), centre), deviation)
 	}
 	xs, ys := backdrop.Axes(1)
 	foreground := graph.Reshape(backdrop.Foreground(s, pictures), batch, len(ys), len(xs)*3)

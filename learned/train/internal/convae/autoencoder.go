@@ -139,7 +139,7 @@ func (l *flatLoss) loss(s *nets.Scope, foregrounds, due *graph.Node) *graph.Node
 }
 
 // learnAutoencoder is the first stage.
-func (m *flatModel) learnAutoencoder(j *recipe.Job) error {
+func (m *flatModel) learnAutoencoder(j *recipe.Job, b budget) error {
 	const batch, heldOutBatches = 16, 8
 	if m.options.Journal != nil {
 		j = j.WithJournal(m.options.Journal)
@@ -149,7 +149,7 @@ func (m *flatModel) learnAutoencoder(j *recipe.Job) error {
 	if err != nil {
 		return err
 	}
-	if _, err := spend(j, autoencoderBudget, fit.Task{
+	if _, err := spend(j, b, fit.Task{
 		Stage: "learning the autoencoder", Cost: flatAutoencoderCost, Weights: l.weights(), HeldOut: heldOut,
 		Phases: []fit.Phase{{Steps: 1, Batch: batch, Objective: func(samples int) fit.Objective { return l.objective(m.footage.Train, samples) }}},
 	}); err != nil {

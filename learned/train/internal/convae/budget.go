@@ -21,6 +21,8 @@ type budget struct {
 	mostSteps int
 	// rates are the learning rates to try.
 	rates []float64
+	// hopeless, unless it is 0, is a score that some trial must get below for the task to go on.
+	hopeless float64
 }
 
 // rateTrialShare is the length of a trial of one learning rate, beside the full training.
@@ -57,6 +59,9 @@ func spend(j *recipe.Job, b budget, task fit.Task) (float64, error) {
 		if err := fit.Restore(task.Weights, start); err != nil {
 			return 0, err
 		}
+	}
+	if b.hopeless > 0 && least > b.hopeless {
+		return 0, recipe.Unsuited(fmt.Sprintf("its short trials had a loss of %.2g", least))
 	}
 	score, err := j.Fit(task)
 	if err == nil {

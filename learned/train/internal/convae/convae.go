@@ -8,12 +8,10 @@ package convae
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
 
-	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
@@ -55,19 +53,20 @@ const flatAutoencoderCost, flatMotionCost = 45, 20
 
 // Fit is the recipe for one of the flat encoders.
 func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
-	if j.Data.Train.Interval() == 0 {
-		return nil, errors.New("frames need times to learn motion from: give their rate")
-	}
 	o.Dynamics = o.kind()
-	if err := recipe.Within("latent", o.Latent, maxFlatCode); err != nil {
+	if err := cmp.Or(footage.CheckTimes(j.Data), recipe.Within("latent", o.Latent, maxFlatCode)); err != nil {
 		return nil, err
 	}
 	j.Expect(footage.Cost(j.Data) + flatAutoencoderCost + flatMotionCost)
-	m, err := newFlatModel(j, o)
+	f, err := footage.Read(j)
 	if err != nil {
 		return nil, err
 	}
-	if err := m.learnAutoencoder(j); err != nil {
+	m, err := newFlatModel(j, f, o)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.learnAutoencoder(j, autoencoderBudget); err != nil {
 		return nil, err
 	}
 	train, validation, err := m.trace()
@@ -86,20 +85,41 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 	return d, d.Calibrate(train, validation, m.motion.Stride)
 }
 
-func newFlatModel(j *recipe.Job, o Options) (*flatModel, error) {
-	const smallFilter, largeFilter, code, hybridCode = 4, 8, 6, 8
-	f, err := footage.Read(j)
+// Code is the published CpAE with no dynamics, for a contest: it trains on half the budget. It is
+// [recipe.Unsuited] if its short trials do not draw the frames with less than the given misfit.
+func Code(j *recipe.Job, f *footage.Set, toBeat float64) (*recipe.Model, error) {
+	// The loss has two misfits in it, and full training takes at most two thirds off a trial's.
+	const reach = 2 * 3
+	j.Expect(flatAutoencoderCost)
+	m, err := newFlatModel(j, f, Options{Encoder: CpAEName})
 	if err != nil {
 		return nil, err
 	}
-	m := &flatModel{options: o, header: j.Header(o.Encoder, o.Dynamics), footage: f}
+	b := autoencoderBudget
+	b.work, b.hopeless = b.work/2, min(reach*toBeat, 1.5)
+	if err := m.learnAutoencoder(j, b); err != nil {
+		return nil, err
+	}
+	train, validation, err := m.trace()
+	if err != nil {
+		return nil, err
+	}
+	d := m.model()
+	d.Codes = sequence.Codes(f.Data, train, validation)
+	return d, nil
+}
+
+func newFlatModel(j *recipe.Job, f *footage.Set, o Options) (*flatModel, error) {
+	const smallFilter, largeFilter, code, hybridCode = 4, 8, 6, 8
+	header, err := f.Header(o.Encoder)
+	if err != nil {
+		return nil, err
+	}
+	m := &flatModel{options: o, header: header, footage: f}
 	h := &m.header
-	h.Framing, h.Code = f.Framing, cmp.Or(o.Latent, code)
+	h.Dynamics, h.Code = o.Dynamics, cmp.Or(o.Latent, code)
 	if h.Discrete = o.Dynamics == dynamics.HybridKind; h.Discrete {
 		h.Code = cmp.Or(o.Latent, hybridCode)
-	}
-	if h.Inputs, err = sequence.Standardise(j.Data.Train.Inputs, j.Data.Train.Runs, sequence.InputsOf); err != nil {
-		return nil, err
 	}
 	sides, channels := slices.Repeat([]int{smallFilter}, halvings), o.Channels
 	for i := range o.largeLayers() {
@@ -139,24 +159,21 @@ func (m *flatModel) embed(s *nets.Scope, pictures *graph.Node) *graph.Node {
 
 // trace encodes every frame, and sets the mean and the spread.
 func (m *flatModel) trace() (train, validation *sequence.Paths, err error) {
-	var tables [2]*numeric.Table
-	for i, set := range []dataset.Set{m.footage.Data.Train, m.footage.Data.Validation} {
-		if tables[i], err = m.footage.Measure(set, m.embed); err != nil {
-			return nil, nil, err
-		}
+	if train, validation, err = m.footage.Trace(m.embed, m.header); err != nil {
+		return nil, nil, err
 	}
-	m.mean, m.spread = numeric.Moments(tables[0])
+	m.mean, m.spread = numeric.Moments(train.Rows)
 	// A coordinate that the autoencoder hardly uses must not have its noise blown up.
 	least := max(0.1*slices.Max(m.spread), sequence.LeastNoise)
 	for i, spread := range m.spread {
 		m.spread[i] = max(spread, least)
 	}
-	for _, t := range tables {
+	for _, t := range []*numeric.Table{train.Rows, validation.Rows} {
 		for i, x := range t.Floats {
 			t.Floats[i] = (x - m.mean[i%t.Width]) / m.spread[i%t.Width]
 		}
 	}
-	return sequence.NewPaths(m.footage.Data.Train, tables[0], m.header), sequence.NewPaths(m.footage.Data.Validation, tables[1], m.header), nil
+	return train, validation, nil
 }
 
 func (m *flatModel) learnMotion(j *recipe.Job, train, validation *sequence.Paths) error {
@@ -180,13 +197,15 @@ func (m *flatModel) learnMotion(j *recipe.Job, train, validation *sequence.Paths
 }
 
 func (m *flatModel) model() *recipe.Model {
-	return &recipe.Model{
+	d := &recipe.Model{
 		Header: m.header,
 		Embed:  m.embed,
 		Decode: func(s *nets.Scope, code *graph.Node) *graph.Node {
 			return graph.ClipScalar(m.enlarger.Apply(s, m.draw(s, code)), 0, 1)
 		},
-		Dynamics: m.motion.Dynamics,
-		Unit:     m.motion.Unit,
 	}
+	if m.motion != nil {
+		d.Dynamics, d.Unit = m.motion.Dynamics, m.motion.Unit
+	}
+	return d
 }

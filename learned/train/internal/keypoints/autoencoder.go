@@ -122,18 +122,20 @@ func (m *keypointModel) measureLeap() error {
 	return nil
 }
 
-// fullCost is the cost of train.
+// fullCost is the cost of learnInFull.
 const fullCost = 5
 
-// train fits the model in full, once it has found what moves.
-func (m *keypointModel) train(j *recipe.Job, o Options) error {
+// refitBackground takes out of the painter's background what the keypoints show to be an object at rest.
+func (m *keypointModel) refitBackground() error {
 	keypoints, err := m.footage.Train.Tabulate(m.detector.Apply)
 	if err != nil {
 		return err
 	}
-	if err := newPixelLoss(m.painter, m.footage.Train).refitBackground(keypoints); err != nil {
-		return err
-	}
+	return newPixelLoss(m.painter, m.footage.Train).refitBackground(keypoints)
+}
+
+// learnInFull fits the model, once it has found what moves.
+func (m *keypointModel) learnInFull(j *recipe.Job, o Options) error {
 	jitter := recipe.Or(o.JitterPenalty, jitterPenalty)
 	if o.JitterPenalty == nil && m.leap > 0 {
 		// The frames are so far apart that the penalty would hold the keypoints back from the rig.

@@ -2,6 +2,7 @@ package keypoints
 
 import (
 	"math"
+	"math/cmplx"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -64,6 +65,52 @@ func principalCoordinates(keypoints *numeric.Table) (coordinates, error) {
 		kept++
 	}
 	return leading(kept), nil
+}
+
+// squareToWalls turns coordinates so that each abrupt change of velocity lies along one of them as
+// nearly as it can, since the recipes for tables look for walls along each coordinate by itself.
+// That is the quartimax rotation of the second differences, which begin at the given rows.
+func (c coordinates) squareToWalls(keypoints *numeric.Table, starts []int) (coordinates, error) {
+	const sweeps, samples = 8, 3000
+	codes, err := fit.Map(c.project, keypoints)
+	if err != nil {
+		return c, err
+	}
+	// The rows of the identity come first, and end as those of the rotation.
+	n, turn := c.dimension, nets.Identity(c.dimension)
+	rows := slices.Collect(slices.Chunk(turn.Values, n))
+	for _, start := range numeric.Spaced(starts, samples) {
+		bend := make([]float32, n)
+		for i := range bend {
+			bend[i] = codes.Row(start)[i] - 2*codes.Row(start + 1)[i] + codes.Row(start + 2)[i]
+		}
+		rows = append(rows, bend)
+	}
+	for pair := range sweeps * n * n {
+		a, b := pair/n%n, pair%n
+		if a >= b {
+			continue
+		}
+		var fourths complex128
+		for _, row := range rows[n:] {
+			z := complex128(complex(row[a], row[b]))
+			fourths += z * z * z * z
+		}
+		back := complex64(cmplx.Rect(1, -cmplx.Phase(fourths)/4))
+		for _, row := range rows {
+			z := complex(row[a], row[b]) * back
+			row[a], row[b] = real(z), imag(z)
+		}
+	}
+	return coordinates{
+		dimension: n,
+		project: func(s *nets.Scope, keypoints *graph.Node) *graph.Node {
+			return graph.MatMul(c.project(s, keypoints), s.Node(turn))
+		},
+		unproject: func(s *nets.Scope, codes *graph.Node) *graph.Node {
+			return c.unproject(s, nets.Dense{Matrix: turn}.Back(s, codes))
+		},
+	}, nil
 }
 
 // variationalCoordinates trains a VAE, in the latent space of o, on the principal coordinates of the

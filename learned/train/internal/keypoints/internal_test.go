@@ -4,6 +4,7 @@ import (
 	"errors"
 	"image"
 	"math"
+	"math/cmplx"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -13,18 +14,25 @@ import (
 	"github.com/doppel/doppel/internal/score"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/nets/vision"
 	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/train/internal/fit"
+	"github.com/doppel/doppel/learned/train/internal/footage"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/recipetest"
 	"github.com/doppel/doppel/learned/train/internal/record/recordtest"
 )
 
-func TestCpAELearnsAnOrbitFromPixels(t *testing.T) {
-	d, err := Fit(recipe.NewJob(t.Context(), dataset.HoldOut(recipetest.Orbits()), &fit.Trainer{Effort: 0.2}, recipe.Watchers{}), Options{})
+func must[T any](value T, err error) T {
 	if err != nil {
-		t.Fatal(err)
+		panic(err)
 	}
+	return value
+}
+
+func TestCpAELearnsAnOrbitFromPixels(t *testing.T) {
+	j := recipe.NewJob(t.Context(), dataset.HoldOut(recipetest.Orbits()), &fit.Trainer{Effort: 0.2}, recipe.Watchers{})
+	d := must(must(must(must(Begin(j, must(footage.Read(j)), Options{})).Finish()).WithMotion(j)).Model())
 	model, err := d.Build()
 	if err != nil {
 		t.Fatal(err)
@@ -42,6 +50,16 @@ func TestCpAELearnsAnOrbitFromPixels(t *testing.T) {
 		}
 		if allocations := testing.AllocsPerRun(100, func() { _ = twin.Step(0.5, nil) }); allocations != 0 {
 			t.Errorf("Step allocates %v times", allocations)
+		}
+	})
+
+	t.Run("it reports one point, which is on the spot", func(t *testing.T) {
+		twin, clip, point := model.NewTwin(), recipetest.Orbit{Phase: 0.4}, make([]float64, 2)
+		if err := errors.Join(twin.ResetFrames([]image.Image{clip.Frame(0), clip.Frame(1)}), twin.Keypoints(point)); err != nil {
+			t.Fatal(err)
+		}
+		if sin, cos := math.Sincos(0.65); math.Hypot(point[0]-12-7*cos, point[1]-8-4*sin) > 0.5 {
+			t.Errorf("the point is at %v, want %.2f, %.2f", point, 12+7*cos, 8+4*sin)
 		}
 	})
 
@@ -101,6 +119,102 @@ func TestCodeKeepsTheComponentsThatTellPosesApart(t *testing.T) {
 		}
 		if got := alongCurve(keypoints); got != c.alongCurve {
 			t.Errorf("%s: along a curve is %v", c.name, got)
+		}
+	}
+}
+
+func TestTheCodeOfAWideSwingIsItsAngle(t *testing.T) {
+	angles := poses(500, func(a, _ float64) []float64 { return []float64{math.Sin(a)} })
+	bobs := poses(500, func(a, _ float64) []float64 { return []float64{2 * math.Sin(math.Sin(a)), 2 * math.Cos(math.Sin(a))} })
+	c := must(arcCoordinates(bobs, must(principalCoordinates(bobs))))
+	if c.dimension != 1 {
+		t.Fatalf("the code has %d numbers", c.dimension)
+	}
+	codes := must(fit.Map(c.project, bobs))
+	if miss := untold(codes, angles); miss > 1e-3 {
+		t.Errorf("the code is off a multiple of the angle by %.2g rad", miss)
+	}
+	if miss := numeric.SquaredDistance(must(fit.Map(c.unproject, codes)).Floats, bobs.Floats); miss > 1e-3 {
+		t.Errorf("the bobs come back with squared errors of %.2g in all", miss)
+	}
+}
+
+func TestTheCodeOfABallIsSquareToTheWallsOfATiltedBox(t *testing.T) {
+	const frames = 600
+	tilt, ball, height := cmplx.Rect(1, 0.4), &numeric.Table{Width: 2}, &numeric.Table{Width: 1}
+	for k := range frames {
+		phase := math.Mod(float64(k)/23.7, 1)
+		z := complex(math.Abs(math.Remainder(float64(k)/40, 2)), 4*phase*(1-phase))
+		ball.Floats, height.Floats = append(ball.Floats, float32(real(z*tilt)), float32(imag(z*tilt))), append(height.Floats, float32(imag(z)))
+	}
+	c := must(must(principalCoordinates(ball)).squareToWalls(ball, dataset.Range(0, frames-2)))
+	gains := linearMap(must(fit.Map(c.project, ball)), height).Matrix.Values
+	if ratio := math.Abs(float64(gains[0] / gains[1])); min(ratio, 1/ratio) > 0.01 {
+		t.Errorf("the height is %v times the code, want a multiple of one of its numbers", gains)
+	}
+}
+
+func TestMarksLieOnThePartsAndAreNoMoreThanTheyNeed(t *testing.T) {
+	// Three keypoints hover round a cart, and two round its load.
+	parts := func(a, b float64) (cart, load complex128) {
+		return complex(2*math.Sin(a), -1), complex(2*math.Sin(a), -1) + cmplx.Rect(2, math.Pi/2+math.Sin(b))
+	}
+	keypoints := poses(200, func(a, b float64) (row []float64) {
+		cart, load := parts(a, b)
+		for _, z := range []complex128{cart + 0.5, cart - 0.6i, cart - 0.4, load + 0.5i, load - 0.3} {
+			row = append(row, real(z), imag(z))
+		}
+		return row
+	})
+	moving := poses(200, func(a, b float64) []float64 {
+		cart, load := parts(a, b)
+		row := make([]float64, 2*movingPixels)
+		for i := range movingPixels {
+			z := []complex128{cart, load}[i%2] + cmplx.Rect(0.1, 2*math.Pi*float64(i)/movingPixels)
+			row[i], row[movingPixels+i] = real(z), imag(z)
+		}
+		return row
+	})
+	marks := findMarks(keypoints, moving)
+	if len(marks) != 2 {
+		t.Fatalf("got %d marks, want 2", len(marks))
+	}
+	for _, mark := range marks {
+		if gap := math.Sqrt(slices.Min(squaredDistances(affine(mark, keypoints.Row(0)), moving.Row(0)))); math.Abs(gap-0.1) > 0.02 {
+			t.Errorf("a mark is %.2g from the rim of a part, want it at the centre, 0.1 from that", gap)
+		}
+	}
+}
+
+func TestATextureTurnsWithItsPart(t *testing.T) {
+	backdrop := vision.Backdrop{Size: image.Pt(32, 24), Contrast: 1}
+	xs, ys := backdrop.Axes(1)
+	// A striped patch goes round the picture's centre, and keeps one side towards it.
+	stripes := func(at, centre complex128) float32 {
+		z := (at - centre) / centre
+		return float32(math.Sin(4*real(z)+2*imag(z)) * math.Exp(-3*cmplx.Abs(z*z)))
+	}
+	l := &leftover{backdrop: backdrop, keypoints: poses(100, func(a, _ float64) []float64 { return []float64{1.2 * math.Cos(a), 1.2 * math.Sin(a)} })}
+	for i := range l.keypoints.Len() {
+		var pixels []missedPixel
+		for _, y := range ys {
+			for _, x := range xs {
+				k := l.keypoints.Row(i)
+				pixels = append(pixels, missedPixel{complex(x, y), [3]float32{0, stripes(complex128(complex(x, y)), complex128(complex(k[0], k[1])))}, 1})
+			}
+		}
+		l.pixels = append(l.pixels, pixels)
+	}
+	texture := vision.Texture{Pose: beside(keypoint(0, 2), nets.Dense{Matrix: nets.Zeros(2, 2), Bias: nets.Zeros(2)}), Side: 32, Colours: make([]float32, 3*32*32)}
+	for range 3 {
+		l.improve(texture)
+	}
+	draw := must(fit.Compile(nil, fit.Unary(func(s *nets.Scope, k *graph.Node) *graph.Node { return texture.Apply(s, backdrop, k) }), []int{1, 2}))
+	picture := draw.Call([]float32{0.72, -0.96})
+	for i := range len(xs) * len(ys) {
+		want := stripes(complex128(complex(xs[i%len(xs)], ys[i/len(xs)])), 0.72-0.96i)
+		if miss := math.Abs(float64(picture[3*i+1] - want)); miss > 0.08 || picture[3*i] != 0 {
+			t.Fatalf("pixel %d is %v, want a green of %v", i, picture[3*i:][:3], want)
 		}
 	}
 }

@@ -1,23 +1,22 @@
 // Package keypoints is the default model of frames: a continuity-preserving autoencoder (Zhu, Pan and
 // Li, arXiv:2502.00754) whose code is read from keypoints.
 //
-//	picture ─detector→ keypoints ─principal components, refiner→ code ─lift→ keypoints ─painter→ picture
+//	picture ─detector→ keypoints ─coordinates→ code ─lift→ keypoints ─painter, textures→ picture
 //
+// The recipes for tables compete on that code. Dynamics of its own are trained with a refiner of the code.
 // With a VAE in place of the principal components, it is the VAE of frames.
 package keypoints
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/vision"
+	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/train/internal/fit"
-	"github.com/doppel/doppel/learned/train/internal/footage"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/reduction"
 	"github.com/doppel/doppel/learned/train/internal/rollout"
@@ -25,11 +24,13 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/vae"
 )
 
-// cpae is the model while it is trained.
-type cpae struct {
+// Coder is an encoder and a decoder, with or without dynamics of their own.
+type Coder struct {
 	*keypointModel
-	options     Options
-	header      format.Header
+	options Options
+	header  format.Header
+	// centroids, unless it is nil, gives the points that the code is made of, in place of the keypoints.
+	centroids   *centroids
 	coordinates coordinates
 	// alongCurve says that the poses have one degree of freedom.
 	alongCurve bool
@@ -38,94 +39,147 @@ type cpae struct {
 	refiner nets.MLP
 	gains   []float32
 	// lift restores what the code leaves out of the keypoints.
-	lift   nets.MLP
-	motion *rollout.Learner
+	lift nets.MLP
+	// marks are the points that the model reports.
+	marks    []nets.Dense
+	textures []vision.Texture
+	// train and validation have the features of every frame.
+	train, validation *sequence.Paths
+	motion            *rollout.Learner
 }
 
-// Fit is the recipe.
-func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
-	m := &cpae{options: o, header: j.Header(Name, o.kind())}
-	if m.header.Interval == 0 {
-		return nil, errors.New("frames need times to learn motion from: give their rate")
-	}
-	j.Expect(footage.Cost(j.Data) + searchCost + fullCost + planMotion(j, o, false).cost + decoderCost)
-	f, err := footage.Read(j)
+// Finish ends the search, and trains the encoder and the decoder of its best keypoints.
+func (search *Search) Finish() (*Coder, error) {
+	j, o, f := search.job, search.options, search.footage
+	header, err := f.Header(Name)
 	if err != nil {
 		return nil, err
 	}
-	m.header.Framing = f.Framing
-	tracing := footage.ReadingCost(f.Framing.Size, j.Data.Train.Len()+j.Data.Validation.Len())
-	if m.header.Inputs, err = sequence.Standardise(j.Data.Train.Inputs, j.Data.Train.Runs, sequence.InputsOf); err != nil {
+	m := &Coder{options: o, header: header}
+	if m.keypointModel, err = search.best(); err != nil {
 		return nil, err
 	}
-	if m.keypointModel, err = findKeypoints(j, o, f, fullCost+tracing+planMotion(j, o, false).cost+decoderCost); err != nil {
+	j.Expect(search.costAfter())
+	if err := m.refitBackground(); err != nil {
 		return nil, err
 	}
-	m.header.Keypoints = m.detector.Keypoints()
-	if err := m.train(j, o); err != nil {
-		return nil, err
+	// With many frames, the refiner learns to measure more finely than a centroid does.
+	if j.Data.Train.Len() < fewFrames && o.VAE == nil && o.FilterPenalty == nil && o.JitterPenalty == nil {
+		m.centroids, err = m.tryCentroids(search.features.train.moving)
 	}
-	if err := m.chooseCoordinates(j); err != nil {
-		return nil, err
+	// A detector that only leads to the centroids is good enough as it is.
+	if err == nil && m.centroids == nil {
+		err = m.learnInFull(j, o)
 	}
-	plan := planMotion(j, o, m.alongCurve)
-	j.Expect(tracing + plan.cost + decoderCost)
-	train, validation, err := m.trace()
 	if err != nil {
 		return nil, err
 	}
-	if err := m.learnMotion(j, plan, train, validation); err != nil {
+	if err := m.learnCode(j); err != nil {
 		return nil, err
 	}
-	for _, p := range []*sequence.Paths{train, validation} {
-		if p.Rows, err = fit.Map(m.refine, p.Rows); err != nil {
-			return nil, err
-		}
-	}
-	if err := m.learnDecoder(j, train.Rows, validation.Rows); err != nil {
+	train, validation, err := m.codes()
+	if err != nil {
 		return nil, err
 	}
-	d := m.model()
-	d.Codes, d.Curved = sequence.Codes(m.footage.Data, train, validation), m.coordinates.space != nil && !m.coordinates.space.IsFlat()
+	if err := m.learnDecoder(j, train.Rows, validation.Rows, search.features.train.moving); err != nil {
+		return nil, err
+	}
+	j.Note("following " + recipe.Counted(len(m.marks), "keypoint"))
+	return m, nil
+}
+
+// codes are those of every frame.
+func (m *Coder) codes() (train, validation *sequence.Paths, err error) {
+	trainRows, err := fit.Map(m.refine, m.train.Rows)
+	if err != nil {
+		return nil, nil, err
+	}
+	validationRows, err := fit.Map(m.refine, m.validation.Rows)
+	return m.train.With(trainRows), m.validation.With(validationRows), err
+}
+
+// Curved reports whether the code must stay on a manifold, which only the coder's own dynamics can do.
+func (m *Coder) Curved() bool { return m.coordinates.space != nil && !m.coordinates.space.IsFlat() }
+
+// Model is the coder with its codes, and with any dynamics calibrated.
+func (m *Coder) Model() (*recipe.Model, error) {
+	train, validation, err := m.codes()
+	if err != nil {
+		return nil, err
+	}
+	d := m.current()
+	if d.Codes, d.Curved = sequence.Codes(m.footage.Data, train, validation), m.Curved(); m.motion == nil {
+		return d, nil
+	}
 	return d, d.Calibrate(train, validation, m.motion.Stride)
 }
 
-// chooseCoordinates chooses the code's coordinates.
-func (m *cpae) chooseCoordinates(j *recipe.Job) error {
-	keypoints, err := m.footage.Train.Tabulate(m.detector.Apply)
+// learnCode chooses the code, and measures the features of every frame.
+func (m *Coder) learnCode(j *recipe.Job) error {
+	f := m.footage
+	keypoints, err := f.Train.Tabulate(m.detector.Apply)
 	if err != nil {
 		return err
 	}
-	m.alongCurve = alongCurve(keypoints)
-	if m.coordinates, err = principalCoordinates(keypoints); err != nil {
+	if m.train, m.validation, err = f.Trace(m.measure, m.header); err != nil {
 		return err
 	}
-	j.Note(fmt.Sprintf("the keypoints' poses fill %d dimensions", m.coordinates.dimension))
-	if o := m.options.VAE; o != nil {
-		m.header.Encoder = vae.Name
-		heldOut, err := m.footage.Validation.Tabulate(m.detector.Apply)
-		if err != nil {
-			return err
-		}
-		if m.coordinates, err = variationalCoordinates(j, *o, m.coordinates, keypoints, heldOut); err != nil {
-			return err
-		}
-		m.header.Manifold = cmp.Or(o.Description(), reduction.FlatSpace(m.coordinates.dimension))
+	points := func(rows *numeric.Table) (*numeric.Table, error) {
+		return fit.Map(func(_ *nets.Scope, rows *graph.Node) *graph.Node { return nets.Columns(rows, 0, m.pointsWidth()) }, rows)
+	}
+	train, err := points(m.train.Rows)
+	if err != nil {
+		return err
+	}
+	validation, err := points(m.validation.Rows)
+	if err != nil {
+		return err
+	}
+	train = f.Train.Pick(train)
+	if err := m.chooseCoordinates(j, train, f.Validation.Pick(validation)); err != nil {
+		return err
+	}
+	if unproject := m.coordinates.unproject; m.centroids != nil {
+		spread := linearMap(train, keypoints)
+		m.coordinates.unproject = func(s *nets.Scope, codes *graph.Node) *graph.Node { return spread.Apply(s, unproject(s, codes)) }
 	}
 	m.header.Code = m.coordinates.dimension
-	m.lift = nets.NewMLP(j.Rand, m.header.Code, 32, 32, keypoints.Width).Silent()
+	m.lift = m.newLift(j)
+	for _, p := range []*sequence.Paths{m.train, m.validation} {
+		if p.Rows, err = fit.Map(m.features, p.Rows); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
-// features maps pictures to rows of the unrefined code, followed by the glimpses.
-func (m *cpae) features(s *nets.Scope, pictures *graph.Node) *graph.Node {
-	backdrop := m.footage.Backdrop
-	keypoints := m.detector.Apply(s, vision.Pool(pictures, backdrop.Pooling()))
-	return nets.Join(m.coordinates.project(s, keypoints), vision.Glimpses(s, backdrop, pictures, keypoints))
+// chooseCoordinates chooses those of the code, given the points of the samples' frames.
+func (m *Coder) chooseCoordinates(j *recipe.Job, train, validation *numeric.Table) error {
+	principal, err := principalCoordinates(train)
+	if err != nil {
+		return err
+	}
+	m.alongCurve = alongCurve(train)
+	switch o := m.options.VAE; {
+	case o != nil:
+		m.coordinates, err = variationalCoordinates(j, *o, principal, train, validation)
+		m.header.Encoder, m.header.Manifold = vae.Name, cmp.Or(o.Description(), reduction.FlatSpace(m.coordinates.dimension))
+	case m.alongCurve:
+		m.coordinates, err = arcCoordinates(train, principal)
+		principal = m.coordinates
+	default:
+		m.coordinates, err = principal.squareToWalls(train, m.footage.Train.Bursts)
+	}
+	j.Note("the keypoints' poses fill " + recipe.Counted(principal.dimension, "dimension"))
+	return err
+}
+
+func (m *Coder) newLift(j *recipe.Job) nets.MLP {
+	return nets.NewMLP(j.Rand, m.header.Code, 32, 32, 2*m.detector.Keypoints()).Silent()
 }
 
 // refine maps rows of features to codes.
-func (m *cpae) refine(s *nets.Scope, rows *graph.Node) *graph.Node {
+func (m *Coder) refine(s *nets.Scope, rows *graph.Node) *graph.Node {
 	codes := nets.Columns(rows, 0, m.header.Code)
 	if m.refiner == nil {
 		return codes
@@ -140,32 +194,24 @@ func (m *cpae) refine(s *nets.Scope, rows *graph.Node) *graph.Node {
 }
 
 // place maps codes to the painter's keypoints.
-func (m *cpae) place(s *nets.Scope, codes *graph.Node) *graph.Node {
+func (m *Coder) place(s *nets.Scope, codes *graph.Node) *graph.Node {
 	return graph.Add(m.coordinates.unproject(s, codes), graph.MulScalar(m.lift.Apply(s, codes), 0.5))
 }
 
-// trace measures the features of every frame.
-func (m *cpae) trace() (train, validation *sequence.Paths, err error) {
-	trainRows, err := m.footage.Measure(m.footage.Data.Train, m.features)
-	if err != nil {
-		return nil, nil, err
-	}
-	validationRows, err := m.footage.Measure(m.footage.Data.Validation, m.features)
-	if err != nil {
-		return nil, nil, err
-	}
-	return sequence.NewPaths(m.footage.Data.Train, trainRows, m.header), sequence.NewPaths(m.footage.Data.Validation, validationRows, m.header), nil
-}
-
-func (m *cpae) model() *recipe.Model {
-	return &recipe.Model{
+// current is the model as it stands.
+func (m *Coder) current() *recipe.Model {
+	d := &recipe.Model{
 		Header: m.header,
-		Embed:  func(s *nets.Scope, pictures *graph.Node) *graph.Node { return m.refine(s, m.features(s, pictures)) },
-		Decode: func(s *nets.Scope, code *graph.Node) *graph.Node { return m.painter.Picture(s, m.place(s, code)) },
-		Keypoints: func(s *nets.Scope, code *graph.Node) *graph.Node {
-			return graph.DivScalar(m.place(s, code), vision.Span)
+		Embed: func(s *nets.Scope, pictures *graph.Node) *graph.Node {
+			return m.refine(s, m.features(s, m.measure(s, pictures)))
 		},
-		Dynamics: m.motion.Dynamics,
-		Unit:     m.motion.Unit,
+		Decode: m.draw,
+		Keypoints: func(s *nets.Scope, code *graph.Node) *graph.Node {
+			return graph.DivScalar(beside(m.marks...).Apply(s, m.place(s, code)), vision.Span)
+		},
 	}
+	if m.motion != nil {
+		d.Dynamics, d.Unit = m.motion.Dynamics, m.motion.Unit
+	}
+	return d
 }

@@ -25,7 +25,7 @@ func TestFramesResumeToTheSameModel(t *testing.T) {
 				stop()
 			}
 		}
-		model, err := train.Fit(ctx, dataset.HoldOut(recipetest.Orbits()), train.Model{Keypoints: 1}, options)
+		model, err := train.Fit(ctx, dataset.HoldOut(recipetest.Orbits()), train.Model{Keypoints: 1, Width: 16}, options)
 		return recipetest.FileOf(t, model), err
 	}
 	journal := filepath.Join(t.TempDir(), "journal")

@@ -10,7 +10,6 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/fit"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/rollout"
-	"github.com/doppel/doppel/learned/train/internal/sequence"
 )
 
 // motionPlan is the size of the dynamics and of their training.
@@ -21,25 +20,44 @@ type motionPlan struct {
 	cost    float64
 }
 
+// fewFrames is the number under which a network would learn their noise.
+const fewFrames = 8000
+
 // planMotion gives motion along a curve, which cannot be chaotic, a small network and long
 // rollouts. Any other motion gets as many steps as its frames can feed. Where frames are few, long
-// rollouts keep the network from learning their noise.
+// rollouts and a narrower network guard against their noise.
 func planMotion(j *recipe.Job, o Options, alongCurve bool) motionPlan {
-	const few = 8000
 	frames := j.Data.Train.Len()
 	plan := motionPlan{width: 96, depth: 3, horizon: 8, steps: min(14000, 3000+frames/3)}
 	if alongCurve {
 		plan = motionPlan{width: 48, depth: 2, horizon: 24, steps: 3000}
-	} else if frames < few {
-		plan.horizon = 32
+	} else if frames < fewFrames {
+		plan.width, plan.horizon = 64, 32
 	}
 	plan.horizon = cmp.Or(o.Horizon, plan.horizon)
 	plan.cost = float64(plan.steps) / 600
 	return plan
 }
 
+// WithMotion is another coder, with dynamics of its own and a code that is refined to suit them.
+func (m *Coder) WithMotion(j *recipe.Job) (*Coder, error) {
+	const liftSteps = 600
+	plan, moving, parts := planMotion(j, m.options, m.alongCurve), *m, *m.keypointModel
+	moving.keypointModel, moving.header.Dynamics, moving.lift = &parts, m.options.kind(), m.newLift(j)
+	j.Expect(plan.cost + decoderCost*liftSteps/2500.0)
+	if err := cmp.Or(fit.Restore(moving.lift.Weights(), fit.Snapshot(m.lift.Weights())), moving.learnMotion(j, plan)); err != nil {
+		return nil, err
+	}
+	train, validation, err := moving.codes()
+	if err != nil {
+		return nil, err
+	}
+	return &moving, moving.learnToDraw(j, moving.lift.Weights(), liftSteps, train.Rows, validation.Rows)
+}
+
 // learnMotion trains the dynamics and the refiner together, on ever longer rollouts.
-func (m *cpae) learnMotion(j *recipe.Job, plan motionPlan, train, validation *sequence.Paths) error {
+func (m *Coder) learnMotion(j *recipe.Job, plan motionPlan) error {
+	train, validation := m.train, m.validation
 	codes, err := fit.Map(m.refine, train.Rows)
 	if err != nil {
 		return err
@@ -56,7 +74,7 @@ func (m *cpae) learnMotion(j *recipe.Job, plan motionPlan, train, validation *se
 	m.gains = slices.Concat(
 		slices.Repeat([]float32{2}, m.header.Code),
 		slices.Repeat([]float32{float32(1 / max(1e-6, numeric.Typical(numeric.Thin(train.Rows, 1000))))}, train.Rows.Width-m.header.Code))
-	j.Preview(m.model)
+	j.Preview(m.current)
 
 	// Shorter rollouts come in wider batches, so that an update costs about the same.
 	phase := func(horizon, steps int) fit.Phase {

@@ -3,6 +3,7 @@ package keypoints
 import (
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/vision"
 	"github.com/doppel/doppel/learned/internal/numeric"
@@ -35,9 +36,9 @@ func (c pixelLoss) misfit(s *nets.Scope, keypoints, feed *graph.Node) *graph.Nod
 	return graph.DivScalar(graph.ReduceAllMean(weighted), contrast*contrast)
 }
 
-// refitBackground refits the painter's background by least squares, given the keypoints of each of the
-// sample's frames. The median frame keeps an object wherever it rests for half the time.
-func (c pixelLoss) refitBackground(keypoints *numeric.Table) error {
+// paintEach paints the pixels of up to so many of the sample's frames, given the keypoints of all, and
+// hands visit their errors [3, P] and opacities [P].
+func (c pixelLoss) paintEach(keypoints *numeric.Table, frames int, visit func(frame int, miss, opacity []float32)) error {
 	feed := c.feed(1)
 	feed.Shape[2] = c.sample.PerFrame
 	paint, err := fit.Compile(nil, func(s *nets.Scope, args []*graph.Node) []*graph.Node {
@@ -47,22 +48,31 @@ func (c pixelLoss) refitBackground(keypoints *numeric.Table) error {
 	if err != nil {
 		return err
 	}
-	background := c.painter.Backdrop.Colours
-	pull, seen := make([]float32, len(background)), make([]float32, len(background)/3)
-	const framesUsed = 3000
-	for frame := 0; frame < keypoints.Len(); frame += 1 + keypoints.Len()/framesUsed {
-		pixels := c.sample.PixelsOf(frame)
-		for i, p := range pixels {
+	for _, frame := range numeric.Spaced(dataset.Range(0, keypoints.Len()), frames) {
+		for i, p := range c.sample.PixelsOf(frame) {
 			c.put(paint.Arg(1), i, p)
 		}
-		miss := paint.Call(keypoints.Row(frame))
-		for i, p := range pixels {
-			showing := 1 - paint.Result(1)[i]
+		visit(frame, paint.Call(keypoints.Row(frame)), paint.Result(1))
+	}
+	return nil
+}
+
+// refitBackground refits the painter's background by least squares, given the keypoints of each of the
+// sample's frames. The median frame keeps an object wherever it rests for half the time.
+func (c pixelLoss) refitBackground(keypoints *numeric.Table) error {
+	const framesUsed = 3000
+	background := c.painter.Backdrop.Colours
+	pull, seen := make([]float32, len(background)), make([]float32, len(background)/3)
+	if err := c.paintEach(keypoints, framesUsed, func(frame int, miss, opacity []float32) {
+		for i, p := range c.sample.PixelsOf(frame) {
+			showing := 1 - opacity[i]
 			seen[p.Index] += p.Weight * showing * showing
 			for k := range 3 {
-				pull[3*int(p.Index)+k] += p.Weight * showing * miss[k*len(pixels)+i]
+				pull[3*int(p.Index)+k] += p.Weight * showing * miss[k*len(opacity)+i]
 			}
 		}
+	}); err != nil {
+		return err
 	}
 	// A pixel that was seldom sampled stays near the median.
 	const doubt = 10

@@ -2,7 +2,7 @@ package keypoints
 
 import (
 	"cmp"
-	"fmt"
+	"math"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -15,61 +15,114 @@ import (
 )
 
 const (
-	// searchCost is the usual cost of findKeypoints.
-	searchCost = 6
-	mostBars   = 4
+	// searchCost is the usual cost of the rest of a search.
+	searchCost = 4
+	// Cost is that of a coder, but for reading the frames.
+	Cost     = 2 + searchCost + fullCost + decoderCost
+	mostBars = 4
 	// A model whose misfit is below explained after a short trial has found all that moves.
 	explained = 0.08
 	// One whose misfit is above lost has missed a part, or the frames are noisy.
 	lost = 0.3
 )
 
-// findKeypoints tries models briefly, and keeps the one with the fewest keypoints that explains
-// the held-out frames about as well as any.
+// Search tries models briefly, and keeps the one with the fewest keypoints that explains the held-out
+// frames about as well as any.
 //
 // It first tries detectors whose priors are linkages of more and more bars. While every model has
 // missed a part, each linkage is also found by the slower search over free bars, for as long as
 // that does better. If none explains the frames, it also tries detectors that assume nothing, each
 // from two starts, since some starts never find a part.
-// The search has no fixed length, so it is told what the work after it costs.
-func findKeypoints(j *recipe.Job, o Options, f *footage.Set, costAfter float64) (*keypointModel, error) {
-	var tried []*keypointModel
-	try := func(detector *vision.Detector) error {
-		m := &keypointModel{footage: f, detector: detector, painter: vision.NewPainter(j.Rand, f.Backdrop, detector.Keypoints())}
-		tried = append(tried, m)
-		j.Expect(searchCost + costAfter)
-		err := m.learn(j, "finding what moves", 1, fit.Phase{Steps: 400, Batch: 16, Objective: func(samples int) fit.Objective {
-			return m.frameLoss(f.Train, samples, recipe.Or(o.FilterPenalty, filterPenalty))
-		}})
-		// Keypoints alone make no model, so a stopped training has nothing to finish.
-		return cmp.Or(err, j.Context.Err(), m.measureLeap())
-	}
-	settled := func() bool { return len(tried) > 0 && slices.MinFunc(tried, byMisfit).misfit < explained }
+type Search struct {
+	job      *recipe.Job
+	options  Options
+	footage  *footage.Set
+	features *poseData
+	tried    []*keypointModel
+	// freeBarsLost says that the search over free bars has stopped paying.
+	freeBarsLost bool
+}
 
+// Begin makes the first and cheapest trial, which is of one bar.
+func Begin(j *recipe.Job, f *footage.Set, o Options) (*Search, error) {
 	features, err := newPoseData(f)
 	if err != nil {
 		return nil, err
 	}
-	asked, searchPays := o.Keypoints, true
-	for bars := 1; bars <= max(mostBars, asked/2) && !settled(); bars++ {
-		if asked > 0 && asked != 2*bars {
-			continue
-		}
-		k, err := fitSkeleton(j, features, bars)
-		if err == nil {
-			err = try(vision.NewDetectorWithPrior(j.Rand, k.PoseRegressor))
-		}
-		// One bar has no joint to find.
-		if err == nil && bars > 1 && searchPays && slices.MinFunc(tried, byMisfit).misfit > lost {
-			if k, err = k.fromSearch(j, features); err == nil {
-				err = try(vision.NewDetectorWithPrior(j.Rand, k.PoseRegressor))
-				searchPays = slices.MinFunc(tried, byMisfit) == tried[len(tried)-1]
-			}
-		}
-		if err != nil {
+	s := &Search{job: j, options: o, footage: f, features: features}
+	return s, s.tryLinkage(1)
+}
+
+// Misfit is the least of any trial so far.
+func (s *Search) Misfit() float64 {
+	if len(s.tried) == 0 {
+		return math.Inf(1)
+	}
+	return slices.MinFunc(s.tried, byMisfit).misfit
+}
+
+// Lost reports whether every trial so far has missed a part.
+func (s *Search) Lost() bool { return s.Misfit() > lost }
+
+func (s *Search) settled() bool { return s.Misfit() < explained }
+
+// costAfter is that of the coder's training once the search has ended.
+func (s *Search) costAfter() float64 {
+	return fullCost + footage.ReadingCost(s.footage.Framing.Size, s.job.Data.Train.Len()+s.job.Data.Validation.Len()) + decoderCost
+}
+
+func (s *Search) try(detector *vision.Detector) error {
+	j, f := s.job, s.footage
+	m := &keypointModel{footage: f, detector: detector, painter: vision.NewPainter(j.Rand, f.Backdrop, detector.Keypoints())}
+	s.tried = append(s.tried, m)
+	// The search has no fixed length.
+	j.Expect(searchCost + s.costAfter())
+	err := m.learn(j, "finding what moves", 1, fit.Phase{Steps: 400, Batch: 16, Objective: func(samples int) fit.Objective {
+		return m.frameLoss(f.Train, samples, recipe.Or(s.options.FilterPenalty, filterPenalty))
+	}})
+	// Keypoints alone make no model, so a stopped training has nothing to finish.
+	return cmp.Or(err, j.Context.Err(), m.measureLeap())
+}
+
+// tryLinkage tries so many bars, unless another number of keypoints was asked for.
+func (s *Search) tryLinkage(bars int) error {
+	if asked := s.options.Keypoints; asked > 0 && asked != 2*bars {
+		return nil
+	}
+	k, err := fitSkeleton(s.job, s.features, bars)
+	if err == nil {
+		err = s.try(vision.NewDetectorWithPrior(s.job.Rand, k.PoseRegressor))
+	}
+	// One bar has no joint to find.
+	if err != nil || bars == 1 || s.freeBarsLost || !s.Lost() {
+		return err
+	}
+	if k, err = k.fromSearch(s.job, s.features); err != nil {
+		return err
+	}
+	before := s.Misfit()
+	err = s.try(vision.NewDetectorWithPrior(s.job.Rand, k.PoseRegressor))
+	s.freeBarsLost = s.Misfit() == before
+	return err
+}
+
+// tryPoints tries a detector that assumes nothing.
+func (s *Search) tryPoints(count int) error {
+	detector := vision.NewDetector(s.job.Rand, s.footage.Backdrop, count)
+	if err := pretrain(s.job, detector, s.features.train); err != nil {
+		return err
+	}
+	return s.try(detector)
+}
+
+// best makes the rest of the trials, and chooses.
+func (s *Search) best() (*keypointModel, error) {
+	asked := s.options.Keypoints
+	for bars := 2; bars <= max(mostBars, asked/2) && !s.settled(); bars++ {
+		if err := s.tryLinkage(bars); err != nil {
 			return nil, err
 		}
-		if simplest(tried).detector.Keypoints() < 2*bars {
+		if asked == 0 && simplest(s.tried).detector.Keypoints() < 2*bars {
 			break
 		}
 	}
@@ -77,18 +130,16 @@ func findKeypoints(j *recipe.Job, o Options, f *footage.Set, costAfter float64) 
 	if asked > 0 {
 		counts = slices.Repeat([]int{asked}, 4)
 	}
-	for i := 0; i < len(counts) && !settled(); i++ {
-		detector := vision.NewDetector(j.Rand, f.Backdrop, counts[i])
-		if err := pretrain(j, detector, features.train); err != nil {
-			return nil, err
+	for _, count := range counts {
+		// Once all the parts are found, points are added only while they help.
+		if s.settled() || !s.Lost() && count > max(2, simplest(s.tried).detector.Keypoints()+1) {
+			break
 		}
-		if err := try(detector); err != nil {
+		if err := s.tryPoints(count); err != nil {
 			return nil, err
 		}
 	}
-	m := simplest(tried)
-	j.Note(fmt.Sprintf("following %d keypoints", m.detector.Keypoints()))
-	return m, nil
+	return simplest(s.tried), nil
 }
 
 // pretrain draws a new detector's keypoints onto whatever moves, by the distance from each keypoint to

@@ -58,8 +58,7 @@ func findMoving(a *footage.Sample, backdrop vision.Backdrop) *numeric.Table {
 		pixels := a.PixelsOf(frame)
 		masses, total := make([]float32, len(pixels)), float32(0)
 		for i, p := range pixels {
-			colour := []float32{float32(p.Colour[0]) / 255, float32(p.Colour[1]) / 255, float32(p.Colour[2]) / 255}
-			change := numeric.SquaredDistance(colour, backdrop.Colours[3*int(p.Index):])
+			change := changeOf(p, backdrop)
 			share := change * change / (change*change + threshold*threshold)
 			total += p.Weight * share * share
 			masses[i] = total
@@ -72,6 +71,12 @@ func findMoving(a *footage.Sample, backdrop vision.Backdrop) *numeric.Table {
 		}
 	})
 	return moving
+}
+
+// changeOf is the squared distance of a pixel's colour from the backdrop's.
+func changeOf(p footage.Pixel, backdrop vision.Backdrop) float32 {
+	colour := []float32{float32(p.Colour[0]) / 255, float32(p.Colour[1]) / 255, float32(p.Colour[2]) / 255}
+	return numeric.SquaredDistance(colour, backdrop.Colours[3*int(p.Index):])
 }
 
 // findSlowFeatures finds the mixtures of blurred pixels that change most slowly from frame to frame.

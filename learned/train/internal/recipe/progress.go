@@ -17,6 +17,13 @@ func (j *Job) Share(share float64) *Job {
 	return j
 }
 
+// Left is the share of the job's progress that is still to come.
+func (j *Job) Left() float64 {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	return 1 - j.done
+}
+
 // Expect says what the job's remaining work will cost, in the units of [fit.Task.Cost]. A recipe may
 // say so again as it learns more: progress then changes its pace, and never falls. It has no effect
 // in a sub-job that has no share.

@@ -50,7 +50,7 @@ func New(j *recipe.Job, train, validation *sequence.Paths, kind string, width, d
 			train.Longest(), validation.Longest(), sequence.FewestRows)
 	}
 	if r.Stride = 1; !dynamics.Kinds[kind].OfFrames {
-		r.Stride = sequence.ChooseStride(train, validation)
+		r.Stride = min(sequence.ChooseStride(train, validation), train.FastStride())
 	}
 	r.Unit = float64(r.Stride) * j.Data.Train.Interval()
 	r.bend = train.TypicalDifference(2, r.Stride)

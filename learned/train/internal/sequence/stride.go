@@ -40,6 +40,16 @@ func (p *Paths) stride() int {
 	return 1
 }
 
+// FastStride is the easy one for the fastest twentieth of the rows, or 1 where no stride helps. Over a
+// step that is too long there, as where an orbit swings close, a network learns the integrator's error.
+func (p *Paths) FastStride() int {
+	const fastest = 0.95
+	stride, _ := easyStride(float64(p.Longest()/12), func(stride int) float64 {
+		return numeric.LengthQuantile(p.Differences(2, stride), fastest) / numeric.LengthQuantile(p.Differences(1, stride), fastest)
+	})
+	return stride
+}
+
 // ChooseStride is train's own, or less if the held-out stretches would then have too few steps.
 func ChooseStride(train, validation *Paths) int {
 	return max(1, min(train.stride(), validation.Longest()/8))
