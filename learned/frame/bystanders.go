@@ -10,8 +10,9 @@ import (
 const (
 	// A patch is foreseen if a forecast leaves under foreseenError of its variance, and random if it leaves over randomError.
 	foreseenError, randomError = 0.4, 0.6
-	// Two patches are of one system if either explains linkedShare of the other.
-	linkedShare = 0.3
+	// Two patches are of one system if either explains linkedShare of the other. A lesser share may come of one colour that
+	// both the subject and a bystander have, so from sharedShare on a patch stays, but speaks for no other.
+	linkedShare, sharedShare = 0.5, 0.25
 	// A bystander has ownGround of its cells where the subject never comes. What has not is a mark on the subject.
 	ownGround = 0.3
 	// clearPeak is the change, in thresholds, that a subject must show.
@@ -77,32 +78,39 @@ func (s *samples) findBystanders(f *Framing, m *motion) error {
 				own++
 			}
 		}
-		return float64(own) >= ownGround*float64(len(c.cells)) && isBystander(c)
+		return float64(own) >= ownGround*float64(len(c.cells)) && isBystander(c) && !c.movesWith(system, sharedShare)
 	})
+	if len(left) == 0 {
+		return nil
+	}
+	f.Bystanders = g.bystanders(left, f.Size)
 	// What is left over goes with the side that it is a part of, and otherwise stays.
 	left = withParts(left, those(all, func(c candidate) bool { return !slices.Contains(system, c) }))
-	if len(left) > 0 {
-		g.leaveOut(f, those(all, func(c candidate) bool { return !slices.Contains(left, c) }), left)
-	}
+	g.leaveOut(f, those(all, func(c candidate) bool { return !slices.Contains(left, c) }), left)
 	return nil
 }
 
-// withParts adds to some patches those of all that are attached to them or move with them, and so on.
+// withParts adds to some patches those of all that are attached to them, and those that move with any of these.
 func withParts(some, all []candidate) []candidate {
+	core := patchesOf(some)
 	some = slices.Clone(some)
 	for checked := 0; checked < len(some); {
 		fresh := some[checked:]
 		checked = len(some)
 		for _, c := range all {
-			linked := func(part candidate) bool {
-				return max(part.signals.Explains(c.signals), c.signals.Explains(part.signals)) > linkedShare
-			}
-			if !slices.Contains(some, c) && (c.isAttached(patchesOf(some)) || slices.ContainsFunc(fresh, linked)) {
+			if !slices.Contains(some, c) && (c.isAttached(core) || c.movesWith(fresh, linkedShare)) {
 				some = append(some, c)
 			}
 		}
 	}
 	return some
+}
+
+// movesWith reports whether c explains a share of one of some others, or that one does of c.
+func (c candidate) movesWith(others []candidate, share float64) bool {
+	return slices.ContainsFunc(others, func(other candidate) bool {
+		return max(other.signals.Explains(c.signals), c.signals.Explains(other.signals)) > share
+	})
 }
 
 // chooseSubject gives the patches that are surely the subject, strongest first, and the test for a bystander among the others.
@@ -160,8 +168,10 @@ func (g *foreground) leaveOut(f *Framing, kept, left []candidate) {
 		f.Crossing = nil
 	}
 	f.Blank = newMask(g.size, func(cell int) bool { return fromLeft[cell] < fromKept[cell] && fromKept[cell] > reach })
+}
 
-	// Patches that lie close are one thing to a person, and its strongest speaks for it.
+// bystanders lists patches for people, in frames of a size. Those that lie close are one thing, and its strongest speaks for it.
+func (g *foreground) bystanders(left []candidate, size image.Point) (list []Bystander) {
 	var things []candidate
 	for _, c := range left {
 		for i := len(things) - 1; i >= 0; i-- {
@@ -175,6 +185,7 @@ func (g *foreground) leaveOut(f *Framing, kept, left []candidate) {
 		things = append(things, c)
 	}
 	for _, c := range things {
-		f.Bystanders = append(f.Bystanders, Bystander{enlarged(c.box, g.size, f.Size), c.jumps})
+		list = append(list, Bystander{enlarged(c.box, g.size, size), c.jumps})
 	}
+	return list
 }

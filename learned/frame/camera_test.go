@@ -58,7 +58,7 @@ func TestWhatIsNoCameraComesThroughUnchanged(t *testing.T) {
 			wall: func(z complex128) tint {
 				time := math.Floor(imag(z) / 1000)
 				x, y := real(z), imag(z)-1000*time
-				v := float32(128 + 50*math.Sin(x/6+2*math.Sin(y/5)) + second*math.Sin(x/4-y/7+0.3*time))
+				v := float32(128 + 50*math.Sin(x/6+2*math.Sin(y/5)) + second*math.Sin(x/4.3-y/7+0.15*time))
 				return tint{v, v, v}
 			},
 		}
@@ -79,6 +79,9 @@ func TestWhatIsNoCameraComesThroughUnchanged(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s.frames = 16
+			if s.camera != nil {
+				s.frames = 24 // They then travel as far as a pan that is refused.
+			}
 			r := s.find(t, Options{}).NewResampler()
 			for i := 0; i < s.frames; i += 3 {
 				if steady, movement := s.steady(r, i); !slices.Equal(steady.Pix, s.frame(i, nil).Pix) || movement != (Movement{Frames: 1}) {

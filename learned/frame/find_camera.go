@@ -11,6 +11,8 @@ import (
 const (
 	// leastStill is the share of a frame that must be still for the rest to be steadied by it.
 	leastStill = 0.2
+	// leastMatch is the [Camera.Match] that a tripod needs for a later knock to be undone.
+	leastMatch = 0.6
 	// A pan is refused if it covers over widestPan of the frame, or over narrowPan and over mostLost of the samples cannot be placed.
 	widestPan, narrowPan, mostLost = 0.7, 0.25, 0.05
 )
@@ -44,7 +46,10 @@ func (s *samples) findCamera() (*Framing, *motion, error) {
 				return held, m, err
 			}
 		} else if steady.StillShare >= leastStill {
-			f.Camera = cameraOf(steady)
+			// Frames that match their own median so poorly would match it as well in a wrong pose.
+			if f.Camera = cameraOf(steady); f.Camera.Match < leastMatch {
+				f.Camera.Match = 0
+			}
 			if err := s.findLight(f); err != nil {
 				return nil, nil, err
 			}

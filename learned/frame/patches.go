@@ -21,7 +21,8 @@ type patch struct {
 	colour       colour
 	// signals say where in the box it is in each frame.
 	signals *foresee.Signals
-	// index is its place among the patches. For each frame in which it is seen, touches has a bit for each patch that it touches.
+	// index is its place among the patches. For each frame in which it is seen, touches has a bit for each patch
+	// that is in one piece with the bulk of it.
 	index   int
 	touches []uint64
 }
@@ -168,39 +169,63 @@ func (g *foreground) measure(patches []*patch, owners []int8) {
 	}
 }
 
-// findTouches notes which patches meet in each frame. A thing that is mostly in one place is part of the background there, and
-// shows no change, so it also touches whatever touches that ghost.
+// findTouches notes which patches are in one piece in each frame. A thing that is mostly in one place is part of the background
+// there, and shows no change, so its ghost joins whatever touches it.
 func (g *foreground) findTouches(patches []*patch, owners []int8) {
-	ghosts, present := make([]uint64, len(g.flicker)), make([]uint64, len(g.flicker))
-	for k, p := range patches {
-		for _, cell := range g.ghost(p) {
-			ghosts[cell] |= 1 << k
-		}
+	const bulk = 0.75
+	var ghosts []int
+	for _, p := range patches {
+		ghosts = append(ghosts, g.ghost(p)...)
 	}
-	bit := func(s speck) uint64 { return 1 << uint8(owners[g.node(s)]) } // none for −1
-	for _, specks := range g.frames {
-		var seen uint64
-		for _, s := range specks {
-			present[s.cell], seen = bit(s), seen|bit(s)
-		}
-		var touches [mostPatches]uint64
-		for _, s := range specks {
-			if owner := owners[g.node(s)]; owner >= 0 {
-				for _, cell := range neighbours(int(s.cell), g.size) {
-					touches[owner] |= present[cell] | ghosts[cell]
+	type piece struct {
+		masses [mostPatches]float32
+		bits   uint64
+	}
+	// A cell's stamp is the last frame that filled it, from 1.
+	sets, stamps := make(forest, len(g.flicker)), make([]int, len(g.flicker))
+	for i, specks := range g.frames {
+		fill := func(cell int) {
+			if stamps[cell] == i+1 {
+				return
+			}
+			stamps[cell], sets[cell] = i+1, int32(cell)
+			for _, other := range neighbours(cell, g.size) {
+				if stamps[other] == i+1 {
+					sets.join(cell, other)
 				}
 			}
 		}
-		for k, p := range patches {
-			for other := range patches {
-				touches[k] |= touches[other] >> k & 1 << other
-			}
-			if seen>>k&1 == 1 {
-				p.touches = append(p.touches, touches[k])
-			}
+		for _, cell := range ghosts {
+			fill(cell)
 		}
 		for _, s := range specks {
-			present[s.cell] = 0
+			fill(int(s.cell))
+		}
+		var whole piece
+		pieces := map[int]*piece{}
+		for _, s := range specks {
+			owner, root := owners[g.node(s)], sets.root(int(s.cell))
+			if owner < 0 {
+				continue
+			}
+			p := pieces[root]
+			if p == nil {
+				p = new(piece)
+				pieces[root] = p
+			}
+			p.masses[owner], p.bits, whole.masses[owner] = p.masses[owner]+s.amount, p.bits|1<<owner, whole.masses[owner]+s.amount
+		}
+		for k, p := range patches {
+			if whole.masses[k] == 0 {
+				continue
+			}
+			var bits uint64
+			for _, one := range pieces {
+				if one.masses[k] > bulk*whole.masses[k] {
+					bits = one.bits
+				}
+			}
+			p.touches = append(p.touches, bits)
 		}
 	}
 }
@@ -236,7 +261,7 @@ func (g *foreground) ghost(p *patch) (cells []int) {
 	return cells
 }
 
-// isAttached reports whether a patch touches one of some others in nearly every frame in which it is seen.
+// isAttached reports whether a patch is in one piece with one of some others in nearly every frame in which it is seen.
 func (p *patch) isAttached(others []*patch) bool {
 	var bits uint64
 	for _, other := range others {

@@ -127,6 +127,9 @@ func Read(j *recipe.Job) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	if framing.Camera == nil {
+		j.Note("too little of the frames is still to show a camera's movement, so all that changes is taken for the subject")
+	}
 	for _, note := range framing.Notes() {
 		j.Note(note)
 	}
