@@ -70,10 +70,14 @@ func TestWhatIsNoCameraComesThroughUnchanged(t *testing.T) {
 		}))
 	}
 	for name, s := range map[string]stage{
-		"tripod":                       {wall: cluttered, things: pendulum(4)},
-		"plain wall":                   {wall: plain, things: pendulum(4)},
-		"vibration before plain wall":  {wall: plain, things: plate},
-		"vibration before clutter":     {wall: cluttered, things: plate},
+		"tripod":                      {wall: cluttered, things: pendulum(4)},
+		"plain wall":                  {wall: plain, things: pendulum(4)},
+		"vibration before plain wall": {wall: plain, things: plate},
+		"vibration before clutter":    {wall: cluttered, things: plate},
+		"waves of hue": {camera: waves(0).camera, wall: func(z complex128) tint {
+			v := float32(100 * math.Sin(real(z)/9))
+			return tint{128 + v, 128, 128 - v}
+		}},
 		"travelling wave":              waves(0),
 		"waves that change their form": waves(35),
 	} {

@@ -124,14 +124,17 @@ func (s *samples) retake(l *landscape) error {
 // findLight completes the camera of a tripod: whether the light changes, and how far a frame is from the
 // background when nothing has. It takes the camera away if what looks like light is the subject.
 func (s *samples) findLight(f *Framing) error {
+	const explained = 0.75
 	steadier := f.newSteadier()
 	var plain, matched []float32
 	lit, other := 0, 0
 	err := s.each(func(img *image.RGBA) {
 		steadier.probe(steadier.probed, img, register.Level)
 		e := steadier.exposure()
-		plain, matched = append(plain, float32(steadier.misfit(sameExposure))), append(matched, float32(steadier.misfit(e)))
-		if changed := e.change(steadier.colour) > steadyLight; changed && e.isLight(steadier.dark, steadier.bright) {
+		before, after := float32(steadier.misfit(sameExposure)), float32(steadier.misfit(e))
+		plain, matched = append(plain, before), append(matched, after)
+		// Some exposure fits any frame best, even one of waves in which only the hue changes.
+		if changed := e.change(steadier.colour) > steadyLight && after < explained*before; changed && e.isLight(steadier.dark, steadier.bright) {
 			lit++
 		} else if changed {
 			other++
