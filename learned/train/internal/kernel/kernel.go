@@ -1,17 +1,19 @@
 // Package kernel is kernel ridge regression of the next row on the last few:
 //
-//	y[k+1] = y[k] + W·a + Σᵢ wᵢ·exp(−‖a − cᵢ‖²/σ²) + D·u[k+1],
+//	y[k+1] = y[k] + W·a + Σᵢ wᵢ·φᵢ(a) + D·u[k+1],
 //
-// where a lists L lags of the outputs and inputs. The centres cᵢ are a sample of the training rows,
-// as in the subset of regressors of Rasmussen and Williams, Gaussian Processes for Machine Learning.
-// The judge chooses L, σ, the ridge, and how far a is whitened.
+// where a is the principal components of L lags of the outputs and inputs. With a radial kernel,
+// φᵢ is √(1 + ‖a − cᵢ‖²/σ²) round a sample cᵢ of the training rows, as in the subset of regressors of
+// Rasmussen and Williams, Gaussian Processes for Machine Learning. With a polynomial kernel, the φᵢ
+// are the products of the leading components. The judge chooses the kernel, L and the ridge.
 package kernel
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
+	"github.com/doppel/doppel/learned/train/internal/fit"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 	"github.com/doppel/doppel/learned/train/internal/shooting"
@@ -34,85 +36,159 @@ func (s Settings) Check() error { return recipe.Within("lags", s.Lags, mostLags)
 // design is the choices that make one regression.
 type design struct {
 	// A step is stride rows of the series.
-	stride, lags, centres int
-	// width is σ² over the total variance of a.
+	stride, lags int
+	// degree is a polynomial's, or radial. size is the most functions φ.
+	degree, size int
+	// width is σ² over the total variance of a, and ridge a multiple of the likeliest one.
 	width, ridge float64
 	// whitening is 0 for a as it is, and 1 for the same variance in every direction.
 	whitening float64
-	direct    bool
+	// jitter is the noise that is added to the lags of the outputs, in their scales.
+	jitter float64
+	direct bool
 }
 
-// Fit changes one choice at a time, for as long as the judge finds the regression better.
+const (
+	radial = 0
+	// ridgeStep is the factor between the ridges that are tried.
+	ridgeStep = 30
+	// The sizes that are tried.
+	fewFunctions, manyFunctions = 250, 1000
+)
+
+// search changes one choice at a time, for as long as the judge finds the regression better.
+type search struct {
+	Settings
+	job   *recipe.Job
+	table *recipe.Table
+	*recipe.Ranking
+	best  design
+	tried map[design]bool
+	// latest is kept since it serves every ridge.
+	latest *regression
+}
+
+// Fit searches with each kernel, and goes on with those that are near the better.
 func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, error) {
-	const mostVariables, fewCentres, manyCentres = 100, 250, 1000
 	series := t.Series
 	if slices.Max(series.Turns()) > 0 {
 		return nil, recipe.Unsuited("an angle wraps")
 	}
 	j.Announce("kernel regression")
-	search, tried := recipe.NewSearch(), map[design]bool{}
-	best := design{stride: series.Stride, lags: max(1, settings.Lags), centres: fewCentres, width: 2, ridge: 1e-8, direct: len(series.Inputs) > 0}
-	// A regression serves every ridge, so the latest is kept.
-	var latest *regression
-	try := func(d design) bool {
-		if tried[d] || len(search.Entries) > 0 && (j.Context.Err() != nil || search.Leader() != nil && search.Leader().Exact) {
-			return false
-		}
-		tried[d] = true
-		if latest == nil || !latest.serves(d) {
-			latest = newRegression(series, d)
-		}
-		m := model(t, latest, d)
-		better := m != nil && search.Add(t.Enter(m))
-		if better {
-			best = d
-		}
-		return better
+	var searches []*search
+	for _, d := range []design{{degree: 3, width: 1}, {degree: radial, width: 0.5}} {
+		d.stride, d.lags, d.size, d.ridge, d.direct = series.Stride, max(1, settings.Lags), fewFunctions, 1, len(series.Inputs) > 0
+		searches = append(searches, &search{Settings: settings, job: j, table: t, Ranking: recipe.NewSearch(), best: d, tried: map[design]bool{}})
 	}
-	// walk repeats a change until it has failed so many times in a row, or reports false.
-	walk := func(patience int, change func(d *design) bool) {
-		for d, idle := best, 0; idle < patience && change(&d); idle++ {
-			if try(d) {
-				idle = -1
-			}
+	// leader is the search that has the best entry after all have taken a stage.
+	leader := func(stage func(*search)) *search {
+		fit.Parallel(len(searches), func(i int) { stage(searches[i]) })
+		return slices.MinFunc(searches, func(a, b *search) int { return cmp.Compare(a.error(), b.error()) })
+	}
+	first := leader((*search).begin)
+	const lead = 3
+	searches = slices.DeleteFunc(searches, func(s *search) bool { return s != first && (first.done() || s.error() > lead*first.error()) })
+	s := leader((*search).shape)
+	s.finish()
+	for _, other := range searches {
+		if other != s {
+			s.Entries = append(s.Entries, other.Entries...)
 		}
 	}
-	ridges := func() {
-		walk(1, func(d *design) bool { d.ridge /= 100; return d.ridge > 1e-15 })
-		walk(1, func(d *design) bool { d.ridge *= 100; return d.ridge < 1 })
-	}
-	lags := func() {
-		walk(2, func(d *design) bool {
-			d.lags *= 2
-			return settings.Lags == 0 && d.lags*(len(series.Outputs)+len(series.Inputs)) <= mostVariables
-		})
-	}
+	return s.Result()
+}
 
-	try(best)
-	lags()
-	walk(1, func(d *design) bool { d.stride /= 2; return d.stride > 0 })
-	ridges()
-	whiten := func() {
-		walk(1, func(d *design) bool { d.whitening += 0.25; return d.whitening <= 1 })
+// error is that of the best entry whose long runs stay in range.
+func (s *search) error() float64 {
+	if winner := s.Winner(); winner != nil && winner.WholeRuns().RunsAway == "" {
+		return winner.Error()
 	}
-	whiten()
-	walk(1, func(d *design) bool { d.width *= 4; return d.width < 100 })
-	walk(1, func(d *design) bool { d.width /= 4; return d.width > 0.01 })
-	lags()
-	whiten()
-	if leader := search.Leader(); leader != nil && t.WithinReach(leader) {
-		walk(1, func(d *design) bool { d.centres *= 4; return d.centres <= manyCentres && d.centres/4 < series.Len() })
-		ridges()
+	return 1
+}
+
+func (s *search) done() bool {
+	return len(s.Entries) > 0 && s.job.Context.Err() != nil || s.Leader() != nil && s.Leader().Exact
+}
+
+// begin finds the lags and the stride.
+func (s *search) begin() {
+	s.try(s.best)
+	s.walkLags()
+	s.walk(1, func(d *design) bool { d.stride /= 2; return d.stride > 0 })
+	s.walkRidges()
+}
+
+// shape finds the kernel's own settings.
+func (s *search) shape() {
+	if s.best.degree == radial {
+		s.walk(1, func(d *design) bool { d.width *= 4; return d.width < 100 })
+		s.walk(1, func(d *design) bool { d.width /= 4; return d.width > 0.01 })
+		s.walk(1, func(d *design) bool { d.whitening += 0.25; return d.whitening <= 1 })
+	} else {
+		const highestDegree = 7
+		s.walk(1, func(d *design) bool { d.degree--; return d.degree == 2 })
+		s.walk(1, func(d *design) bool { d.degree += 2; return d.degree > 4 && d.degree <= highestDegree })
 	}
-	if winner := search.Winner(); winner != nil && best.direct {
+	s.walkLags()
+}
+
+// finish takes the costliest steps.
+func (s *search) finish() {
+	if leader := s.Leader(); leader != nil && s.table.WithinReach(leader) {
+		s.walk(1, func(d *design) bool { d.size *= 2; return d.size <= manyFunctions && d.size/2 < s.table.Series.Len() })
+		s.walkRidges()
+		// Noise does nothing unless it is more than the map already misses by.
+		missed := slices.Max(s.Leader().Header.Filter.Measurement)
+		s.walk(1, func(d *design) bool { d.jitter = max(4*missed, 10*d.jitter); return d.jitter < 0.05 })
+	}
+	if winner := s.Winner(); winner != nil && s.best.direct {
 		// Feed-through stays only if it earns its place.
-		without := best
+		without := s.best
 		without.direct = false
-		if m := model(t, newRegression(series, without), without); m != nil {
-			search.Entries = []*recipe.Entry{t.Enter(m), winner}
+		if m := model(s.table, newRegression(s.table.Series, without), without); m != nil {
+			s.Entries = []*recipe.Entry{s.table.Enter(m), winner}
 		}
 	}
-	return search.Result()
+}
+
+func (s *search) walkRidges() {
+	s.walk(1, func(d *design) bool { d.ridge /= ridgeStep; return d.ridge > leastRidge })
+	s.walk(1, func(d *design) bool { d.ridge *= ridgeStep; return d.ridge < 1/leastRidge })
+}
+
+func (s *search) walkLags() {
+	const mostVariables, searchedLags = 100, 32
+	columns := len(s.table.Series.Outputs) + len(s.table.Series.Inputs)
+	s.walk(2, func(d *design) bool {
+		d.lags *= 2
+		return s.Lags == 0 && d.lags <= searchedLags && d.lags*columns <= mostVariables
+	})
+}
+
+// walk repeats a change until it has failed so many times in a row, or reports false.
+func (s *search) walk(patience int, change func(d *design) bool) {
+	for d, idle := s.best, 0; idle < patience && change(&d); idle++ {
+		if s.try(d) {
+			idle = -1
+		}
+	}
+}
+
+// try reports whether a design takes the lead.
+func (s *search) try(d design) bool {
+	if s.tried[d] || s.done() {
+		return false
+	}
+	s.tried[d] = true
+	if s.latest == nil || !s.latest.serves(d) {
+		s.latest = newRegression(s.table.Series, d)
+	}
+	m := model(s.table, s.latest, d)
+	better := m != nil && s.Add(s.table.Enter(m))
+	if better {
+		s.best = d
+	}
+	return better
 }
 
 // model solves a regression, which may be nil, with a design's ridge. It is nil if that fails.
@@ -121,12 +197,12 @@ func model(t *recipe.Table, r *regression, d design) *recipe.Model {
 		return nil
 	}
 	narx, errors, ok := r.solve(d.ridge)
-	if !ok || math.IsNaN(slices.Max(errors.Total)) {
+	if !ok {
 		return nil
 	}
 	m := t.NewNARX(Name, r.grid, narx, errors.Noise)
 	m.Cores = func() []recipe.Core { return []recipe.Core{shooting.LagCore(r.grid, d.stride, narx, nil)} }
-	m.Detail = fmt.Sprintf("%d centres on %s", len(r.centres), recipe.Counted(d.lags, "lag"))
+	m.Detail = fmt.Sprintf("%s on %s", r.basis, recipe.Counted(d.lags, "lag"))
 	m.Refit = func(all *sequence.Series) *recipe.Model { return model(t, newRegression(all, d), d) }
 	return m
 }

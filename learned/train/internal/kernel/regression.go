@@ -2,13 +2,13 @@ package kernel
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/internal/numeric"
@@ -20,66 +20,92 @@ import (
 type regression struct {
 	design
 	grid *sequence.Series
-	// metric maps the lags to a/σ, and the centres are in those terms.
-	metric  *mat.Dense
-	centres [][]float64
-	// columns are the lags, the bumps, any coming inputs, the constant, and then the outputs' changes.
+	// metric maps the lags to a, of which there are so many, and the basis maps a to its functions.
+	metric               *mat.Dense
+	variables, functions int
+	basis
+	// columns are a, the functions, any coming inputs, the constant, and then the outputs' changes.
 	columns [][]float64
 	gram    *mat.SymDense
+	// likeliest is the ridge that the data suggest.
+	likeliest float64
 }
 
 // newRegression is nil if too few rows follow each other.
 func newRegression(series *sequence.Series, d design) *regression {
-	const rowsACentre = 8
+	const rowsAFunction = 8
 	r := &regression{design: d, grid: series.Grid(d.stride)}
-	places := r.grid.Places(d.lags-1, 1, rowsACentre*max(d.centres, 500))
-	lags := r.grid.Lags(places, d.lags)
+	rows := rowsAFunction * max(d.size, 500)
+	grids := staggered(series, d.stride, rows).Grid(d.stride)
+	places := grids.Places(d.lags-1, 1, rows)
+	lags := grids.Lags(places, d.lags)
 	if len(places) <= len(lags)+1 {
 		return nil
 	}
 	if r.metric = newMetric(lags, d); r.metric == nil {
 		return nil
 	}
-	raw := lags
-	lags = lsq.NewColumns(len(raw), len(places))
-	for j, column := range lags {
-		for i, own := range raw {
+	var changes [][]float64
+	for j := range series.Outputs {
+		changes = append(changes, grids.Change(places, j))
+	}
+	if d.jitter > 0 {
+		shake(lags[:d.lags*len(changes)], changes, d.jitter)
+	}
+	a := lsq.NewColumns(len(lags), len(places))
+	for j, column := range a {
+		for i, own := range lags {
 			floats.AddScaled(column, r.metric.At(i, j), own)
 		}
 	}
-	chosen := numeric.Spaced(dataset.Range(0, len(places)), d.centres)
-	bumps, squares := lsq.NewColumns(len(chosen), len(places)), make([]float64, len(places))
-	for _, column := range lags {
-		for i, a := range column {
-			squares[i] += a * a
-		}
+	if d.degree == radial {
+		r.basis, r.columns = newCones(a, d.size)
+	} else {
+		r.basis, r.columns = newMonomials(a, d.degree, min(d.size, len(places)/2))
 	}
-	for c, row := range chosen {
-		centre := make([]float64, len(lags))
-		for j, column := range lags {
-			centre[j] = column[row]
-			floats.AddScaled(bumps[c], 2*centre[j], column)
-		}
-		for i, product := range bumps[c] {
-			bumps[c][i] = math.Exp(max(product-squares[i]-squares[row], -80))
-		}
-		r.centres = append(r.centres, centre)
-	}
-	r.columns = slices.Concat(lags, bumps)
+	r.variables, r.functions, r.columns = len(a), len(r.columns), slices.Concat(a, r.columns)
 	for j := 0; j < len(series.Inputs) && d.direct; j++ {
-		r.columns = append(r.columns, r.grid.Input(places, j, 1))
+		r.columns = append(r.columns, grids.Input(places, j, 1))
 	}
-	r.columns = append(r.columns, sequence.Ones(places))
-	for j := range series.Outputs {
-		r.columns = append(r.columns, r.grid.Change(places, j))
-	}
+	r.columns = slices.Concat(r.columns, [][]float64{sequence.Ones(places)}, changes)
 	r.gram = lsq.Gram(r.columns)
+	r.likeliest = r.evidence()
 	return r
 }
 
-// newMetric turns the lags to their principal axes, and divides each by a power of its spread and
-// then by σ. Rows that are close in time are nearly the same, and what tells them apart lies along
-// the least axes.
+// staggered has each trace of a series again from its second row, its third, and so on within a
+// stride, until their grids together have about so many rows.
+func staggered(series *sequence.Series, stride, rows int) *sequence.Series {
+	copies := min(stride, 1+rows*stride/series.Len())
+	all := *series
+	all.Traces = nil
+	for i := range copies {
+		for _, t := range series.Traces {
+			if first := i * stride / copies; first < t.Len()-1 {
+				all.Traces = append(all.Traces, t.Slice(first, t.Len()))
+			}
+		}
+	}
+	return &all
+}
+
+// shake adds noise to the lags of the outputs, and takes that of the latest off the changes. The map
+// then learns to come back to the data, which noise-free rows do not show (Wikner et al., arXiv:2211.05262).
+func shake(lags, changes [][]float64, deviation float64) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for j, column := range lags {
+		for i := range column {
+			noise := deviation * rng.NormFloat64()
+			if column[i] += noise; j < len(changes) {
+				changes[j][i] -= noise
+			}
+		}
+	}
+}
+
+// newMetric turns the lags to their principal axes, the greatest first, and divides each by a power of
+// its spread and then by σ. Rows that are close in time are nearly the same, and what tells them apart
+// lies along the least axes.
 func newMetric(lags [][]float64, d design) *mat.Dense {
 	const least = 1e-9 // of the greatest variance, so that rounding is not blown up
 	covariance, rows := lsq.Gram(lags), float64(len(lags[0]))
@@ -88,16 +114,18 @@ func newMetric(lags [][]float64, d design) *mat.Dense {
 		means[j] = floats.Sum(column) / rows
 	}
 	covariance.SymRankOne(covariance, -rows, mat.NewVecDense(len(means), means))
+	// The eigenvalues come in rising order, so those of the negative have the greatest variance first.
+	covariance.ScaleSym(-1, covariance)
 	var eigen mat.EigenSym
 	if !eigen.Factorize(covariance, true) {
 		return nil
 	}
 	var metric mat.Dense
 	eigen.VectorsTo(&metric)
-	variances, total := eigen.Values(nil), 1e-12
+	variances, total := numeric.Scaled(eigen.Values(nil), -1), 1e-12
 	gains := make([]float64, len(variances))
 	for j, variance := range variances {
-		gains[j] = math.Pow(max(variance/slices.Max(variances), least), -d.whitening/2)
+		gains[j] = math.Pow(max(variance/variances[0], least), -d.whitening/2)
 		total += gains[j] * gains[j] * max(0, variance) / rows
 	}
 	floats.Scale(1/math.Sqrt(d.width*total), gains)
@@ -111,16 +139,41 @@ func (r *regression) serves(d design) bool {
 	return d == r.design
 }
 
-// solve gives the map, and its errors one step ahead. The ridge is for each row, and spares the linear part.
-func (r *regression) solve(ridge float64) (narx dynamics.NARX, errors sequence.Errors, ok bool) {
+// A ridge is for each row. The least is the variance of a float32's rounding, which is noise on each function.
+const leastRidge, mostRidge = 4e-15, 1.0
+
+// evidence comes near the ridge that makes the data likeliest, by a few rounds of MacKay's rule
+// (Bayesian Interpolation, 1992): the errors' variance over that of the weights.
+func (r *regression) evidence() float64 {
+	const rounds, near = 4, 3
+	ridge := 1e-8
+	for range rounds {
+		w, errors := r.weights(ridge)
+		if w == nil {
+			break
+		}
+		size := mat.Norm(w.Slice(r.variables, r.variables+r.functions, 0, len(errors.Total)), 2)
+		// About half of the weights are taken to be fixed by the data.
+		next := floats.Dot(errors.Total, errors.Total) * float64(r.functions) / 2 / (size*size + math.SmallestNonzeroFloat64) / float64(len(r.columns[0]))
+		before := ridge
+		if ridge = min(max(next, leastRidge), mostRidge); max(ridge/before, before/ridge) < near {
+			break
+		}
+	}
+	return ridge
+}
+
+// weights solves the equations, and gives the errors one step ahead. The ridge spares the linear part.
+// The weights are nil if the data are not finite.
+func (r *regression) weights(ridge float64) (*mat.Dense, sequence.Errors) {
 	const spared = 1e-3
-	outputs, inputs, lags, rows := len(r.grid.Outputs), len(r.grid.Inputs), len(r.centres[0]), len(r.columns[0])
-	known, features := len(r.columns)-outputs, lags+len(r.centres)
-	penalties := slices.Repeat([]float64{spared * ridge * float64(rows)}, known)
-	copy(penalties[lags:], slices.Repeat([]float64{ridge * float64(rows)}, len(r.centres)))
+	outputs, rows := len(r.grid.Outputs), float64(len(r.columns[0]))
+	known := len(r.columns) - outputs
+	penalties := slices.Repeat([]float64{max(leastRidge, spared*ridge) * rows}, known)
+	copy(penalties[r.variables:], slices.Repeat([]float64{ridge * rows}, r.functions))
 	w := lsq.Penalised(r.gram, penalties)
 	if w == nil {
-		return narx, errors, false
+		return nil, sequence.Errors{}
 	}
 	tally := sequence.NewTally(outputs)
 	for o := range outputs {
@@ -132,41 +185,46 @@ func (r *regression) solve(ridge float64) (narx dynamics.NARX, errors sequence.E
 			tally.Add(o, miss)
 		}
 	}
-	errors = tally.Errors()
+	return w, tally.Errors()
+}
+
+// solve gives the map with a multiple of the likeliest ridge, and its errors one step ahead. It
+// reports false if that ridge is out of bounds, or the data are not finite.
+func (r *regression) solve(multiple float64) (narx dynamics.NARX, errors sequence.Errors, ok bool) {
+	ridge := multiple * r.likeliest
+	if ridge < leastRidge/ridgeStep || ridge > mostRidge*ridgeStep {
+		return narx, errors, false
+	}
+	w, errors := r.weights(ridge)
+	if w == nil || math.IsNaN(floats.Sum(errors.Total)) {
+		return narx, errors, false
+	}
 	// The noise of several rows goes into one step's error, so that of one row is less.
 	floats.Scale(0.5, errors.Noise)
 
+	outputs, inputs, features := len(r.grid.Outputs), len(r.grid.Inputs), r.variables+r.functions
 	values := numeric.Singles(w.RawMatrix().Data)
-	b := &bumps{
-		metric: nets.WeightOf(r.metric, 1), outputs: outputs, centres: nets.Dense{Matrix: nets.Zeros(lags, len(r.centres)), Bias: nets.Zeros(len(r.centres))},
-		sum: nets.Dense{Matrix: &nets.Weight{Shape: []int{features, outputs}, Values: values[:features*outputs]}, Bias: &nets.Weight{Shape: []int{outputs}, Values: values[(known-1)*outputs:]}},
-	}
-	for c, centre := range r.centres {
-		for j, x := range centre {
-			b.centres.Matrix.Values[j*len(r.centres)+c] = float32(2 * x)
-		}
-		b.centres.Bias.Values[c] = float32(-floats.Dot(centre, centre))
-	}
-	narx = dynamics.NARX{Code: outputs, Inputs: inputs, Lags: r.lags, Next: b}
+	values, bias := values[:len(values)-outputs], values[len(values)-outputs:]
+	sum := nets.Dense{Matrix: &nets.Weight{Shape: []int{features, outputs}, Values: values[:features*outputs]}, Bias: &nets.Weight{Shape: []int{outputs}, Values: bias}}
+	narx = dynamics.NARX{Code: outputs, Inputs: inputs, Lags: r.lags, Next: &expansion{nets.WeightOf(r.metric, 1), r.basis, sum}}
 	if r.direct {
-		narx.Direct = &nets.Weight{Shape: []int{inputs, outputs}, Values: values[features*outputs : (known-1)*outputs]}
+		narx.Direct = &nets.Weight{Shape: []int{inputs, outputs}, Values: values[features*outputs:]}
 	}
 	return narx, errors, true
 }
 
-// bumps is the regression as graph code. With a and c divided by σ, −‖a − c‖² is 2a·c − ‖c‖² − ‖a‖².
-type bumps struct {
-	metric       *nets.Weight
-	outputs      int
-	centres, sum nets.Dense
+// expansion is the regression as graph code.
+type expansion struct {
+	metric *nets.Weight
+	basis
+	sum nets.Dense
 }
 
-// Weights leaves out the centres.
-func (b *bumps) Weights() []*nets.Weight { return b.sum.Weights() }
+// Weights leaves out the basis.
+func (e *expansion) Weights() []*nets.Weight { return e.sum.Weights() }
 
 // Apply gives the next row, less its feed-through.
-func (b *bumps) Apply(s *nets.Scope, lags *graph.Node) *graph.Node {
-	a := graph.MatMul(lags, s.Node(b.metric))
-	heights := graph.Exp(graph.Sub(b.centres.Apply(s, a), graph.ReduceAndKeep(graph.Square(a), graph.ReduceSum, -1)))
-	return graph.Add(nets.Columns(lags, 0, b.outputs), b.sum.Apply(s, nets.Join(a, heights)))
+func (e *expansion) Apply(s *nets.Scope, lags *graph.Node) *graph.Node {
+	a := graph.MatMul(lags, s.Node(e.metric))
+	return graph.Add(nets.Columns(lags, 0, len(e.sum.Bias.Values)), e.sum.Apply(s, nets.Join(a, e.apply(s, a))))
 }
