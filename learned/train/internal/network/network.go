@@ -56,6 +56,8 @@ const (
 	trialRows, fullRows = 6000, 20_000
 	// mostWork is about the multiply-adds that the whole recipe may spend, and mostWeights the most in one system.
 	mostWork, mostWeights = 2.5e11, 700
+	// A system has up to mostStates, and one that is added must leave this share of the error.
+	mostStates, worthAState = 12, 0.9
 )
 
 // trainee is a system on its way.
@@ -75,8 +77,7 @@ type training struct {
 	work float64
 }
 
-// Fit gives each core a stint with each shape of network, keeps the better half for another, and so
-// on. The last goes on for as long as the judge finds it better.
+// Fit tries each core with each shape of network, and then gives the best more states while they help.
 func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, error) {
 	if slices.Max(t.Series.Turns()) > 0 {
 		return nil, recipe.Unsuited("an angle wraps")
@@ -95,7 +96,7 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 					continue
 				}
 				s := newSystem(j.Rand, core, len(t.Series.Inputs), d)
-				if s.size() <= mostWeights || settings.Units > 0 {
+				if s.size() <= mostWeights && s.Free <= mostStates || settings.Units > 0 {
 					field = append(field, &trainee{system: s})
 				}
 			}
@@ -105,14 +106,33 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 		return nil, recipe.Unsuited("no closed form is a good start for it")
 	}
 
-	for rows := trialRows; len(field) > 0 && (len(r.Entries) == 0 || r.work > 0 && j.Context.Err() == nil && !r.finished()); {
-		j.Announce("correcting the closed form with a network")
+	leader, err := r.halve(field, trialRows)
+	for err == nil && leader != nil && leader.Latent && leader.Size < mostStates && r.goesOn() && t.WithinReach(leader.best) {
+		before := leader.best
+		if leader, err = r.halve(r.lagged(leader), fullRows); leader != nil && leader.best.Error() > worthAState*before.Error() {
+			break
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.Result()
+}
+
+// halve gives each trainee a stint, keeps the better half for another, and so on. The last goes on for as
+// long as the judge finds it better. It gives the trainee with the best entry, which may be nil.
+func (r *training) halve(field []*trainee, rows int) (leader *trainee, err error) {
+	for len(field) > 0 && (len(r.Entries) == 0 || r.goesOn()) {
+		r.job.Announce("correcting the closed form with a network")
 		for _, one := range field {
 			if len(r.Entries) > 0 && r.work < 0 {
 				break
 			}
 			if err := r.stint(one, rows); err != nil {
 				return nil, err
+			}
+			if one.best != nil && (leader == nil || one.best.Error() < leader.best.Error()) {
+				leader = one
 			}
 		}
 		field = slices.DeleteFunc(field, func(one *trainee) bool { return one.best == nil || one.idle >= patience })
@@ -121,13 +141,25 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 			rows = fullRows
 		}
 	}
-	return r.Result()
+	return leader, nil
 }
 
-// finished reports whether the leader leaves nothing to learn.
-func (r *training) finished() bool {
+// lagged is a trainee with one more state, at each of a few rates that its windows can show.
+func (r *training) lagged(one *trainee) (field []*trainee) {
+	const fastest, slower = 0.2, 6
+	p := one.problem
+	for rate := fastest; len(field) == 0 || rate*float64(sequence.Rows(p.Windows)/len(p.Windows)) > slower; rate /= slower {
+		next := &trainee{system: one.withLag(r.job.Rand, len(p.Series.Inputs), rate), problem: p}
+		next.problem.Step, next.problem.Output, next.problem.Starts, next.problem.Free = next.step, next.output, withZero(p.Starts), next.Free
+		field = append(field, next)
+	}
+	return field
+}
+
+// goesOn reports whether there is work left to spend, and anything left to learn.
+func (r *training) goesOn() bool {
 	leader := r.Leader()
-	return leader != nil && leader.Exact
+	return r.work > 0 && r.job.Context.Err() == nil && (leader == nil || !leader.Exact)
 }
 
 func (s system) size() (weights int) {
@@ -166,7 +198,7 @@ func (one *trainee) cut(j *recipe.Job, series *sequence.Series, rows int) error 
 	const startSteps = 4
 	p := &one.problem
 	windows, starts := one.Windows(series, rows/len(series.Outputs))
-	if p.Series == series && length(windows) <= length(p.Windows) {
+	if p.Series == series && sequence.Rows(windows) <= sequence.Rows(p.Windows) {
 		return nil
 	}
 	fresh := p.Series == nil
@@ -180,13 +212,6 @@ func (one *trainee) cut(j *recipe.Job, series *sequence.Series, rows int) error 
 		p.Earlier = result.Errors
 	}
 	return err
-}
-
-func length(windows []sequence.Trace) (rows int) {
-	for _, w := range windows {
-		rows += w.Len()
-	}
-	return rows
 }
 
 // fit takes up to so many steps, and reports whether the simulation stayed finite.
@@ -214,7 +239,7 @@ func (r *training) fit(one *trainee, steps int) (bool, error) {
 	// A row costs the normal equations, the chain rule, and the tape, whose work is spread over many small steps.
 	const tapeWork = 60
 	n, outputs := float64(one.size()), float64(len(p.Series.Outputs))
-	work := float64(steps*length(p.Windows)) * n * (outputs*n/2 + (float64(one.Free)+outputs)*(3*float64(one.Free)+tapeWork))
+	work := float64(steps*sequence.Rows(p.Windows)) * n * (outputs*n/2 + (float64(one.Free)+outputs)*(3*float64(one.Free)+tapeWork))
 	r.work -= work
 	r.job.Spend(work)
 	return true, nil
@@ -247,14 +272,16 @@ func (r *training) model(one *trainee) *recipe.Model {
 		m.Direct = s.direct
 	}
 	rows := r.table.Rows(unit)
-	if m.Header.History = min(int(float64(means)*s.Line.Tick)*rows+settling*min(4, rows), 1024); s.Recall != nil {
+	if m.Header.History = min(int(float64(means)*s.Line.Tick)*rows+max(settling*min(4, rows), series.Longest()/4), 1024); s.Recall != nil {
 		m.Header.Recall, m.Header.History = s.RecallRows(rows), s.RecallRows(rows)
 		m.Recall = func(scope *nets.Scope, codes, inputs *graph.Node) *graph.Node {
 			x := s.Recall(s.bound(scope), codes, inputs)
 			return s.sampled().OnTick(nets.Join(s.seen(scope, x, nil), x))
 		}
 	}
-	m.Detail = fmt.Sprintf("%s, with %s", s.Name, recipe.Counted(s.units, s.shape.String()))
+	if m.Detail = fmt.Sprintf("%s, with %s", s.Name, recipe.Counted(s.units, s.shape.String())); s.lags > 0 {
+		m.Detail += " and " + recipe.Counted(s.lags, "more state")
+	}
 	m.Describe = s.describer(one.problem)
 	m.Refit = func(all *sequence.Series) *recipe.Model {
 		again := &trainee{system: s.clone(), problem: shooting.Problem{Series: series, Earlier: errors}}

@@ -16,6 +16,8 @@ import (
 type system struct {
 	recipe.Core
 	design
+	// lags counts the states that have been added to the core.
+	lags int
 	// g corrects the step and h the output. Either may be nil.
 	g, h *correction
 	// original lists the weights of the core and then of the corrections, and weights has what this
@@ -26,7 +28,7 @@ type system struct {
 func newSystem(rng *rand.Rand, core recipe.Core, inputs int, d design) system {
 	s, units := system{Core: core, design: d, original: slices.Clone(core.Weights)}, d.units
 	if d.motion {
-		s.g = newCorrection(rng, d.shape, core.Size+cmp.Or(len(core.Line.Taps), inputs), units, len(core.Paces))
+		s.g = newCorrection(rng, d.shape, core.Size+s.driven(inputs), units, len(core.Paces))
 		s.original, units = append(s.original, s.g.weights()...), (units+1)/2
 	}
 	// Where x is made of the outputs, they need no correction.
@@ -40,6 +42,9 @@ func newSystem(rng *rand.Rand, core recipe.Core, inputs int, d design) system {
 	s.weights = s.original
 	return s.clone()
 }
+
+// driven counts what moves x, in a table with so many inputs.
+func (s system) driven(inputs int) int { return cmp.Or(len(s.Line.Taps), inputs) }
 
 func (s system) clone() system {
 	s.weights = slices.Clone(s.weights)
@@ -59,15 +64,12 @@ func (s system) bound(scope *nets.Scope) *nets.Scope {
 }
 
 func (s system) step(scope *nets.Scope, x, _, v *graph.Node) *graph.Node {
-	scope, moved, drives := s.bound(scope), len(s.Paces), v
-	if taps := len(s.Line.Taps); taps > 0 {
-		drives = nets.Columns(v, 0, taps)
-	}
+	scope, moved := s.bound(scope), len(s.Paces)
 	next := s.Step(scope, x, v)
 	if s.g == nil {
 		return next
 	}
-	corrected := graph.Add(nets.Columns(next, 0, moved), graph.Mul(s.g.apply(scope, nets.Join(x, drives)), scope.Row(numeric.Singles(s.Paces))))
+	corrected := graph.Add(nets.Columns(next, 0, moved), graph.Mul(s.g.apply(scope, nets.Join(x, driving(s.Core, v))), scope.Row(numeric.Singles(s.Paces))))
 	if moved == s.Size {
 		return corrected
 	}

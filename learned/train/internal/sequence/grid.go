@@ -35,6 +35,16 @@ func (s *Series) Grid(stride int) *Series {
 	return &grid
 }
 
+// InUnits is the series with its times in a unit that is so many of its own.
+func (s *Series) InUnits(units float64) *Series {
+	scaled := *s
+	scaled.Unit, scaled.Traces = units*s.Unit, slices.Clone(s.Traces)
+	for i, t := range s.Traces {
+		scaled.Traces[i].Times = numeric.Scaled(t.Times, 1/units)
+	}
+	return &scaled
+}
+
 func interpolated(times, values, at []float64) []float64 {
 	const bridged, near = 3.1, 0.01
 	var known, spacings []float64

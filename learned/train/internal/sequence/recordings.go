@@ -35,3 +35,29 @@ func Recordings(data dataset.Split) []Recording {
 	}
 	return all
 }
+
+// Folds gives the recordings again for each other place that a piece cut out of them could have had.
+// Nothing else of them is held out.
+func Folds(recordings []Recording) (folds [][]Recording) {
+	for fold := 0; ; fold++ {
+		moved, some := slices.Clone(recordings), false
+		for i, r := range moved {
+			length := r.HeldTo - r.HeldFrom
+			moved[i].HeldFrom, moved[i].HeldTo = 0, 0
+			if length == 0 {
+				continue
+			}
+			from := r.HeldFrom%length + fold*length
+			if from >= r.HeldFrom {
+				from += length
+			}
+			if from+length <= r.Len() {
+				moved[i].HeldFrom, moved[i].HeldTo, some = from, from+length, true
+			}
+		}
+		if !some {
+			return folds
+		}
+		folds = append(folds, moved)
+	}
+}

@@ -197,8 +197,11 @@ func heldMeans(times, values, edges []float64, delay float64) []float64 {
 }
 
 // Len is the number of rows in all traces.
-func (s *Series) Len() (rows int) {
-	for _, t := range s.Traces {
+func (s *Series) Len() int { return Rows(s.Traces) }
+
+// Rows is the number of them in some traces.
+func Rows(traces []Trace) (rows int) {
+	for _, t := range traces {
 		rows += t.Len()
 	}
 	return rows

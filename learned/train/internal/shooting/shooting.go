@@ -73,6 +73,22 @@ func (p *Problem) Minimise(ctx context.Context, steps int) (Result, error) {
 	return Result{loss, sim.tally.Errors()}, nil
 }
 
+// Regression fits the starts alone, and then gives [lsq.Shooting.Regression] with the number of rows. It is
+// nil if a window blows up.
+func (p Problem) Regression(ctx context.Context) (columns [][]float64, rows int) {
+	const startSteps = 4
+	starts := p
+	starts.Weights = nil
+	if result, err := starts.Minimise(ctx, startSteps); err != nil || math.IsInf(result.Loss, 1) {
+		return nil, 0
+	}
+	c, err := p.compile()
+	if err != nil {
+		return nil, 0
+	}
+	return c.solver().Regression(), sequence.Rows(p.Windows)
+}
+
 // compiled is a problem with its tapes. Both take a state, dt, any input, and the weights. step gives
 // the next state and the present row. derive also gives the gradient, by the state and the weights,
 // of each free coordinate of that state and then of each output.

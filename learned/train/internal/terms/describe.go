@@ -2,6 +2,7 @@ package terms
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/doppel/doppel/learned/internal/account"
@@ -27,8 +28,10 @@ func (s *sum) written(variables []algebra.Variable, coefficients []float64) []al
 	for i, m := range s.summands {
 		product := algebra.Constant(1)
 		for _, index := range s.terms[m.term] {
-			if f := s.factors[index]; f.wave {
+			if f := s.factors[index]; f.shape == sine {
 				product = product.Times(variables[f.variable].Wave(f.gain, f.shift))
+			} else if v := variables[f.variable]; f.shape == sign {
+				product = product.Times(algebra.Factor(len(variables)+v.Place, "sign("+v.Name+")")).Times(algebra.Constant(math.Copysign(1, v.Scale)))
 			} else {
 				product = product.Times(variables[f.variable].Line(f.gain, f.shift))
 			}

@@ -18,7 +18,9 @@ import (
 // states is a series with a column for each coordinate of a flow's state. A rate has gaps beside
 // the walls, where an impact that is a little early or late would count as a large error.
 func (c candidate) states(series *sequence.Series) *sequence.Series {
-	series = withRates(series, c.hidden)
+	if series = withRates(series, c.hidden, c.points()); c.constant != nil {
+		series = c.constant.added(series)
+	}
 	for _, w := range c.walls {
 		series = w.apart(series)
 	}
@@ -59,25 +61,34 @@ func (c candidate) motion(series *sequence.Series) nets.Dynamics {
 	return d
 }
 
-// fit minimises a candidate's simulation error, and gives its model, or nil if it blows up.
-func (s *search) fit(c candidate, whole *sequence.Series, e effort) (*recipe.Model, candidate) {
+// problem is the simulation of about so many rows by a copy of the candidate, whose weights it may change.
+func (c candidate) problem(whole *sequence.Series, rows int) (candidate, shooting.Problem) {
+	const leastSlip, mostSlip = 0.002, 0.2
 	series := at(whole, c)
 	c.sum, c.direct, c.walls = c.clone(), cloned(c.direct), slices.Clone(c.walls)
 	for i, w := range c.walls {
 		c.walls[i] = w.clone()
 	}
+	c.slip = min(max(c.friction()/float64(max(c.substeps, c.points())), leastSlip), mostSlip)
 	motion, lags := c.motion(series), max(1, c.lags)
 	p := shooting.Problem{
 		Step: motion.Step, Output: c.narx(series).Output, Weights: motion.Weights(),
 		Substeps: c.substeps, Series: series, Free: lags * c.outputs, Earlier: c.errors,
 	}
-	p.Windows, p.Starts = shooting.LagWindows(c.states(series), lags, c.length, e.rows, c.direct)
+	p.Windows, p.Starts = shooting.LagWindows(c.states(series), lags, c.length*c.points(), rows, c.direct)
 	for i := range p.Windows {
-		// Hidden rates only give the starts.
+		// Hidden coordinates only give the starts.
 		if p.Windows[i].Outputs = p.Windows[i].Outputs[:len(series.Outputs)]; c.pace != nil {
 			p.Windows[i], p.Substeps = c.pace.divided(p.Windows[i], c.substeps), 0
 		}
 	}
+	return c, p
+}
+
+// fit minimises a candidate's simulation error, and gives its model, or nil if it blows up.
+func (s *search) fit(c candidate, whole *sequence.Series, e effort) (*recipe.Model, candidate) {
+	c, p := c.problem(whole, e.rows)
+	series, lags := p.Series, max(1, c.lags)
 	result, err := p.Minimise(s.job.Context, e.steps)
 	if err != nil || math.IsInf(result.Loss, 1) {
 		s.err = err
@@ -93,8 +104,8 @@ func (s *search) fit(c candidate, whole *sequence.Series, e effort) (*recipe.Mod
 		m.Detail = fmt.Sprintf("a map of %s on %s", recipe.Counted(len(c.summands), "term"), recipe.Counted(lags, "lag"))
 	}
 	// A correction that is added to each step would push through a wall, and needs even steps.
-	if c.walls == nil && c.pace == nil && c.hidden == nil {
-		m.Cores = func() []recipe.Core { return []recipe.Core{c.core(series)} }
+	if c.walls == nil && c.pace == nil && c.outputs == len(series.Outputs) {
+		m.Cores = func() []recipe.Core { return []recipe.Core{c.core(whole)} }
 	}
 	m.Describe = func() *account.Law { return c.writer(series).Law(p.Weights, p.Covariance(result.Errors)) }
 	m.Refit = func(all *sequence.Series) *recipe.Model {
@@ -111,6 +122,11 @@ func (s *search) flowModel(c candidate, series *sequence.Series) *recipe.Model {
 	if c.hidden != nil {
 		detail = "a second-order flow of " + recipe.Counted(len(c.summands)-len(c.hidden), "term")
 	}
+	if c.constant != nil {
+		detail += ", with a hidden constant"
+	}
+	// The slip was set for the steps of the fit, unless it is at one of its bounds.
+	step = min(step, max(1.5*c.slip/c.friction(), 1/float64(max(c.substeps, c.points()))))
 	if c.pace != nil {
 		step *= c.pace.longest
 		motion, detail = implicit{flow{c.sum, series.Turns()}, c.pace.shares(step)}, detail+", in implicit steps"
@@ -128,13 +144,19 @@ func (s *search) flowModel(c candidate, series *sequence.Series) *recipe.Model {
 	// Two rows may be noisy or have an impact between them, so the rates that they give are only a guess.
 	m.AddPart("rates", recipe.Same(1, len(c.hidden)), recipe.Same(1, len(c.hidden)), recipe.Same(drift, len(c.hidden)))
 	m.Detail, m.Header.MaxStep, m.Header.History = detail, step*series.Unit, 2*shortWindow*c.stride
+	if c.constant != nil {
+		m.AddPart("constants", []float64{1}, []float64{1}, []float64{drift})
+		m.Header.History *= 4
+	}
 	// A short step cannot be told from longer ones, which may hold an impact or a whole fast transient.
 	m.Header.Clocked = c.walls != nil || c.pace != nil
 	return m
 }
 
 // core is the candidate as a start for gradient descent.
-func (c candidate) core(series *sequence.Series) recipe.Core {
+func (c candidate) core(whole *sequence.Series) recipe.Core {
+	c.grain = 0
+	series := at(whole, c)
 	motion := c.motion(series)
 	core := shooting.LagCore(series, c.stride, c.narx(series), motion.Weights())
 	core.Write = c.writer(series)

@@ -7,14 +7,26 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/doppel/doppel/learned/internal/format"
+	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 )
 
-// factor is gain·x + shift for one scaled variable x, or with wave the sine of that.
+// shape is what a factor makes of its line.
+type shape int
+
+const (
+	plain shape = iota
+	sine
+	// A sign is rounded off as tanh(x/slip), since an integrator cannot follow a jump.
+	sign
+	shapes
+)
+
+// factor is a shape of gain·x + shift, for one scaled variable x.
 type factor struct {
 	variable    int
 	gain, shift float64
-	wave        bool
+	shape
 }
 
 // library is the terms that a sum may have. A term is a product of factors, by their indices, and the first is 1.
@@ -22,6 +34,9 @@ type library struct {
 	factors []factor
 	terms   [][]int
 }
+
+// usualSlip is the width of a sign in a regression, in spreads of its rate.
+const usualSlip = 0.03
 
 // mostTerms limits a library.
 const mostTerms = 600
@@ -31,10 +46,12 @@ const mostTerms = 600
 //
 // A variable counts from the zero of its own unit, since laws are short in those terms. One that
 // is always far from zero counts from its mean, or its powers would be all but the same column. An
-// angle adds its sine and cosine, and is no factor itself if it wraps.
+// angle adds its sine and cosine, and is no factor itself if it wraps. A rate v that turns round adds
+// dry friction and drag: sign v, v·sign v and v²·sign v.
 func newLibrary(series *sequence.Series, lags, degree int) *library {
 	const farFromZero = 8 // spreads
-	l := &library{terms: [][]int{{}}}
+	l := new(library)
+	var rates []int
 	for variable, c := range variables(series, lags) {
 		if c.Constant {
 			continue
@@ -46,19 +63,24 @@ func newLibrary(series *sequence.Series, lags, degree int) *library {
 		if !c.Wraps {
 			l.factors = append(l.factors, own)
 		}
+		if c.RateOf != "" && c.Low < 0 && c.High > 0 && !c.Wraps && lags == 1 {
+			rates = append(rates, len(l.factors)-1)
+		}
 		if c.Period > 0 {
 			gain, shift := 2*math.Pi*c.Scale/c.Period, 2*math.Pi*math.Remainder(c.Offset/c.Period, 1)
-			l.factors = append(l.factors, factor{variable, gain, shift, true}, factor{variable, gain, shift + math.Pi/2, true})
+			l.factors = append(l.factors, factor{variable, gain, shift, sine}, factor{variable, gain, shift + math.Pi/2, sine})
 		}
 	}
-	for i := 0; i < len(l.terms) && len(l.terms[i]) < degree; i++ {
-		term := l.terms[i]
-		for f := slices.Max(append([]int{0}, term...)); f < len(l.factors); f++ {
-			l.terms = append(l.terms, append(slices.Clip(term), f))
+	if l.terms = numeric.Products(len(l.factors), degree, mostTerms); l.terms == nil {
+		return nil
+	}
+	for _, v := range rates {
+		own := l.factors[v]
+		own.shape = sign
+		for power := range min(3, degree) {
+			l.terms = append(l.terms, append(slices.Repeat([]int{v}, power), len(l.factors)))
 		}
-		if len(l.terms) > mostTerms {
-			return nil
-		}
+		l.factors = append(l.factors, own)
 	}
 	return l
 }
@@ -72,8 +94,10 @@ func (l *library) evaluate(variables [][]float64) [][]float64 {
 	factors := make([][]float64, len(l.factors))
 	for i, f := range l.factors {
 		for _, x := range variables[f.variable] {
-			if x = f.gain*x + f.shift; f.wave {
+			if x = f.gain*x + f.shift; f.shape == sine {
 				x = math.Sin(x)
+			} else if f.shape == sign {
+				x = math.Tanh(x / usualSlip)
 			}
 			factors[i] = append(factors[i], x)
 		}

@@ -62,19 +62,28 @@ func slopes(t sequence.Trace, position int) (into, outOf []float64) {
 	return all[:t.Len()], all[1:]
 }
 
-// withRates is the series with a column for each hidden rate, by central differences.
-func withRates(series *sequence.Series, hidden []link) *sequence.Series {
-	s := *series
-	s.Outputs, s.Traces = slices.Concat(s.Outputs, slices.Repeat([]format.Channel{{Scale: 1}}, len(hidden))), slices.Clone(s.Traces)
-	for i, t := range s.Traces {
-		for _, l := range hidden {
-			into, outOf := slopes(t, l.position)
-			v := make([]float64, t.Len())
-			for k := range v {
-				v[k] = (into[k] + outOf[k]) / (2 * l.gain)
+// withRates is the series with a column for each hidden rate, by central differences over so many rows each way.
+func withRates(series *sequence.Series, hidden []link, reach int) *sequence.Series {
+	for _, l := range hidden {
+		rate := format.Channel{Scale: 1, Low: -1, High: 1}
+		rate.RateOf = series.Outputs[l.position].Name
+		series = withOutput(series, rate, func(_ int, t sequence.Trace) []float64 {
+			q, v := t.Outputs[l.position], recipe.Same(math.NaN(), t.Len())
+			for k := reach; k+reach < len(v); k++ {
+				v[k] = (q[k+reach] - q[k-reach]) / (t.Times[k+reach] - t.Times[k-reach]) / l.gain
 			}
-			s.Traces[i].Outputs = append(slices.Clip(s.Traces[i].Outputs), v)
-		}
+			return v
+		})
+	}
+	return series
+}
+
+// withOutput is the series with one more output, which column gives for each trace.
+func withOutput(series *sequence.Series, channel format.Channel, column func(i int, t sequence.Trace) []float64) *sequence.Series {
+	s := *series
+	s.Outputs, s.Traces = append(slices.Clip(s.Outputs), channel), slices.Clone(s.Traces)
+	for i, t := range s.Traces {
+		s.Traces[i].Outputs = append(slices.Clip(t.Outputs), column(i, t))
 	}
 	return &s
 }
@@ -109,7 +118,7 @@ func (e equations) sprung(l *library, hidden []link) []choice {
 	var terms []int
 	var columns [][]float64
 	for i, term := range l.terms {
-		if len(term) <= 1 || !slices.ContainsFunc(term, func(f int) bool { return l.factors[f].variable >= len(hidden) }) {
+		if len(term) <= 1 && !l.has(i, sign) || !slices.ContainsFunc(term, func(f int) bool { return l.factors[f].variable >= len(hidden) }) {
 			terms, columns = append(terms, i), append(columns, e.columns[i])
 		}
 	}
@@ -148,6 +157,7 @@ func (d secondOrder) Start(s *nets.Scope, codes, inputs []*graph.Node, dt *graph
 	}
 	moved := dynamics.Wrap(s, graph.Sub(codes[1], codes[0]), d.turns)
 	v := graph.Div(moved, graph.Mul(dt, nets.Join(gains...)))
-	_, push := nets.Halves(d.sum.of(s, nets.Join(graph.Add(codes[0], graph.MulScalar(moved, 0.5)), v, inputs[0])))
-	return nets.Join(codes[1], nets.Advance(v, graph.MulScalar(dt, 0.5), push))
+	midway := d.sum.whole(s, nets.Join(graph.Add(codes[0], graph.MulScalar(moved, 0.5)), v))
+	push := nets.Columns(d.sum.of(s, nets.Join(midway, inputs[0])), len(d.hidden), 2*len(d.hidden))
+	return d.sum.whole(s, nets.Join(codes[1], nets.Advance(v, graph.MulScalar(dt, 0.5), push)))
 }

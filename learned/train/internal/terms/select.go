@@ -18,6 +18,8 @@ type equations struct {
 	columns, changes [][]float64
 	// durations, unless it is nil, has the time that each row spans.
 	durations []float64
+	// places, for a flow, has where each row begins.
+	places []sequence.Place
 }
 
 // mostEquations is the most rows of a regression.
@@ -45,6 +47,7 @@ func mapEquations(grid *sequence.Series, l *library, lags int) (e equations) {
 func flowEquations(series *sequence.Series, l *library, steps int) (e equations) {
 	places := series.Places(0, steps, mostEquations)
 	e.columns, e.changes = lsq.NewColumns(len(l.terms), len(places)), lsq.NewColumns(len(series.Outputs), len(places))
+	e.places = places
 	lengths := make([]float64, len(places))
 	for step := range steps {
 		bump := math.Pow(math.Sin(math.Pi*float64(step+1)/float64(steps+1)), 2)
@@ -134,6 +137,17 @@ func interpolate(times, y []float64, k int, share float64) (value float64) {
 // and for longer ones.
 var prices = []float64{0.6, 0.08, 0.01}
 
+// cheapest is the subset with the least logarithm of its squares, plus a price for each term. No term is
+// cheaper than the Bayesian information criterion makes it, with so many rows.
+func cheapest(path []lsq.Subset, price float64, rows int) lsq.Subset {
+	price = max(price, math.Log(float64(rows))/float64(rows))
+	costs := make([]float64, len(path))
+	for i, subset := range path {
+		costs[i] = math.Log(subset.Squares) + price*float64(len(subset.Columns))
+	}
+	return path[floats.MinIdx(costs)]
+}
+
 // choice is a sum, with the feed-through of a map or nil.
 type choice struct {
 	*sum
@@ -151,16 +165,10 @@ func (e equations) choose(l *library) (choices []choice) {
 		paths = append(paths, e.regressions(change))
 	}
 	for _, price := range prices {
-		// No term is cheaper than the Bayesian information criterion makes it.
-		price = max(price, math.Log(float64(rows))/float64(rows))
 		c := choice{sum: &sum{library: l, outputs: outputs}}
 		var coefficients []float64
 		for o, path := range paths {
-			costs := make([]float64, len(path))
-			for i, subset := range path {
-				costs[i] = math.Log(subset.Squares) + price*float64(len(subset.Columns))
-			}
-			best := path[floats.MinIdx(costs)]
+			best := cheapest(path, price, rows)
 			for i, column := range best.Columns {
 				if input := column - len(l.terms); input < 0 {
 					c.summands, coefficients = append(c.summands, summand{o, column}), append(coefficients, best.Weights[i])

@@ -1,6 +1,7 @@
 package terms
 
 import (
+	"math"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -20,10 +21,12 @@ type sum struct {
 	outputs      int
 	summands     []summand
 	coefficients *nets.Weight
+	// slip is the width of a sign, in spreads of its rate.
+	slip float64
 }
 
 func (s *sum) clone() *sum {
-	return &sum{s.library, s.outputs, slices.Clone(s.summands), &nets.Weight{Shape: []int{1, len(s.summands)}, Values: slices.Clone(s.coefficients.Values)}}
+	return &sum{s.library, s.outputs, slices.Clone(s.summands), &nets.Weight{Shape: []int{1, len(s.summands)}, Values: slices.Clone(s.coefficients.Values)}, s.slip}
 }
 
 // cloned is nil for nil.
@@ -36,7 +39,7 @@ func cloned(w *nets.Weight) *nets.Weight {
 
 // keeping is a sum of some of the summands.
 func (s *sum) keeping(keep func(i int) bool) *sum {
-	kept := &sum{library: s.library, outputs: s.outputs, coefficients: new(nets.Weight)}
+	kept := &sum{library: s.library, outputs: s.outputs, coefficients: new(nets.Weight), slip: s.slip}
 	for i, summand := range s.summands {
 		if keep(i) {
 			kept.summands, kept.coefficients.Values = append(kept.summands, summand), append(kept.coefficients.Values, s.coefficients.Values[i])
@@ -54,6 +57,22 @@ func (s *sum) values(variables [][]float64) [][]float64 {
 	return sums
 }
 
+// has reports whether a term has a factor of the given shape.
+func (l *library) has(term int, shape shape) bool {
+	return slices.ContainsFunc(l.terms[term], func(f int) bool { return l.factors[f].shape == shape })
+}
+
+// friction is the greatest coefficient of a sign by itself. A step of RK4 is stable at rest if it is
+// no longer than slip/friction.
+func (s *sum) friction() (greatest float64) {
+	for i, m := range s.summands {
+		if len(s.terms[m.term]) == 1 && s.has(m.term, sign) {
+			greatest = max(greatest, math.Abs(float64(s.coefficients.Values[i])))
+		}
+	}
+	return greatest
+}
+
 // Weights is the coefficients.
 func (s *sum) Weights() []*nets.Weight { return []*nets.Weight{s.coefficients} }
 
@@ -62,11 +81,11 @@ func (s *sum) Weights() []*nets.Weight { return []*nets.Weight{s.coefficients} }
 func (s *sum) of(scope *nets.Scope, variables *graph.Node) *graph.Node {
 	n, count := variables.Shape().Dim(1), len(s.summands)
 	product := scope.Node(s.coefficients)
-	for _, wave := range []bool{false, true} {
+	for shape := range shapes {
 		for place := 0; ; place++ {
 			layer, absent, used := nets.Dense{Matrix: nets.Zeros(n, count), Bias: nets.Zeros(count)}, make([]float32, count), false
 			for i, summand := range s.summands {
-				own := slices.DeleteFunc(slices.Clone(s.terms[summand.term]), func(f int) bool { return s.factors[f].wave != wave })
+				own := slices.DeleteFunc(slices.Clone(s.terms[summand.term]), func(f int) bool { return s.factors[f].shape != shape })
 				if place >= len(own) {
 					absent[i] = 1
 					continue
@@ -74,12 +93,14 @@ func (s *sum) of(scope *nets.Scope, variables *graph.Node) *graph.Node {
 				f := s.factors[own[place]]
 				layer.Matrix.Values[f.variable*count+i], layer.Bias.Values[i], used = float32(f.gain), float32(f.shift), true
 			}
-			if !used && (wave || place > 0) {
+			if !used && (shape != plain || place > 0) {
 				break
 			}
 			factors := layer.Apply(scope, variables)
-			if wave {
+			if shape == sine {
 				factors = graph.Sin(factors)
+			} else if shape == sign {
+				factors = graph.Tanh(graph.DivScalar(factors, s.slip))
 			}
 			product = graph.Mul(product, graph.Add(factors, scope.Row(absent)))
 		}
@@ -107,7 +128,17 @@ type flow struct {
 func (flow) History() int { return 1 }
 
 // Start is the row itself.
-func (flow) Start(_ *nets.Scope, codes, _ []*graph.Node, _ *graph.Node) *graph.Node { return codes[0] }
+func (f flow) Start(s *nets.Scope, codes, _ []*graph.Node, _ *graph.Node) *graph.Node {
+	return f.whole(s, codes[0])
+}
+
+// whole is a state with the given first coordinates, and any hidden constant at its mean.
+func (s *sum) whole(scope *nets.Scope, first *graph.Node) *graph.Node {
+	if missing := s.outputs - first.Shape().Dim(1); missing > 0 {
+		return nets.Join(first, graph.BroadcastToDims(scope.Scalar(0), first.Shape().Dim(0), missing))
+	}
+	return first
+}
 
 // Step is one step of RK4.
 func (f flow) Step(s *nets.Scope, state, dt, input *graph.Node) *graph.Node {

@@ -5,16 +5,14 @@
 //
 // Stepwise regression chooses the terms. Their coefficients are then fitted again through the
 // integrator, by the simulation error, which takes out the bias of noise and of quadrature. A flow
-// may be of second order in outputs whose rates are not logged, have walls that coordinates bounce
-// off, or be stiff and take implicit steps.
+// may be of second order in outputs whose rates are not logged, have a constant that differs between
+// runs, have walls that coordinates bounce off, or be stiff and take implicit steps.
 package terms
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
@@ -46,6 +44,9 @@ type candidate struct {
 	hidden []link
 	walls  []*walls
 	pace   *pace
+	// A smooth flow may have a hidden constant. It may be fitted to points grain rows apart, and not one a unit.
+	constant *constant
+	grain    int
 }
 
 type search struct {
@@ -85,7 +86,7 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 		}
 	}
 	s.tryFlows(c, degrees)
-	smooth := s.secondOrder(c, degrees)
+	flow := s.Leader()
 	// A map of lags would lose track of an angle's turns.
 	for lags, better := 1, slices.Max(series.Turns()) == 0; better && !s.done(); lags += (lags + 1) / 2 {
 		c := candidate{stride: series.Stride, lags: lags, substeps: 1, length: shortWindow}
@@ -97,44 +98,66 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 			}
 		}
 	}
-	if leader := s.Leader(); leader != nil && t.WithinReach(leader) {
-		s.refine()
-	}
-	if s.err != nil {
-		return nil, s.err
-	}
-	if smooth != nil {
-		// The network still starts from the best sum that it can correct.
-		if other := s.Winner(); other != nil {
-			smooth.Cores = other.Cores
+	s.refine()
+
+	// Flows with hidden coordinates are refined apart, since only long windows show what they are worth.
+	searches := []*search{s}
+	with := func(c candidate) *recipe.Entry {
+		if slices.ContainsFunc(searches, (*search).done) {
+			return nil
 		}
-		s.Entries = append([]*recipe.Entry{smooth}, s.Entries...)
+		own := &search{job: j, table: t, Ranking: recipe.NewSearch(), found: s.found}
+		c.length, searches = 4*shortWindow, append(searches, own)
+		own.tryFlows(c, degrees[len(degrees)-1:])
+		own.refine()
+		return own.Leader()
 	}
-	return s.Result()
+	flows := []*recipe.Entry{flow}
+	if c.hidden = hiddenRates(at(series, c)); c.hidden != nil {
+		flows = append(flows, with(c))
+	}
+	for _, flow := range flows {
+		if flow != nil {
+			own := s.found[flow]
+			if c.hidden, c.constant = own.hidden, findConstant(own, series); c.constant != nil {
+				with(c)
+			}
+		}
+	}
+	return best(searches)
 }
 
-// secondOrder is the best smooth flow with hidden rates, or nil. It is refined apart from the others,
-// since only long windows give its frequencies and its damping.
-func (s *search) secondOrder(c candidate, degrees []int) *recipe.Entry {
-	if c.hidden = hiddenRates(at(s.table.Series, c)); c.hidden == nil || s.done() {
-		return nil
+// best polishes the winner of some searches. A flow with hidden rates is the simpler among equals, since
+// it stands for a map of two lags.
+func best(searches []*search) (*recipe.Entry, error) {
+	s := searches[0]
+	smooth := s.Winner()
+	for _, own := range searches[1:] {
+		winner := own.Winner()
+		if s.err = cmp.Or(s.err, own.err); winner == nil {
+			continue
+		}
+		if s.found[winner].constant == nil {
+			s.Entries = slices.Insert(s.Entries, 0, winner)
+		} else {
+			s.Add(winner)
+		}
 	}
-	own := *s
-	own.Ranking, c.length = recipe.NewSearch(), 4*shortWindow
-	own.tryFlows(c, degrees[len(degrees)-1:])
-	if leader := own.Leader(); leader != nil && s.table.WithinReach(leader) {
-		own.refine()
+	if s.polish(); s.err != nil {
+		return nil, s.err
 	}
-	s.err = own.err
-	return own.Winner()
+	winner, err := s.Result()
+	if err == nil && smooth != nil && winner.Cores == nil {
+		// The network still starts from the best sum that it can correct.
+		winner.Cores = smooth.Cores
+	}
+	return winner, err
 }
 
 // tryFlows tries the sums that the weak form gives for each degree, on the rows clear of any walls.
 func (s *search) tryFlows(c candidate, degrees []int) {
-	const weakSteps = 6
 	rows := at(s.table.Series, c)
-	// A longer bump averages more noise away, and a short log has room for few.
-	steps, uneven := max(1, min(weakSteps, rows.Longest()/16)), spansDecades(rows)
+	steps, uneven := weakSteps(rows), spansDecades(rows)
 	if rows = c.states(rows); c.walls != nil {
 		for whole := len(rows.Places(0, 0, rows.Len())); steps > 1 && 3*len(rows.Places(0, steps, whole)) < whole; {
 			steps--
@@ -147,14 +170,14 @@ func (s *search) tryFlows(c candidate, degrees []int) {
 		}
 		e := flowEquations(rows, l, steps)
 		choices := e.choose(l)
-		if c.hidden != nil && c.walls == nil {
+		if c.hidden != nil && c.walls == nil && c.constant == nil {
 			choices = append(e.sprung(l, c.hidden), choices...)
 		}
 		for _, choice := range choices {
 			c := c
 			if c.choice = choice; c.links() != nil {
 				c.sum = c.sum.linked(c.links())
-			} else if p := paceOf(c.sum, rows); p != nil && (uneven || p.stiff()) {
+			} else if p := paceOf(c.sum, rows); p != nil && c.constant == nil && (uneven || p.stiff()) {
 				c.pace, c.substeps = p, 2
 			}
 			if c.sum != nil && !s.done() {
@@ -164,18 +187,25 @@ func (s *search) tryFlows(c candidate, degrees []int) {
 	}
 }
 
+// weakSteps is the length of the weak form's bump. A longer one averages more noise away, and a short log has room for few.
+func weakSteps(rows *sequence.Series) int { return max(1, min(6, rows.Longest()/16)) }
+
 // done reports whether there is no use in trying more sums.
 func (s *search) done() bool {
 	leader := s.Leader()
 	return s.err != nil || leader != nil && (leader.Exact || s.job.Context.Err() != nil)
 }
 
+// points is how many of them a unit of time has in a fit.
+func (c candidate) points() int { return c.stride / cmp.Or(c.grain, c.stride) }
+
 // at is the series as a candidate steps through it. A flow at the rows' own rate keeps their own times.
 func at(series *sequence.Series, c candidate) *sequence.Series {
-	if c.lags == 0 && c.stride == 1 {
-		return series
+	grain := cmp.Or(c.grain, c.stride)
+	if c.lags > 0 || grain > 1 {
+		series = series.Grid(grain)
 	}
-	return series.Grid(c.stride)
+	return series.InUnits(float64(c.stride) / float64(grain))
 }
 
 // tryAll reports whether any of the choices takes the lead.
@@ -189,7 +219,7 @@ func (s *search) tryAll(choices []choice, c candidate) (better bool) {
 // effort is the most rows and steps of a fit.
 type effort struct{ rows, steps int }
 
-var quick, thorough = effort{1500, 6}, effort{20_000, 20}
+var quick, usual, thorough = effort{1500, 6}, effort{6000, 20}, effort{20_000, 20}
 
 func (s *search) try(c candidate, e effort) bool {
 	m, fitted := s.fit(c, s.table.Series, e)
@@ -199,51 +229,4 @@ func (s *search) try(c candidate, e effort) bool {
 	entry := s.table.Enter(m)
 	s.found[entry] = fitted
 	return s.Add(entry)
-}
-
-// refine shortens the leader's integrator steps, lengthens its windows, and drops the terms that come to nothing.
-func (s *search) refine() {
-	const mostSubsteps = 16
-	leader := func() candidate { return s.found[s.Leader()] }
-	// The integrator's error shows in the fit long before it does in the judge's forecasts.
-	for c := leader(); c.lags == 0 && c.substeps < mostSubsteps; {
-		finer := c
-		finer.substeps *= 2
-		m, finer := s.fit(finer, s.table.Series, quick)
-		if m == nil || floats.Sum(finer.errors.Total) > 0.7*floats.Sum(c.errors.Total) {
-			break
-		}
-		entry := s.table.Enter(m)
-		c, s.found[entry], s.Entries = finer, finer, []*recipe.Entry{entry, s.Leader()}
-		if s.Leader() != entry && !entry.Exact {
-			break
-		}
-		s.Entries = s.Entries[:1]
-	}
-	for c := leader(); c.length < at(s.table.Series, c).Longest() && !s.done(); c = leader() {
-		if c.length *= 4; !s.try(c, effort{4 * quick.rows, thorough.steps}) {
-			break
-		}
-	}
-	// The last fit has no more terms and has seen more rows, so it need only be about as good.
-	earlier := s.Entries
-	s.Entries = nil
-	c := s.found[(&recipe.Ranking{Margin: s.Margin, Entries: earlier}).Winner()]
-	c.sum = c.pruned(c.states(at(s.table.Series, c)), max(1, c.lags))
-	s.try(c, thorough)
-	if len(s.Entries) == 0 || !s.Entries[0].Exact {
-		s.Entries = append(s.Entries, earlier...)
-	}
-}
-
-// pruned is a sum without the terms that are as small as the rounding of the largest in their output's.
-func (s *sum) pruned(series *sequence.Series, lags int) *sum {
-	const negligible = 1e-4
-	columns := s.evaluate(series.Lags(series.Places(lags-1, 0, mostEquations), lags))
-	sizes, largest := make([]float64, len(s.summands)), make([]float64, s.outputs)
-	for i, summand := range s.summands {
-		sizes[i] = math.Abs(float64(s.coefficients.Values[i])) * floats.Norm(columns[summand.term], 2)
-		largest[summand.output] = max(largest[summand.output], sizes[i])
-	}
-	return s.keeping(func(i int) bool { return !(sizes[i] < negligible*largest[s.summands[i].output]) })
 }

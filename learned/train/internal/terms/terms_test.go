@@ -72,9 +72,9 @@ func wantTerms(t *testing.T, e *recipe.Entry, want map[string]float64, share flo
 		name, value := channels[m.output].Name+":", float64(s.coefficients.Values[i])*channels[m.output].Scale/unit
 		for _, index := range s.terms[m.term] {
 			switch f, c := s.factors[index], channels[s.factors[index].variable]; {
-			case !f.wave:
+			case f.shape != sine:
 				name, value = name+" "+c.Name, value/c.Scale
-			case index+1 < len(s.factors) && s.factors[index+1].wave:
+			case index+1 < len(s.factors) && s.factors[index+1].shape == sine:
 				name += " sin(" + c.Name + ")"
 			default:
 				name += " cos(" + c.Name + ")"
