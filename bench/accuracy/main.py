@@ -18,6 +18,7 @@ import clips
 import fields
 import forecasts
 import logs
+import rigs
 from case import Case
 from real import Absent
 from scenarios import SCENARIOS
@@ -33,6 +34,7 @@ def scorers(cases: list[Case]) -> dict[str, Scorer]:
 
 GROUPS: dict[str, dict[str, Scorer]] = {
     "logs": scorers(logs.CASES),
+    "rigs": scorers(rigs.CASES),
     "benchmarks": scorers(benchmarks.CASES) | {"apple": apple.score},
     "fields": scorers(fields.CASES),
     "clips": scorers(clips.CASES),

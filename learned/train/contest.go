@@ -55,7 +55,7 @@ type result struct {
 }
 
 // roundShares are the rounds' parts in the progress of a contest.
-var roundShares = [rounds]float64{0.01, 0.05, 0.1, 0.5, 0.3}
+var roundShares = [rounds]float64{0.01, 0.05, 0.15, 0.4, 0.25, 0.1}
 
 func (c *contest) run() (*outcome, error) {
 	c.ranking.Margin = clearlyBetter
@@ -69,7 +69,7 @@ func (c *contest) run() (*outcome, error) {
 	}
 	c.job.Announce("calibrating")
 	c.tune()
-	c.scoreTrainingRows()
+	c.crossValidate()
 	winner, err := c.winner()
 	if err != nil {
 		return nil, err
@@ -105,13 +105,12 @@ func (c *contest) tune() {
 	c.ranking.Entries = c.entries(rounds)
 }
 
-// scoreTrainingRows guards against a held-out piece that happens to be the easy part of its recording.
-func (c *contest) scoreTrainingRows() {
-	if seen := c.table.Judge.OfTrainingRows(); seen.HasTrials() && c.job.Context.Err() == nil {
-		fit.Parallel(len(c.ranking.Entries), func(i int) {
-			e := c.ranking.Entries[i]
-			e.Seen = seen.Score(e.Built).Error()
-		})
+// crossValidate tests the leader harder, and any that then takes its place.
+func (c *contest) crossValidate() {
+	var tested []*recipe.Entry
+	for e := c.ranking.Winner(); e != nil && !e.Exact && c.forced == nil && !c.ownOnly && !slices.Contains(tested, e); e = c.ranking.Winner() {
+		c.table.CrossValidate(c.job, e)
+		tested = append(tested, e)
 	}
 }
 
@@ -140,6 +139,7 @@ func (c *contest) play(r round) error {
 	if c.forced != nil && contestantNamed(c.forced.name) == nil {
 		field = append(slices.Clip(field), *c.forced)
 	}
+	field = append(slices.Clip(field), c.deferred(r)...)
 	table := *c.table
 	table.Leader, table.Linear, table.Forced = c.ranking.Winner(), c.linear(), c.forced != nil
 	table.ClosedForm = (&recipe.Ranking{Margin: clearlyBetter, Entries: c.entries(closedFormRound)}).Winner()
@@ -169,7 +169,8 @@ func (c *contest) play(r round) error {
 		}
 		p.entry, p.err = p.fit(job, &table, model)
 		// One contestant's failure is not the training's, unless the device is at fault.
-		if _, unsuited := errors.AsType[recipe.Unsuited](p.err); !unsuited && job.Trainer.Device != nil {
+		_, deferred := errors.AsType[recipe.Deferred](p.err)
+		if _, unsuited := errors.AsType[recipe.Unsuited](p.err); !unsuited && !deferred && job.Trainer.Device != nil {
 			return p.err
 		}
 		return nil
@@ -178,6 +179,18 @@ func (c *contest) play(r round) error {
 		c.add(p)
 	}
 	return err
+}
+
+// deferred takes those that held their work back out of the results, if this is the round in which they go on.
+func (c *contest) deferred(r round) (field []contestant) {
+	c.results = slices.DeleteFunc(c.results, func(own result) bool {
+		rest, ok := errors.AsType[recipe.Deferred](own.err)
+		if ok = ok && r == deferredRound; ok {
+			field = append(field, contestant{own.name, r, own.keys, func(j *recipe.Job, t *recipe.Table, _ Model) (*recipe.Entry, error) { return rest(j, t) }})
+		}
+		return ok
+	})
+	return field
 }
 
 func (c *contest) add(r result) {

@@ -30,6 +30,8 @@ const (
 	// The descent round starts from nothing, and the correction round from the closed forms.
 	descentRound
 	correctionRound
+	// Any recipe that gave [recipe.Deferred] goes on in the last round.
+	deferredRound
 	rounds
 )
 
@@ -49,7 +51,7 @@ var contestants = []contestant{
 	withSettings(statespace.Name, linearRound, statespace.Fit, func(m Model) statespace.Settings { return m.StateSpace }),
 	withSettings(terms.Name, closedFormRound, terms.Fit, func(m Model) terms.Settings { return m.Terms }),
 	withSettings(kernel.Name, closedFormRound, kernel.Fit, func(m Model) kernel.Settings { return m.Kernel }),
-	withSettings(plant.Name, descentRound, plant.Enter, func(m Model) plant.Options { return plant.Options{Width: m.Width} }),
+	withSettings(plant.Name, descentRound, plant.Fit, func(m Model) plant.Options { return plant.Options{Width: m.Width} }),
 	withSettings(network.Name, correctionRound, network.Fit, func(m Model) network.Settings { return m.Network }),
 }
 
@@ -68,17 +70,6 @@ func withSettings[S any](name string, r round, fit func(*recipe.Job, *recipe.Tab
 	return c
 }
 
-// entered is a recipe that prepares the job's rows for itself.
-func entered[S any](fit func(*recipe.Job, S) (*recipe.Model, error)) func(*recipe.Job, *recipe.Table, S) (*recipe.Entry, error) {
-	return func(j *recipe.Job, t *recipe.Table, settings S) (*recipe.Entry, error) {
-		m, err := fit(j, settings)
-		if err != nil {
-			return nil, err
-		}
-		return t.Enter(m), nil
-	}
-}
-
 // contestantNamed is nil for any other name, such as one of the named kinds of network.
 func contestantNamed(name string) *contestant {
 	if i := slices.IndexFunc(contestants, func(c contestant) bool { return c.name == name }); i >= 0 {
@@ -89,7 +80,7 @@ func contestantNamed(name string) *contestant {
 
 // namedKind is the contestant that trains one of the named kinds of network. It runs only when it is asked for.
 func namedKind(kind string) *contestant {
-	return new(withSettings(kind, descentRound, entered(rollout.Fit), func(m Model) rollout.Options { return rollout.Options{Dynamics: kind, Width: m.Width} }))
+	return new(withSettings(kind, descentRound, rollout.Fit, func(m Model) rollout.Options { return rollout.Options{Dynamics: kind, Width: m.Width} }))
 }
 
 // dynamicsNames lists the values of Model.Dynamics.

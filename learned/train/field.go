@@ -13,11 +13,7 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/vae"
 )
 
-const (
-	fieldEncoder = "field"
-	// widestStates is the most output columns that are by default taken as a state as they are.
-	widestStates = 16
-)
+const fieldEncoder = "field"
 
 // snapshotEncoder is the default encoder for a table that needs one, and otherwise empty.
 func snapshotEncoder(model Model, data dataset.Set) string {

@@ -5,6 +5,7 @@ import (
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/field"
 	"github.com/doppel/doppel/learned/train/internal/pca"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
 
 // reduceFields leaves the job's data a table, with the components of any fields in place of their cells.
@@ -62,5 +63,5 @@ func (w *withBases) options(o Options) Options {
 
 // isWide reports whether a table's rows need a code.
 func isWide(set dataset.Set) bool {
-	return len(set.Outputs) > widestStates || set.Fields != nil || dataset.Reduced(set.Outputs)
+	return len(set.Outputs) > recipe.WidestState || set.Fields != nil || dataset.Reduced(set.Outputs)
 }

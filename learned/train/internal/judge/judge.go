@@ -4,6 +4,7 @@ package judge
 
 import (
 	"math"
+	"slices"
 
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
@@ -31,7 +32,7 @@ func New(data dataset.Split, recordings []sequence.Recording, outputs []format.C
 	if err != nil {
 		return nil, err
 	}
-	j := &Judge{recordings: recordings, outputs: outputs, ColdRows: coldRows, trials: newTrials(recordings, coldRows, len(outputs))}
+	j := &Judge{recordings: recordings, outputs: outputs, ColdRows: coldRows, trials: newTrials(recordings, coldRows, len(outputs), longestForecast)}
 	for c, channel := range own {
 		if channel.Constant {
 			continue
@@ -48,26 +49,22 @@ func New(data dataset.Split, recordings []sequence.Recording, outputs []format.C
 // OfTrainingRows is the judge of the rows round each piece that was cut out of a recording, in
 // pieces of the same length. It has no trials where only whole recordings are held out.
 func (j *Judge) OfTrainingRows() *Judge {
-	var pieces []sequence.Recording
-	for _, r := range j.recordings {
-		length := r.HeldTo - r.HeldFrom
-		if length == 0 {
-			continue
-		}
-		for from := r.HeldFrom % length; from+length <= r.Len(); from += length {
-			if from != r.HeldFrom {
-				pieces = append(pieces, sequence.Recording{Run: r.Run, HeldFrom: from, HeldTo: from + length})
-			}
-		}
-	}
-	seen := *j
-	seen.trials = newTrials(pieces, j.ColdRows, len(j.outputs))
-	return &seen
+	return j.Of(slices.Concat(sequence.Folds(j.recordings)...))
 }
 
-// longHistoryCost multiplies the error of a start that needs more than ColdRows, since users often
-// have no more than that.
-const longHistoryCost = 1.4
+// Of is the judge of other pieces of the same recordings.
+func (j *Judge) Of(recordings []sequence.Recording) *Judge {
+	other := *j
+	other.trials = newTrials(recordings, j.ColdRows, len(j.outputs), longestForecast)
+	return &other
+}
+
+// Within is the judge of forecasts of up to so many rows.
+func (j *Judge) Within(rows int) *Judge {
+	near := *j
+	near.trials = newTrials(j.recordings, j.ColdRows, len(j.outputs), rows)
+	return &near
+}
 
 // Score is a contestant's typical error, as a share of the outputs' spread, after a short history
 // and after the long one that it asks for.
@@ -82,8 +79,12 @@ type Score struct {
 	Exact bool
 }
 
-// Error is what contestants are ranked by.
-func (s Score) Error() float64 { return min(s.Cold, longHistoryCost*s.Warm) }
+// Error is what contestants are ranked by. Users often have no more than a short history, so a long
+// one must earn its place, and even then one forecast in five is taken to start without it.
+func (s Score) Error() float64 {
+	const cost, cold = 1.15, 0.2
+	return min(s.Cold, cost*math.Pow(s.Cold, cold)*math.Pow(s.Warm, 1-cold))
+}
 
 // negligible is the error that rounding to float32 builds up in a long run. Less counts as no better.
 const negligible = 2e-5

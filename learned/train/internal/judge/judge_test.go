@@ -117,8 +117,8 @@ func TestTrainingRowsShowAFaultThatTheHeldOutPieceHides(t *testing.T) {
 		t.Fatal(err)
 	}
 	e := table.Enter(table.NewModel("turning", func(int) nets.Dynamics { return turning{1, 0.3} }, 1, recipe.Same(0.01, 2), recipe.Same(1e-4, 2)))
-	heldOut := e.Error()
-	if e.Seen = table.Judge.OfTrainingRows().Score(e.Built).Error(); !(e.Error() > 0.2 && heldOut < e.Error()/3) {
+	heldOut := e.Score.Error()
+	if !(e.Error() > 0.2 && heldOut < e.Error()/3) {
 		t.Errorf("the error is %.3g on the held-out piece, and %.3g with the training rows", heldOut, e.Error())
 	}
 }

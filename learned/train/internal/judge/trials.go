@@ -27,14 +27,14 @@ const (
 )
 
 // newTrials starts forecasts evenly through the first half of each held-out piece, and runs them
-// to its end. Where the piece lies inside a recording, a last one comes to it all the way from the
+// to its end or for the longest rows. Where the piece lies inside a recording, a last one comes to it all the way from the
 // recording's beginning, which tests what builds up slowly.
-func newTrials(recordings []sequence.Recording, coldRows, columns int) []trial {
+func newTrials(recordings []sequence.Recording, coldRows, columns, longest int) []trial {
 	var pieces []sequence.Recording
 	rows := 0
 	for _, r := range recordings {
 		if first := max(r.HeldFrom, coldRows); first < r.HeldTo && slices.ContainsFunc(r.Slice(first, r.HeldTo).Outputs.Values, measured) {
-			pieces, rows = append(pieces, r), rows+min(r.HeldTo-r.HeldFrom, longestForecast)
+			pieces, rows = append(pieces, r), rows+min(r.HeldTo-r.HeldFrom, longest)
 		}
 	}
 	if len(pieces) == 0 {
@@ -46,12 +46,12 @@ func newTrials(recordings []sequence.Recording, coldRows, columns int) []trial {
 	var trials []trial
 	for i, r := range pieces {
 		first := max(r.HeldFrom, coldRows)
-		room := max((r.HeldTo-first+1)/2, r.HeldTo-first-longestForecast)
+		room := max((r.HeldTo-first+1)/2, r.HeldTo-first-longest)
 		starts, weight := min(room, (i+1)*count/len(pieces)-i*count/len(pieces)), 0.0
 		for k := range starts {
 			t := trial{run: r.Run, start: first + k*room/starts, weight: 1}
 			t.scored = t.start
-			end := min(r.HeldTo, t.start+longestForecast)
+			end := min(r.HeldTo, t.start+longest)
 			for from, length := t.start, 1; from < end; from, length = from+length, 2*length {
 				if from+2*length > end && length > 1 {
 					length = end - from
@@ -60,7 +60,7 @@ func newTrials(recordings []sequence.Recording, coldRows, columns int) []trial {
 			}
 			trials = append(trials, t)
 		}
-		if start := max(coldRows, min(first/4, 256), first-4*longestForecast); start < first && i%(1+len(pieces)/fewestTrials) == 0 {
+		if start := max(coldRows, min(first/4, 256), first-4*longest); longest == longestForecast && start < first && i%(1+len(pieces)/fewestTrials) == 0 {
 			// It counts for a quarter of the piece's score.
 			end := min(r.HeldTo, first+longestForecast)
 			trials = append(trials, trial{r.Run, start, first, []int{end}, weight / 3 / math.Sqrt(float64(end-first))})

@@ -38,7 +38,6 @@ func (o *observer) model(job *recipe.Job) *recipe.Model {
 // finish calibrates the ensemble of trained plants of one structure.
 func finish(j *recipe.Job, members []trained) (*recipe.Model, error) {
 	o := members[0]
-	j.Announce("calibrating")
 	d := o.model(j)
 	var ensemble Ensemble
 	for _, m := range members {

@@ -12,8 +12,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/doppel/doppel/learned/internal/account"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
+
+// Name is the recipe's, as a value of the key dynamics.
+const Name = "plant"
 
 // Options are the settings of a plant. The zero value of each is its default.
 type Options struct {
@@ -24,20 +28,46 @@ type Options struct {
 // The costs of a trial and of training one plant in full, in seconds.
 const trialCost, plantCost = 1, 12
 
-// Fit finds the structure of a table's state by short trials, and trains a plant of that structure.
-func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
+// Fit finds the structure of a table's state by short trials, and trains a plant of that structure. If the
+// first trials are behind the leader, the rest is deferred.
+func Fit(j *recipe.Job, t *recipe.Table, o Options) (*recipe.Entry, error) {
+	if err := suits(t); err != nil {
+		return nil, err
+	}
 	j.Announce("finding the state")
 	p, err := newProblem(j.Data, o)
 	if err != nil {
 		return nil, err
 	}
+	j.Expect(4*trialCost + plantCost)
+	s := p.chooseRoles(j)
+	if s.err != nil {
+		return nil, s.err
+	}
+	if s.behind(t, evenLead) == nil {
+		return s.enter(t)
+	}
+	return nil, recipe.Deferred(func(j *recipe.Job, t *recipe.Table) (*recipe.Entry, error) {
+		s.job = j
+		if err := s.behind(t, earlyLead); err != nil {
+			return nil, err
+		}
+		return s.enter(t)
+	})
+}
+
+// enter finishes the search, and trains what it finds.
+func (s *search) enter(t *recipe.Table) (*recipe.Entry, error) {
+	j, p := s.job, s.problem
 	j.NoteStride(p.Stride)
 	if p.Stranded > 0 {
 		j.Note(fmt.Sprintf("%d training rows are left out: they lack an input, or lie over %.3g s from any other", p.Stranded, p.Pause()))
 	}
-	j.Expect(4*trialCost + plantCost)
-	finalists, err := p.chooseStructures(j)
-	if err != nil {
+	finalists := s.chooseHidden()
+	if err := s.behind(t, lateLead); err != nil {
+		return nil, err
+	}
+	if err := s.chooseLoss(); err != nil {
 		return nil, err
 	}
 	j.Expect(plantCost * float64(len(finalists)))
@@ -53,7 +83,13 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return finish(j, members)
+	j.Announce("calibrating")
+	m, err := finish(j, members)
+	if err != nil {
+		return nil, err
+	}
+	m.Describe = func() *account.Law { return describe(j, m, t.Series) }
+	return t.Enter(m), nil
 }
 
 // trained is a plant after a training, with its score.

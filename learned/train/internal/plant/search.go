@@ -23,9 +23,8 @@ const (
 	mostHidden, stepsPerHidden = 4, 40
 )
 
-// chooseStructures starts from what the columns' descriptions say, and asks one question after another.
-// It gives the structures that deserve a full training, and sets that training's horizon and loss.
-func (p *problem) chooseStructures(j *recipe.Job) ([]structure, error) {
+// chooseRoles starts from what the columns' descriptions say, and asks one question after another.
+func (p *problem) chooseRoles(j *recipe.Job) *search {
 	described := structure{roles: make([]role, len(p.Signals))}
 	for i, signal := range p.Signals {
 		described.roles[i] = role{period: signal.Period, ignorable: signal.Period != 0, stops: signal.Limited()}
@@ -33,21 +32,21 @@ func (p *problem) chooseStructures(j *recipe.Job) ([]structure, error) {
 	s := &search{problem: p, job: j}
 	p.horizon = shortHorizon
 	if s.try(described); s.err != nil {
-		return nil, s.err
+		return s
 	}
 	s.ask(s.withRate)
 	s.ask(s.asIgnorable)
 	s.ask(s.asAngle)
+	return s
+}
 
+// chooseHidden asks the last questions, and gives the structures that deserve a full training.
+func (s *search) chooseHidden() []structure {
 	// Hidden coordinates and limits show over longer runs, whose scores are not comparable with those so far.
 	s.setHorizon(scoredHorizon / 2)
 	s.addHidden()
 	s.ask(s.passingLimits)
-	finalists := s.finalists()
-	if s.err != nil {
-		return nil, s.err
-	}
-	return finalists, s.chooseLoss()
+	return s.finalists()
 }
 
 func (s *search) best() trained { return s.tried[0] }

@@ -9,7 +9,7 @@ import (
 
 func TestRankingPrefersTheSimplerAndTheBounded(t *testing.T) {
 	entry := func(cold, warm float64, runsAway string) *Entry {
-		return &Entry{Built: new(learned.Model), Score: judge.Score{Cold: cold, Warm: warm}, WholeRuns: func() judge.WholeRuns { return judge.WholeRuns{RunsAway: runsAway} }}
+		return &Entry{Built: new(learned.Model), Score: judge.Score{Cold: cold, Warm: warm}, WholeRuns: func() judge.WholeRuns { return judge.WholeRuns{RunsAway: runsAway} }, elsewhere: func() float64 { return 0 }}
 	}
 	for name, c := range map[string]struct {
 		entries []*Entry

@@ -3,11 +3,9 @@ package recipe
 import (
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/gomlx/gomlx/core/graph"
 
-	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/nets"
@@ -28,6 +26,7 @@ type Table struct {
 	// Forced says that the user has chosen the winner.
 	Forced bool
 
+	data       dataset.Split
 	recordings []sequence.Recording
 	header     format.Header
 }
@@ -35,7 +34,7 @@ type Table struct {
 // NewTable prepares a table. With oneUnit its columns are the coordinates of a code, whose spread
 // is about 1. A contestant must be able to start from coldRows.
 func NewTable(data dataset.Split, oneUnit bool, coldRows int) (*Table, error) {
-	t := &Table{recordings: sequence.Recordings(data)}
+	t := &Table{data: data, recordings: sequence.Recordings(data)}
 	var err error
 	if t.Series, t.All, err = sequence.NewSeries(data, t.recordings, oneUnit); err != nil {
 		return nil, err
@@ -114,85 +113,6 @@ func (t *Table) NewNARX(name string, grid *sequence.Series, narx dynamics.NARX, 
 	return m
 }
 
-// Entry is a model that the judge has scored.
-type Entry struct {
-	*Model
-	// Built is nil for a model that cannot be recorded, as when its weights are not finite. Err says why.
-	Built *learned.Model
-	Err   error
-	judge.Score
-	// WholeRuns is worked out when it is first asked for.
-	WholeRuns func() judge.WholeRuns
-	// Seen is the error on training rows, or 0 if that was not measured.
-	Seen float64
-}
-
-// Error is what entries are ranked by. A model is taken to be no better than it is on the rows that it saw.
-func (e *Entry) Error() float64 { return max(e.Score.Error(), e.Seen) }
-
-// Enter records a model and has the judge score it.
-func (t *Table) Enter(m *Model) *Entry {
-	built, err := m.Build()
-	if err != nil {
-		return &Entry{Model: m, Err: err, Score: judge.Score{Cold: math.Inf(1), Warm: math.Inf(1)}, WholeRuns: func() judge.WholeRuns { return judge.WholeRuns{} }}
-	}
-	return &Entry{m, built, nil, t.Judge.Score(built), sync.OnceValue(func() judge.WholeRuns { return t.Judge.WholeRuns(built) }), 0}
-}
-
-// Ranking is entries in the order of their preference: the simplest and cheapest first.
-type Ranking struct {
-	// Margin is the share of an earlier entry's error that a later one must get below.
-	Margin  float64
-	Entries []*Entry
-}
-
-// Add reports whether the entry is the new leader.
-func (r *Ranking) Add(e *Entry) bool {
-	r.Entries = append(r.Entries, e)
-	return r.Leader() == e
-}
-
-// Leader is the best entry by its error alone. It is nil if none could be recorded.
-func (r *Ranking) Leader() (best *Entry) {
-	for _, e := range r.Entries {
-		if e.Built != nil && (best == nil || e.Error() < r.Margin*best.Error()) {
-			best = e
-		}
-	}
-	return best
-}
-
-// Winner is the leader of those whose long runs stay in range, or of all if none does.
-func (r *Ranking) Winner() *Entry {
-	rest := Ranking{r.Margin, slices.Clone(r.Entries)}
-	for best := rest.Leader(); best != nil; best = rest.Leader() {
-		if best.WholeRuns().RunsAway == "" {
-			return best
-		}
-		rest.Entries = slices.DeleteFunc(rest.Entries, func(e *Entry) bool { return e == best })
-	}
-	return r.Leader()
-}
-
-// NewSearch ranks one recipe's own candidates.
-func NewSearch() *Ranking { return &Ranking{Margin: 0.99} }
-
-// Unsuited is the error of a recipe that does not apply to the data. It says why.
-type Unsuited string
-
-func (u Unsuited) Error() string { return string(u) }
-
-// Result is the winner, for a recipe to return.
-func (r *Ranking) Result() (*Entry, error) {
-	if winner := r.Winner(); winner != nil {
-		return winner, nil
-	}
-	if len(r.Entries) > 0 {
-		return nil, Unsuited(r.Entries[0].Err.Error())
-	}
-	return nil, Unsuited("too few rows in a row have every column")
-}
-
 // Interval is the seconds between the table's rows.
 func (t *Table) Interval() float64 { return t.header.Interval }
 
@@ -205,6 +125,9 @@ func (t *Table) WithinReach(e *Entry) bool {
 
 // Rows is how many of the table's rows a step of so many seconds spans.
 func (t *Table) Rows(seconds float64) int { return max(1, int(math.Round(seconds/t.header.Interval))) }
+
+// WidestState is the most columns that are by default a state as they are, and not a field to be reduced.
+const WidestState = 16
 
 // SmallError is an error that only a model of about the right kind reaches.
 const SmallError = 0.1

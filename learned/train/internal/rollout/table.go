@@ -18,9 +18,9 @@ type Options struct {
 	Width int
 }
 
-// Fit learns a named kind of dynamics from a table. Those kinds know nothing of angles, so in
+// train learns a named kind of dynamics from a table. Those kinds know nothing of angles, so in
 // their code an output that wraps is its sine, and its cosine follows the outputs.
-func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
+func train(j *recipe.Job, o Options) (*recipe.Model, error) {
 	const cost = 12
 	j.Announce("finding the state")
 	l, err := sequence.NewLog(j.Data)
@@ -76,4 +76,13 @@ func rateColumns(outputs []dataset.Column) (rates []int) {
 	}
 	slices.SortStableFunc(rates, func(a, b int) int { return position(a) - position(b) })
 	return rates
+}
+
+// Fit enters such a network in the contest.
+func Fit(j *recipe.Job, t *recipe.Table, o Options) (*recipe.Entry, error) {
+	m, err := train(j, o)
+	if err != nil {
+		return nil, err
+	}
+	return t.Enter(m), nil
 }

@@ -1,0 +1,136 @@
+package recipe
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/train/internal/judge"
+	"github.com/doppel/doppel/learned/train/internal/sequence"
+)
+
+// Entry is a model that the judge has scored.
+type Entry struct {
+	*Model
+	// Built is nil for a model that cannot be recorded, as when its weights are not finite. Err says why.
+	Built *learned.Model
+	Err   error
+	judge.Score
+	// These are worked out when they are first asked for. elsewhere is the error on the rest of the
+	// recordings that a piece was cut out of, or 0 if there are none.
+	WholeRuns func() judge.WholeRuns
+	elsewhere func() float64
+}
+
+// Error is what entries are ranked by. A held-out piece may be the easy part of its recording, so a
+// model is taken to be no better than it is on the rest.
+func (e *Entry) Error() float64 { return max(e.Score.Error(), e.elsewhere()) }
+
+// Enter records a model and has the judge score it.
+func (t *Table) Enter(m *Model) *Entry {
+	e := &Entry{Model: m, WholeRuns: func() judge.WholeRuns { return judge.WholeRuns{} }, elsewhere: func() float64 { return 0 }}
+	if e.Built, e.Err = m.Build(); e.Err != nil {
+		e.Score = judge.Score{Cold: math.Inf(1), Warm: math.Inf(1)}
+		return e
+	}
+	e.Score, e.WholeRuns = t.Judge.Score(e.Built), sync.OnceValue(func() judge.WholeRuns { return t.Judge.WholeRuns(e.Built) })
+	if seen := t.Judge.OfTrainingRows(); seen.HasTrials() {
+		e.elsewhere = sync.OnceValue(func() float64 { return seen.Score(e.Built).Error() })
+	}
+	return e
+}
+
+// CrossValidate holds out each other piece of a short table in turn, fits the entry's structure to the
+// rest, and takes the geometric mean of those errors for the entry's error elsewhere. On so few rows,
+// a model's error on those that it saw says little. It does nothing to a model that cannot be refitted.
+func (t *Table) CrossValidate(j *Job, e *Entry) {
+	const mostValues = 4000
+	folds := sequence.Folds(t.recordings)
+	if e.Refit == nil || len(folds) == 0 || t.All.Len()*len(t.All.Outputs) > mostValues {
+		return
+	}
+	logs, count := 0.0, 0.0
+	for _, fold := range folds {
+		series, _, err := sequence.NewSeries(t.data, fold, t.Series.OneUnit)
+		own := t.Judge.Of(fold)
+		if err != nil || j.Context.Err() != nil {
+			return
+		}
+		if !own.HasTrials() {
+			continue
+		}
+		// A structure that cannot be fitted is as bad as can be, whose logarithm is 0.
+		count++
+		if m := e.Refit(series); m != nil {
+			if built, err := m.Build(); err == nil {
+				logs += math.Log(own.Score(built).Error())
+			}
+		}
+	}
+	if count > 0 {
+		worst := max(e.elsewhere(), math.Exp(logs/count))
+		e.elsewhere = func() float64 { return worst }
+	}
+}
+
+// Ranking is entries in the order of their preference: the simplest and cheapest first.
+type Ranking struct {
+	// Margin is the share of an earlier entry's error that a later one must get below.
+	Margin  float64
+	Entries []*Entry
+}
+
+// Add reports whether the entry is the new leader.
+func (r *Ranking) Add(e *Entry) bool {
+	r.Entries = append(r.Entries, e)
+	return r.Leader() == e
+}
+
+// Leader is the best entry by its error alone. It is nil if none could be recorded.
+func (r *Ranking) Leader() (best *Entry) {
+	for _, e := range r.Entries {
+		// Most lose on the held-out rows, which saves scoring them elsewhere.
+		if e.Built != nil && (best == nil || e.Score.Error() < r.Margin*best.Error() && e.Error() < r.Margin*best.Error()) {
+			best = e
+		}
+	}
+	return best
+}
+
+// Winner is the leader of those whose long runs stay in range, or of all if none does.
+func (r *Ranking) Winner() *Entry {
+	rest := Ranking{r.Margin, slices.Clone(r.Entries)}
+	for best := rest.Leader(); best != nil; best = rest.Leader() {
+		if best.WholeRuns().RunsAway == "" {
+			return best
+		}
+		rest.Entries = slices.DeleteFunc(rest.Entries, func(e *Entry) bool { return e == best })
+	}
+	return r.Leader()
+}
+
+// NewSearch ranks one recipe's own candidates.
+func NewSearch() *Ranking { return &Ranking{Margin: 0.99} }
+
+// Unsuited is the error of a recipe that does not apply to the data. It says why.
+type Unsuited string
+
+func (u Unsuited) Error() string { return string(u) }
+
+// Deferred is the error of a recipe that has found itself behind, and holds its costliest work back until
+// all the others have run. It is then called as a recipe is, unless the leader leaves nothing to find.
+type Deferred func(*Job, *Table) (*Entry, error)
+
+func (Deferred) Error() string { return "it was behind the leader" }
+
+// Result is the winner, for a recipe to return.
+func (r *Ranking) Result() (*Entry, error) {
+	if winner := r.Winner(); winner != nil {
+		return winner, nil
+	}
+	if len(r.Entries) > 0 {
+		return nil, Unsuited(r.Entries[0].Err.Error())
+	}
+	return nil, Unsuited("too few rows in a row have every column")
+}
