@@ -47,9 +47,8 @@ func (m *misses) add(scorer *frameScorer, code []float64, twin *learned.Twin, fi
 	if m == nil {
 		return
 	}
-	scorer.keypoints(m.truth, code)
-	floats.Add(m.sums, m.truth)
-	m.power += floats.Dot(m.truth, m.truth)
+	scorer.keypoints(m.guess, code)
+	m.see(m.guess)
 	m.note(ofFrozen, m.frozen)
 	if !finite || twin.Keypoints(m.guess) != nil {
 		fillWithGaps(m.guess)
@@ -60,6 +59,14 @@ func (m *misses) add(scorer *frameScorer, code []float64, twin *learned.Twin, fi
 	}
 }
 
+// see takes the true points of the next frame.
+func (m *misses) see(truth []float64) {
+	copy(m.truth, truth)
+	floats.Add(m.sums, truth)
+	m.power += floats.Dot(truth, truth)
+}
+
+// note takes a forecaster's points for that frame.
 func (m *misses) note(forecaster int, guess []float64) {
 	distance := floats.Distance(guess, m.truth, 2)
 	if math.IsNaN(distance) {
