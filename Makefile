@@ -3,7 +3,7 @@ export GOTOOLCHAIN := $(shell sed -n 's/^toolchain //p' go.mod)
 export CGO_ENABLED := 0
 export GOFLAGS := -buildvcs=false -trimpath
 
-# Conda prefixes that .ci/install creates: one with ONNX Runtime, FMPy and the Python tools, and one with the newest ffmpeg.
+# Conda prefixes that .ci/install creates: one with ONNX Runtime, FMPy, python-control and the Python tools, and one with the newest ffmpeg.
 CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/doppel
 export DOPPEL_CLIENTS ?= $(CACHE)/clients
 export DOPPEL_FFMPEG ?= $(CACHE)/ffmpeg
@@ -34,11 +34,15 @@ demo: build
 test:
 	go test ./...
 
+# The Python, as seen from bench/accuracy, whose settings it all keeps to.
+SCRIPTS = . ../../examples/lqr
+
 lint:
 	@files=$$("$$(go env GOROOT)/bin/gofmt" -l .) && test -z "$$files" || { echo "run gofmt on: $$files"; exit 1; }
 	go vet ./...
 	go tool staticcheck ./...
-	cd bench/accuracy && '$(PYTHON)' -m ruff check && '$(PYTHON)' -m ruff format --check && '$(PYTHON)' -m mypy .
+	cd bench/accuracy && '$(PYTHON)' -m ruff check --config pyproject.toml $(SCRIPTS) && \
+		'$(PYTHON)' -m ruff format --check --config pyproject.toml $(SCRIPTS) && '$(PYTHON)' -m mypy $(SCRIPTS)
 
 # The race detector needs cgo.
 test-race:
@@ -55,6 +59,7 @@ cross:
 
 test-clients:
 	go test -count=1 -tags clients ./learned/export
+	go test -count=1 -tags clients -run Clients ./internal/cli
 
 # make test uses the ffmpeg on the PATH. This runs the tests of video again with the one in DOPPEL_FFMPEG.
 test-ffmpeg:

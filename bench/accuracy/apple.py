@@ -1,5 +1,6 @@
 """A filmed apple on a string: 1,000 frames to train on, and the 299 that follow to forecast."""
 
+import json
 import subprocess
 from collections.abc import Iterator
 from itertools import islice
@@ -12,6 +13,7 @@ from real import find
 from trial import Result, Trial
 
 SEEN, AHEAD, VALUES = 1000, 299, 640 * 360 * 3
+PERIOD = 2.078  # seconds
 
 
 def frames(path: Path, values: int = VALUES) -> Iterator[Array]:
@@ -24,7 +26,7 @@ def frames(path: Path, values: int = VALUES) -> Iterator[Array]:
 
 
 def score(trial: Trial) -> Result:
-    """The forecast's squared error as a share of the mean training frame's."""
+    """The forecast's squared error as a share of the mean training frame's. `explain` must give the period to 1%."""
     clip = find("apple-video/apple.mov")
     seconds = trial.train(clip, "--to", str(SEEN))
     trial.call("predict", "m.doppel", clip, "--to", SEEN, "--steps", AHEAD, "-o", "next.mp4")
@@ -32,4 +34,7 @@ def score(trial: Trial) -> Result:
     mean = sum(islice(truths, SEEN)) / SEEN
     pairs = zip(frames(trial.folder / "next.mp4"), truths, strict=True)
     errors = np.array([(np.mean((frame - truth) ** 2), np.mean((mean - truth) ** 2)) for frame, truth in pairs])
-    return Result(errors[:, 0].sum() / errors[:, 1].sum(), 0.2, seconds, 80)
+    modes = json.loads(trial.call("explain", "m.doppel", "--json"))["modes"]
+    period = 1 / max(modes, key=lambda mode: mode["share"])["frequency"] if modes else np.nan
+    figure, remark = errors[:, 0].sum() / errors[:, 1].sum(), f"a period of {period:.3f} s for {PERIOD}"
+    return Result(figure, 0.2, seconds, 80, remark=remark, sound=abs(period / PERIOD - 1) < 0.01)

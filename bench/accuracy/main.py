@@ -15,6 +15,7 @@ import apple
 import benchmarks
 import camera
 import clips
+import explained
 import fields
 import forecasts
 import logs
@@ -39,10 +40,11 @@ GROUPS: dict[str, dict[str, Scorer]] = {
     "fields": scorers(fields.CASES),
     "clips": scorers(clips.CASES),
     "camera": camera.SCORERS,
+    "explained": explained.SCORERS,
     "scenarios": {scenario.name: scenario.score for scenario in SCENARIOS},
 }
 CASES = {name: scorer for group in GROUPS.values() for name, scorer in group.items()}
-WITHOUT_RIVAL = {"apple", *GROUPS["camera"], *GROUPS["scenarios"]}
+WITHOUT_RIVAL = {"apple", *GROUPS["camera"], *GROUPS["explained"], *GROUPS["scenarios"]}
 
 
 def run(name: str, options: Options) -> tuple[Status, str]:

@@ -30,6 +30,7 @@ type commands struct {
 	Track     trackCmd     `cmd:"" help:"Measure the path of each moving point in a video."`
 	Encode    encodeCmd    `cmd:"" help:"Turn a recording into latent states."`
 	Decode    decodeCmd    `cmd:"" help:"Turn latent states into rows or frames."`
+	Explain   explainCmd   `cmd:"" help:"Show what a model has learned: its equations, modes, gains and linear model."`
 	View      viewCmd      `cmd:"" help:"Play models beside the truth, in a window or into a file (the default)."`
 	Export    exportCmd    `cmd:"" help:"Translate a model into C, ONNX or an FMU."`
 	Reproduce reproduceCmd `cmd:"" help:"Reproduce a paper's tables and figures, ours beside the published."`

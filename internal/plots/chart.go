@@ -45,6 +45,8 @@ const (
 	Solid Style = iota
 	Dashed
 	Points
+	// Crosses are points that stand out.
+	Crosses
 	// fine is solid and narrow, so that a curve under it still shows at its edges.
 	fine
 )
@@ -95,7 +97,7 @@ func (c Chart) draw(canvas draw.Canvas) {
 			series.Colour = Colour(i)
 		}
 		pieces := c.pieces(series)
-		if series.Style != Points {
+		if series.Style != Points && series.Style != Crosses {
 			series.Style = thinCurve(pieces, series.Style)
 		}
 		for _, piece := range pieces {
@@ -161,6 +163,9 @@ type mark interface {
 }
 
 func (s Series) mark(points plotter.XYs) mark {
+	if s.Style == Crosses {
+		return &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: s.Colour, Radius: 4, Shape: boldCross{}}}
+	}
 	if s.Style == Points || len(points) == 1 {
 		return &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: s.Colour, Radius: 1.5, Shape: draw.CircleGlyph{}}}
 	}

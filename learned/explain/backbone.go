@@ -5,8 +5,6 @@ import (
 	"math"
 	"math/cmplx"
 	"slices"
-
-	"gonum.org/v1/gonum/mat"
 )
 
 // Backbone is how a mode changes with the size of its swing, in free runs from the data's states.
@@ -30,22 +28,22 @@ func (s *system) backbones(p point, m sampled, modes []Mode) []Backbone {
 	const mostModes, mostStates, mostDamping, leastShare, longestPeriod = 3, 128, 0.3, 0.05, 2000
 	ringing := func(modes []Mode) []Mode {
 		modes = slices.DeleteFunc(slices.Clone(modes), func(m Mode) bool {
-			return imag(m.Pole)*s.step < 2*math.Pi/longestPeriod || imag(m.Pole)*s.step > math.Pi/2 || math.Abs(m.Damping) > mostDamping || m.Share < leastShare
+			return imag(m.Pole)*s.step < 2*math.Pi/longestPeriod || imag(m.Pole)*s.step > math.Pi/2 || math.Abs(m.Damping) > mostDamping || m.Share < leastShare || m.faint
 		})
 		slices.SortStableFunc(modes, func(a, b Mode) int { return cmp.Compare(b.Share, a.Share) })
 		return modes[:min(len(modes), mostModes)]
 	}
 	if modes = ringing(modes); len(modes) == 0 {
-		m = s.averaged(p, m)
-		modes = ringing(s.modes(m))
+		m.f, m.taps = s.averaged(p.input)
+		if m.c, m.d = s.sight(p); m.f != nil {
+			m = m.observed()
+			modes = ringing(s.modes(m))
+		}
 	}
 	all := []Backbone{}
 	for _, mode := range modes {
 		var swings []Swing
-		for k, state := range s.sample {
-			if k%(len(s.sample)/mostStates+1) != 0 {
-				continue
-			}
+		for _, state := range s.sample[:min(len(s.sample), mostStates)] {
 			if swing, ok := s.ring(p, m, mode, state); ok {
 				swings = append(swings, swing)
 			}
@@ -58,29 +56,15 @@ func (s *system) backbones(p point, m sampled, modes []Mode) []Backbone {
 	return all
 }
 
-// averaged is m with the mean of F over the sample.
-func (s *system) averaged(p point, m sampled) sampled {
-	states := s.sample[:min(len(s.sample), s.affordable(len(s.sample)))]
-	mean := mat.NewDense(len(m.kept), len(m.kept), nil)
-	for _, state := range states {
-		f, _ := s.slopes(s.at(state, p.input))
-		for to := 0; to < len(m.kept) && f != nil; to++ {
-			for j, slope := range m.of(f.RawRowView(m.kept[to])) {
-				mean.Set(to, j, mean.At(to, j)+slope/float64(len(states)))
-			}
-		}
-	}
-	m.f = mean
-	return m
-}
-
-// ring lets the model go from a state, and times whole turns of the mode's coordinate about p. It
+// ring lets the model go from a state, and times half a turn or a few of the mode's coordinate about p. It
 // fails if the coordinate does not go round, or an angle goes over the top.
 func (s *system) ring(p point, m sampled, mode Mode, state []float64) (Swing, bool) {
-	const patience, light = 4, 0.02
+	const patience, light, heavy = 4, 0.02, 0.1
 	turns := 1.0
 	if math.Abs(mode.Damping) < light {
 		turns = 3
+	} else if mode.Damping > heavy {
+		turns = 0.5
 	}
 	now, centre := s.at(state, p.input), s.read(p)
 	x := s.apart(now.state, p.state)
@@ -104,6 +88,9 @@ func (s *system) ring(p point, m sampled, mode Mode, state []float64) (Swing, bo
 		if low, high = min(low, y), max(high, y); imag(log+change) >= 2*math.Pi*turns {
 			part := (2*math.Pi*turns - imag(log)) / imag(change)
 			pole := (log + complex(part, 0)*change) / complex((float64(k)+part)*s.step, 0)
+			if turns < 1 {
+				low, high = min(low, -high), max(high, -low)
+			}
 			return Swing{(high - low) / 2, cmplx.Abs(pole) / (2 * math.Pi), -real(pole) / cmplx.Abs(pole)}, !cmplx.IsNaN(pole) && !cmplx.IsInf(pole)
 		}
 		log, z, now.state = log+change, later, next

@@ -113,9 +113,8 @@ func (f flow) columns(m sampled, input int) []column {
 	slices.SortStableFunc(taps, func(a, b tap) int { return a.lag - b.lag })
 	// By step settled, the taps have all come in and the modes that the flow leaves out are over.
 	settled := taps[len(taps)-1].lag + fleeting
-	whole, peak := stepResponse(m.f, m.c, taps, settled+horizon(m.f)), 0.0
+	whole, peak := m.respond(input, fleeting+horizon(m.f)), 0.0
 	for _, y := range whole {
-		floats.Add(y, m.d[input])
 		peak = max(peak, floats.Norm(y, math.Inf(1)))
 	}
 	// left is what the columns' b leave of the response up to step settled.

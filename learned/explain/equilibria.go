@@ -33,9 +33,13 @@ type Stability string
 const (
 	Stable   Stability = "stable"
 	Unstable Stability = "unstable"
-	// Neutral is where some push neither grows nor dies away, in the time that the data cover.
+	// Neutral is where some push neither grows nor dies away measurably.
 	Neutral Stability = "neutral"
+	// Unknown is where nothing has taught the model what a small push does.
+	Unknown Stability = "unknown"
 )
+
+const mostEquilibria = 8
 
 // request is the operating point that was asked for.
 type request struct {
@@ -100,12 +104,8 @@ func (s *system) misses(p point, targets []target) (misses []float64) {
 // equilibria gives the operating point and then the other equilibria under its inputs, or none. end is
 // the last state of a long run, which is also tried as a start. It may be nil.
 func (s *system) equilibria(want request, end []float64) ([]point, error) {
-	const mostStarts, mostListed, closeEnough = 40, 8, 0.1
+	const mostStarts, closeEnough = 40, 0.1
 	starts := slices.Clone(s.sample)
-	if len(s.account.States) == 0 {
-		// The states of one run come in order, and may all lie on one side of what the model knows.
-		starts = s.scattered(mostStarts)
-	}
 	off := func(p point) float64 { return floats.Norm(s.misses(p, want.targets), 2) }
 	slices.SortStableFunc(starts, func(a, b []float64) int { return cmp.Compare(off(point{a, want.input}), off(point{b, want.input})) })
 	starts = append(starts[:min(len(starts), s.affordable(mostStarts))], s.centre())
@@ -134,7 +134,10 @@ func (s *system) equilibria(want request, end []float64) ([]point, error) {
 			return nil, s.unreachable(want.targets, found)
 		}
 	}
-	return found[:min(len(found), mostListed)], nil
+	for i, p := range found {
+		found[i] = s.turned(p, want.targets)
+	}
+	return found[:min(len(found), mostEquilibria)], nil
 }
 
 func (s *system) unreachable(targets []target, nearest []point) error {
@@ -142,7 +145,7 @@ func (s *system) unreachable(targets []target, nearest []point) error {
 	for _, t := range targets {
 		name := s.quantities[t.quantity].Name
 		if asked = append(asked, fmt.Sprintf("%q at %.6g", name, t.value)); len(nearest) > 0 {
-			offered = append(offered, fmt.Sprintf("%.6g", s.named(nearest[0])[name]))
+			offered = append(offered, fmt.Sprintf("%.6g", s.named(s.turned(nearest[0], targets))[name]))
 		}
 	}
 	if len(nearest) == 0 {
@@ -197,22 +200,6 @@ func (s *system) centre() []float64 {
 	return mean
 }
 
-// scattered is states from all along the sample, each with a fellow on the far side of the code's origin.
-func (s *system) scattered(count int) (states [][]float64) {
-	for k := range count / 2 {
-		_, share := math.Modf(float64(k) / math.Phi)
-		state := s.sample[int(share*float64(len(s.sample)))]
-		far := make([]float64, len(state))
-		for i := range s.info.Code {
-			if far[i] = -state[i]; s.period[i] > 0 {
-				far[i] = state[i] + s.period[i]/2
-			}
-		}
-		states = append(states, state, far)
-	}
-	return states
-}
-
 // remoteness is the mean distance to the nearest quarter of the sample. It counts double for an
 // unstable point, which data only pass by.
 func (s *system) remoteness(p point) float64 {
@@ -238,11 +225,13 @@ func (s *system) nearData(p point) bool {
 	})
 }
 
+// stability takes a swing that grows very slowly for one with no damping, which no fit gets exactly.
 func (s *system) stability(p point) Stability {
+	const undamped = 0.002 // as a ratio
 	stability := Stable
 	f, _ := s.slopes(p)
 	for _, value := range eigenvalues(f) {
-		if growth := math.Log(cmplx.Abs(value)); growth > s.stillest() {
+		if growth := math.Log(cmplx.Abs(value)); growth > max(s.slowestGrowth(), undamped*math.Abs(cmplx.Phase(value))) {
 			return Unstable
 		} else if growth > -s.stillest() {
 			stability = Neutral
@@ -251,13 +240,29 @@ func (s *system) stability(p point) Stability {
 	return stability
 }
 
-// stillest is the least rate, in a step, that float32 and the length of the recordings can tell from 0.
-func (s *system) stillest() float64 {
-	const rounding, seenChange = 1e-6, 0.02
+// stillest is the least rate of decay, in a step, that float32 and the length of the recordings can
+// tell from 0. slowestGrowth is that of growth, which is asked to show more: a fit may well give
+// an integrator a little, and the point would then be called unstable.
+func (s *system) stillest() float64      { return s.leastRate(0.02) }
+func (s *system) slowestGrowth() float64 { return s.leastRate(0.2) }
+
+// leastRate makes such a change over the longest recording.
+func (s *system) leastRate(change float64) float64 {
+	const rounding = 1e-6
 	if !(s.account.Span > s.step) {
 		return rounding
 	}
-	return max(rounding, seenChange*s.step/s.account.Span)
+	return max(rounding, change*s.step/s.account.Span)
+}
+
+// steady reports whether a mode of that rate, in a step, neither grows nor decays measurably, and still
+// whether it does not swing either.
+func (s *system) steady(rate complex128) bool {
+	return -s.stillest() <= real(rate) && real(rate) <= s.slowestGrowth()
+}
+
+func (s *system) still(rate complex128) bool {
+	return s.steady(rate) && math.Abs(imag(rate)) <= s.stillest()
 }
 
 func (s *system) describe(p point) Equilibrium {

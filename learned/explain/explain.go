@@ -33,7 +33,7 @@ type Explanation struct {
 	// Equations has each equation of Law as {term: coefficient}, if they are the whole model.
 	Equations map[string]map[string]float64 `json:"equations"`
 	Law       *Law                          `json:"law"`
-	// Equilibria begins with the operating point, if that is one. All have its inputs.
+	// Equilibria begins with the operating point, and all have its inputs. With a fitted Linear, that is the fit's own.
 	Equilibria []Equilibrium `json:"equilibria"`
 	// Modes are the swings about the operating point, by rising frequency, and TimeConstants the other
 	// motions, the slowest first. Faint has those of both kinds that the quantities hardly show.
@@ -45,6 +45,8 @@ type Explanation struct {
 	// Paths has an entry for each input and quantity.
 	Paths  []Path  `json:"paths"`
 	Linear *Linear `json:"linear"`
+	// Cycle is nil unless the model is not linear, and a long run of it ends in a steady oscillation among states that it knows.
+	Cycle *Cycle `json:"cycle"`
 	// Lyapunov is the rate, in 1/s, at which nearby runs part, if the model is chaotic. Otherwise it is 0.
 	Lyapunov  float64    `json:"lyapunov,omitempty"`
 	Residuals []Residual `json:"residuals"`
@@ -87,6 +89,9 @@ func Model(model *learned.Model, options Options) (*Explanation, error) {
 	if e.Lyapunov = lyapunov; lyapunov > 0 {
 		e.note("The model is chaotic: a small error doubles about every %.3g s. It does not settle, and modes describe only small motions near an equilibrium.", math.Ln2/lyapunov)
 	}
+	if end == nil {
+		e.note("With its inputs held, a long run from one of the data's states blows up.")
+	}
 	found, err := s.equilibria(want, end)
 	if err != nil {
 		return nil, err
@@ -94,14 +99,17 @@ func Model(model *learned.Model, options Options) (*Explanation, error) {
 	for _, p := range found {
 		e.Equilibria = append(e.Equilibria, s.describe(p))
 	}
-	if e.point = s.at(s.sample[0], want.input); len(found) > 0 {
+	if e.point = s.at(s.centre(), want.input); len(found) > 0 {
 		e.point = found[0]
 		e.noteOnPoint(want)
 	}
-	e.linearise(len(found) > 0)
-	e.Portraits = s.portraits(e.point.input, found, e.Modes)
+	e.linearise(len(want.targets) > 0)
+	if last := (point{end, want.input}); end != nil && lyapunov == 0 && (e.Linear == nil || !e.Linear.Exact) {
+		e.Cycle = s.cycle(last)
+	}
+	e.Portraits = s.portraits(e.point.input, e.Equilibria, e.Modes)
 	if len(s.account.States) == 0 {
-		e.note("This file keeps no record of its training data, so one run of the model stands in for them. Train it again to have equations and residuals too.")
+		e.note("This file keeps no record of its training data, so runs of the model stand in for them. Train it again to have its residuals, and any equations.")
 	}
 	return e, nil
 }
@@ -124,8 +132,8 @@ func (e *Explanation) tabulateLaw() {
 }
 
 func (e *Explanation) noteOnPoint(want request) {
-	if first := e.Equilibria[0]; first.Distance > 1 {
-		e.note("The data did not come near the operating point (its trust score is %.2g, and up to 1 is known), so the figures there are inferred from the motion round it.", first.Distance)
+	if len(e.Equilibria) == mostEquilibria {
+		e.note("The model has many equilibria, and %d are listed. If the system can rest anywhere, their places and the slow modes about them are accidents of the fit.", mostEquilibria)
 	}
 	for j, asked := range want.input {
 		if len(want.targets) == 0 && e.point.input[j] != asked {
@@ -134,37 +142,69 @@ func (e *Explanation) noteOnPoint(want request) {
 	}
 }
 
-// linearise gives all that follows from the slopes at the point. Away from an equilibrium, those
-// mean something only if they are the same everywhere.
-func (e *Explanation) linearise(atRest bool) {
-	const narrow = 0.1
-	s := e.system
-	m, ok := s.linearised(e.point)
-	reach, exact := 0.0, false
-	if ok {
-		reach, exact = s.reach(e.point)
+// slopes gives the linear map that stands for the model, if any does, and notes what it is good for.
+// Away from an equilibrium the model's own slopes mean something only if they are the same everywhere.
+// At one that the data did not visit, they are sound only if they follow from equations in the user's
+// quantities, and a fit over the data is better, unless that very point was asked for.
+func (e *Explanation) slopes(asked bool) (m sampled, v Validity, ok bool) {
+	const narrow = 0.05
+	s, atRest := e.system, len(e.Equilibria) > 0
+	if m, ok = s.linearised(e.point); ok {
+		v.Reach, v.Exact = s.reach(e.point)
+	}
+	unseen := atRest && e.Equilibria[0].Distance > 1
+	lawful := e.Equations != nil && s.columns == len(s.quantities)
+	if !v.Exact && !asked && !lawful && e.Lyapunov == 0 && (unseen || !atRest) && (e.Law == nil || len(e.Law.Walls) == 0) {
+		centre := s.at(s.centre(), e.point.input)
+		if fit, ok := s.fitted(centre); ok {
+			e.note("The data never come to rest, so the operating point is the centre of their motion. The modes and the linear model are fitted to the model's motion at the size that it has in the data, and may not hold for a smaller one.")
+			// The model's own equilibrium there is an accident of its fit.
+			e.point, e.Equilibria = centre, append([]Equilibrium{s.describe(centre)}, e.Equilibria[min(1, len(e.Equilibria)):]...)
+			e.Equilibria[0].Stability = Unknown
+			return fit, Validity{Fitted: true}, true
+		}
 	}
 	switch {
-	case !atRest && !exact:
+	case !atRest && !v.Exact:
 		e.note("The model has no equilibrium near the data, so it has no modes, gains or linear model.")
-		return
+		return m, v, false
 	case !atRest:
 		e.note("The model drifts, and has no equilibrium near the data. It is linear, so its figures hold at any point.")
-	case reach == 0:
+	case v.Reach == 0:
 		e.note("The model is not smooth at its equilibrium, as at a stop or an impact, so it has no modes, gains or linear model there.")
+		return m, v, false
+	case v.Reach < narrow:
+		e.note("The model bends sharply at the operating point, as with dry friction or a curved path. Its linear model holds only for motions up to about %.2g%% of those in the data.", 100*v.Reach)
+	}
+	if unseen {
+		e.note("The data did not come near the operating point, so the figures there are extrapolated.")
+	}
+	return m, v, true
+}
+
+// linearise gives all that follows from the slopes at the point.
+func (e *Explanation) linearise(asked bool) {
+	s := e.system
+	defer func() { s.step = s.info.MaxStep }()
+	m, validity, ok := e.slopes(asked)
+	if !ok {
 		return
-	case reach < narrow:
-		e.note("The linear figures hold only for motions up to about %.2g%% of those in the data.", 100*reach)
+	}
+	if slowest := s.step / s.stillest(); s.step < s.info.MaxStep && slowest < s.account.Span {
+		e.note("The model is stiff: beside its fastest mode, a time constant over about %.3g s cannot be told from none.", slowest)
 	}
 	modes := s.modes(m)
+	if validity.Fitted || s.info.HasFrames() {
+		s.dimSlaved(e.point, m, modes)
+	}
 	e.sort(modes)
-	if e.Linear, e.Paths = s.continuous(m, e.point), s.paths(m); e.Linear == nil {
+	if e.Linear, e.Paths = s.continuous(m, e.point), s.paths(m, modes); e.Linear == nil {
 		e.note("The model's step has no counterpart in continuous time that could be worked out.")
 	} else {
-		e.Linear.Reach, e.Linear.Exact = reach, exact
+		e.Linear.Validity = validity
 		e.Linear.setDeadTimes(e.Paths)
 	}
-	if !exact && e.Lyapunov == 0 {
+	if !validity.Exact && e.Lyapunov == 0 {
 		e.Backbones = s.backbones(e.point, m, modes)
 	}
 	if slices.ContainsFunc(e.TimeConstants, func(m Mode) bool {
@@ -172,7 +212,10 @@ func (e *Explanation) linearise(atRest bool) {
 	}) {
 		e.note("A time constant is longer than the longest recording, %.4g s, so it and the steady gains are extrapolated.", s.account.Span)
 	}
-	if atRest && e.Equilibria[0].Stability == Unstable && len(e.Paths) > 0 {
+	if nyquist := math.Pi / max(s.step, s.info.Interval); slices.ContainsFunc(e.Modes, func(m Mode) bool { return imag(m.Pole) > 0.9*nyquist }) {
+		e.note("A mode is near or above %.4g Hz, where it changes sign at every step. The data cannot fix its frequency: it may be a map's own, a faster swing, or the fit's way to mimic a delay.", nyquist/(2*math.Pi))
+	}
+	if len(e.Equilibria) > 0 && e.Equilibria[0].Stability == Unstable && len(e.Paths) > 0 {
 		e.note("The operating point is unstable, so a steady gain says how far the equilibrium moves, and not where the system goes.")
 	}
 }
@@ -202,7 +245,7 @@ func (e *Explanation) Row(change []float64, gain float64) []float64 {
 	for i, v := range change {
 		state[i] += gain * v
 	}
-	if !e.system.set(point{state, e.point.input}) || e.system.twin.Output(row) != nil {
+	if twin := e.system.whole; twin.SetState(state) != nil || twin.SetInput(e.point.input) != nil || twin.Output(row) != nil {
 		return nil
 	}
 	return row

@@ -28,14 +28,21 @@ type Linear struct {
 	Inputs  []string           `json:"inputs"`
 	Outputs []string           `json:"outputs"`
 	Point   map[string]float64 `json:"point"`
-	// Reach is the share of the data's motion, out of 1, 1/2, 1/4 …, up to which it gives the model's own
-	// step to a tenth. Exact says that the model is itself linear.
-	Reach float64 `json:"reach"`
-	Exact bool    `json:"exact"`
+	Validity
 	// Changes has the change of the model's own state for one unit of each coordinate of x.
 	Changes [][]float64 `json:"-"`
 
 	columns []column
+}
+
+// Validity says how far a linear model stands for the model.
+type Validity struct {
+	// Exact says that the model is itself linear.
+	Exact bool `json:"exact"`
+	// Reach is the share of the data's motion, out of 1, 1/2, 1/4 …, up to which it gives the model's own step to a tenth.
+	Reach float64 `json:"reach"`
+	// Fitted says that it is not the slopes at the point, but the best fit to the model's motion over the data. Reach is then 0.
+	Fitted bool `json:"fitted"`
 }
 
 // inUnits is a flow in the recording's units, with quantities for its states as far as they go.
@@ -67,12 +74,17 @@ func (s *system) inUnits(m sampled, f flow, columns []column, p point) *Linear {
 		if c, l.States = product(f.c, back), b.names; !finite(a) {
 			return nil
 		}
+		var pushes [][]float64
+		for _, column := range columns {
+			push := times(b.rows, column.b)
+			pushes = append(pushes, without(push, max(rounding/100, 20*rounding*floats.Norm(push, math.Inf(1)))))
+		}
 		for i, size := range b.sizes {
 			var drives []float64
-			for _, column := range columns {
-				drives = append(drives, floats.Dot(b.rows.RawRowView(i), column.b))
+			for _, push := range pushes {
+				drives = append(drives, push[i])
 			}
-			l.A, l.B = append(l.A, row(a.RawRowView(i), rounding, size/s.step, b.sizes)), append(l.B, row(drives, rounding/100, size/s.step, inputSizes))
+			l.A, l.B = append(l.A, row(a.RawRowView(i), rounding, size/s.step, b.sizes)), append(l.B, row(drives, 0, size/s.step, inputSizes))
 			l.Changes = append(l.Changes, s.change(m, times(f.right, mat.Col(nil, i, back))))
 			floats.Scale(1/size, l.Changes[i])
 		}

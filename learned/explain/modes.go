@@ -24,6 +24,8 @@ type Mode struct {
 	// overlap, so the shares need not sum to 1.
 	Share float64 `json:"share"`
 
+	// Weight is Share times the mean square of its free motion over a hundred steps, from a start at 1.
+	Weight float64 `json:"-"`
 	// Pole is s, in 1/s, with Im s ≥ 0.
 	Pole complex128 `json:"-"`
 	// Shape is each quantity's amplitude and phase, at the size that the mode has in the data. The one
@@ -45,7 +47,7 @@ func (m Mode) Swings() bool { return imag(m.Pole) > 0 }
 //
 // A fit spends spare states, and a map of lags most of its own, on modes that are weak or brief. So a
 // mode is faint if its free motion from the data's states has under a ten-thousandth of the
-// quantities' variance, on average over a hundred steps. One that grows is never faint.
+// quantities' variance, on average over a hundred steps. One that grows is never faint, unless F is only a fit.
 func (s *system) modes(m sampled) (all []Mode) {
 	const steps, least = 100, 1e-4
 	var eigen mat.Eigen
@@ -69,25 +71,30 @@ func (s *system) modes(m sampled) (all []Mode) {
 		if overlap := cmplxs.Dot(mode.left, right); cmplx.Abs(overlap) > 1e-9 {
 			cmplxs.Scale(1/cmplx.Conj(overlap), mode.left)
 		}
-		// A pair moves x by 2·Re(z·right), whose mean square is half that of its amplitude.
-		size, weight := 0.0, 1.0
-		for _, x := range xs {
-			size = math.Hypot(size, cmplx.Abs(mode.coordinate(x))/math.Sqrt(float64(len(xs))))
-		}
 		if imag(value) > 0 {
-			size, weight = 2*size, 0.5
+			cmplxs.ScaleReal(2, right) // for its conjugate
 		}
-		cmplxs.ScaleReal(size, right)
-		variance := s.shape(&mode, m, right) * weight
+		// The mode moves x by Re(z·right).
+		re, im := parts(right)
+		seenRe, seenIm, size, variance := times(m.c, re), times(m.c, im), 0.0, 0.0
+		for _, x := range xs {
+			z := mode.coordinate(x) / complex(math.Sqrt(float64(len(xs))), 0)
+			size = math.Hypot(size, cmplx.Abs(z))
+			for q := range seenRe {
+				variance += math.Pow(real(z)*seenRe[q]-imag(z)*seenIm[q], 2)
+			}
+		}
 		if variance > 0 {
 			mode.Share = min(1, variance/total)
 		}
+		cmplxs.ScaleReal(size, right)
+		s.shape(&mode, m, right)
 
 		rate := cmplx.Log(complex(real(value), math.Abs(imag(value))))
-		if math.Abs(real(rate)) > s.stillest() {
+		if !s.steady(rate) {
 			mode.TimeConstant = new(-s.step / real(rate))
 		}
-		if cmplx.Abs(rate) > s.stillest() {
+		if !s.still(rate) {
 			mode.Pole = rate / complex(s.step, 0)
 			mode.Frequency, mode.Damping = cmplx.Abs(mode.Pole)/(2*math.Pi), -real(rate)/cmplx.Abs(rate)
 		}
@@ -95,7 +102,8 @@ func (s *system) modes(m sampled) (all []Mode) {
 		if real(rate) < 0 {
 			lasting = min(1, -1/math.Expm1(2*real(rate))/steps)
 		}
-		mode.faint = real(rate) <= s.stillest() && mode.Share*lasting < least
+		mode.Weight = mode.Share * lasting
+		mode.faint = (m.fit || real(rate) <= s.slowestGrowth()) && mode.Weight < least
 		all = append(all, mode)
 	}
 	return all
@@ -130,14 +138,19 @@ func (s *system) deviations(m sampled) (xs [][]float64) {
 	return xs
 }
 
-// shape gives a mode the motion Re(right·e^(s·t)), and returns the sum of its squared amplitudes in the quantities' scales.
-func (s *system) shape(mode *Mode, m sampled, right []complex128) (squares float64) {
-	parts := func(v []complex128) (re, im []float64) {
-		return cmplxs.Real(make([]float64, len(v)), v), cmplxs.Imag(make([]float64, len(v)), v)
-	}
+func parts(v []complex128) (re, im []float64) {
+	return cmplxs.Real(make([]float64, len(v)), v), cmplxs.Imag(make([]float64, len(v)), v)
+}
+
+// shape gives a mode the motion Re(right·e^(s·t)).
+func (s *system) shape(mode *Mode, m sampled, right []complex128) {
 	re, im := parts(right)
 	mode.Shape = cmplxs.Complex(make([]complex128, len(s.quantities)), times(m.c, re), times(m.c, im))
-	mode.main, squares = cmplxs.MaxAbsIdx(mode.Shape), math.Pow(cmplxs.Norm(mode.Shape, 2), 2)
+	mode.main = cmplxs.MaxAbsIdx(mode.Shape)
+	// A swing is told of by a position sooner than by its rate.
+	if q := s.positionOf(mode.main); q >= 0 && mode.Shape[q] != 0 {
+		mode.main = q
+	}
 	turn := cmplx.Rect(1, -cmplx.Phase(mode.Shape[mode.main]))
 	for q, quantity := range s.quantities {
 		mode.Shape[q] *= turn * complex(quantity.Scale, 0)
@@ -145,7 +158,6 @@ func (s *system) shape(mode *Mode, m sampled, right []complex128) (squares float
 	cmplxs.Scale(turn, right)
 	re, im = parts(right)
 	mode.Change = [2][]float64{s.change(m, re), s.change(m, im)}
-	return squares
 }
 
 // sort puts each mode in its list.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/cmplx"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -18,15 +19,18 @@ type Path struct {
 	Ramp float64  `json:"ramp,omitempty"`
 	// DeadTime is the seconds before the output begins to answer.
 	DeadTime float64 `json:"dead_time"`
+	// Onset is the seconds until it has made a twentieth of its answer. Where a model mimics a dead time by
+	// lags, only this shows it.
+	Onset float64 `json:"onset"`
 	// Effect is the size of the step response for one spread of the input, in the output's scale.
 	Effect float64 `json:"effect"`
 }
 
 // paths lists each input's quantities in turn. The gain is D + C·(I − F)⁻¹·g, over the modes that are not still.
-func (s *system) paths(m sampled) []Path {
+func (s *system) paths(m sampled, modes []Mode) []Path {
 	const noticed, usualSteps = 0.05, 1000
 	all := []Path{}
-	moving, ok := separate(m.f, func(value complex128) bool { return cmplx.Abs(value-1) > s.stillest() })
+	moving, ok := separate(m.f, func(value complex128) bool { return !s.still(cmplx.Log(value)) })
 	steps := cmp.Or(s.account.Span/s.step, usualSteps)
 	for j, input := range s.inputs {
 		if !ok {
@@ -44,6 +48,7 @@ func (s *system) paths(m sampled) []Path {
 		}
 		// What is left of g piles up in each step, and may itself drive another still mode.
 		ramps, later := times(m.c, g), times(m.c, times(m.f, g))
+		response := m.respond(j, s.responseSteps(m, modes))
 		for q, quantity := range s.quantities {
 			p, units := Path{Input: input.Name, Output: quantity.Name}, quantity.Scale/input.Scale
 			if math.Abs(ramps[q])*steps+math.Abs(later[q]-ramps[q])*steps*steps/2 < noticed {
@@ -51,10 +56,29 @@ func (s *system) paths(m sampled) []Path {
 			} else if math.Abs(ramps[q]) > 2*math.Abs(later[q]-ramps[q]) {
 				p.Ramp = ramps[q] * units / s.step
 			}
+			for _, y := range response {
+				p.Effect = max(p.Effect, math.Abs(y[q]))
+			}
+			p.Onset = s.step * float64(slices.IndexFunc(response, func(y []float64) bool { return math.Abs(y[q]) >= noticed*p.Effect }))
 			all = append(all, p)
 		}
 	}
 	return all
+}
+
+// responseSteps is how long a step response takes to show its size: three time constants of the
+// slowest mode, or less if one grows.
+func (s *system) responseSteps(m sampled, modes []Mode) int {
+	const work = 2e8
+	steps := float64(horizon(m.f))
+	for _, mode := range modes {
+		if mode.TimeConstant != nil && *mode.TimeConstant < 0 {
+			return horizon(m.f)
+		} else if mode.TimeConstant != nil && !mode.faint {
+			steps = max(steps, 3**mode.TimeConstant/s.step)
+		}
+	}
+	return int(min(steps, 1e5, work/float64(len(m.kept)*len(m.kept))))
 }
 
 // setDeadTimes gives each path the least delay of the columns that have a part in it.
@@ -68,13 +92,14 @@ func (l *Linear) setDeadTimes(paths []Path) {
 			}
 			return max(c.peaks[q], math.Abs(c.d[q]))
 		}
+		greatest := 0.0
 		for _, c := range l.columns {
-			p.Effect = max(p.Effect, effect(c))
+			greatest = max(greatest, effect(c))
 		}
 		p.DeadTime = l.Delay[input]
 		first := true
 		for j, c := range l.columns {
-			if effect(c) > noticed*p.Effect && (first || l.Delay[j] < p.DeadTime) {
+			if effect(c) > noticed*greatest && (first || l.Delay[j] < p.DeadTime) {
 				p.DeadTime, first = l.Delay[j], false
 			}
 		}

@@ -23,12 +23,12 @@ type Portrait struct {
 type Curve struct{ X, Y []float64 }
 
 // portraits has each logged position against its rate. Failing that, it has the quantity that moves
-// most against its rate if the model has hidden states, and against the next two if not.
-func (s *system) portraits(input []float64, equilibria []point, modes []Mode) (all []Portrait) {
-	const most, runs, periods, fewestSteps, mostSteps = 2, 3, 6, 150, 1500
+// most against its rate if the model has hidden states, and then that point's path, or it against the next ones.
+func (s *system) portraits(input []float64, equilibria []Equilibrium, modes []Mode) (all []Portrait) {
+	const most, runs, periods, usualSteps, mostSteps = 2, 3, 6, 200, 1500
 	var planes [][2]int // with −1 for the rate
-	for rate, v := range s.quantities {
-		if q := slices.IndexFunc(s.quantities, func(q Quantity) bool { return v.rateOf != "" && q.Name == v.rateOf }); q >= 0 {
+	for rate := range s.quantities {
+		if q := s.positionOf(rate); q >= 0 {
 			planes = append(planes, [2]int{q, rate})
 		}
 	}
@@ -38,13 +38,17 @@ func (s *system) portraits(input []float64, equilibria []point, modes []Mode) (a
 		if len(order) == 1 || len(s.core) > s.info.Code {
 			planes = append(planes, [2]int{order[0], -1})
 		}
+		if s.keypoints > 0 {
+			planes = append(planes, [2]int{order[0] &^ 1, order[0] | 1})
+		}
 		for _, q := range order[1:] {
 			planes = append(planes, [2]int{order[0], q})
 		}
 	}
-	steps := float64(fewestSteps)
-	for _, m := range modes {
-		steps = max(steps, min(mostSteps, periods/m.Frequency/s.step))
+	steps := float64(usualSteps)
+	if len(modes) > 0 {
+		main := slices.MaxFunc(modes, func(a, b Mode) int { return cmp.Compare(a.Weight, b.Weight) })
+		steps = min(max(periods/main.Frequency/s.step, usualSteps/4), mostSteps)
 	}
 	// The runs start from the states nearest to and farthest from the centre, and between.
 	starts, centre := slices.Clone(s.sample), s.centre()
@@ -63,7 +67,7 @@ func (s *system) portraits(input []float64, equilibria []point, modes []Mode) (a
 		}
 		var states [][]float64
 		for _, e := range equilibria {
-			states = append(states, e.state)
+			states = append(states, e.State)
 		}
 		p.Equilibria = s.trace(plane, states, input, false)
 		all = append(all, p)

@@ -46,10 +46,11 @@ const mostColumns = 16
 func (s *system) chooseQuantities(file *format.Model) error {
 	info := s.info
 	if n := len(info.Outputs); n > 0 && (n <= mostColumns || n == info.Code) {
-		s.columns, s.row = n, make([]float64, info.OutputLen)
+		s.columns = n
 	}
 	for i, c := range info.Outputs[:s.columns] {
-		s.quantities = append(s.quantities, Quantity{Name: c.Name, Unit: c.Unit, Scale: info.OutputScales[i], period: c.Period, rateOf: c.RateOf})
+		unit := cmp.Or(c.Unit, map[float64]string{2 * math.Pi: "rad", 360: "deg"}[c.Period])
+		s.quantities = append(s.quantities, Quantity{Name: c.Name, Unit: unit, Scale: info.OutputScales[i], period: c.Period, rateOf: c.RateOf})
 	}
 	if s.keypoints = 2 * info.Keypoints; s.keypoints == 0 && s.columns < info.OutputLen {
 		s.code = info.Code
@@ -84,6 +85,12 @@ func (s *system) chooseQuantities(file *format.Model) error {
 		s.quantities[q].Scale = cmp.Or(widest, 1)
 	}
 	return nil
+}
+
+// positionOf is the quantity whose rate another is, or −1.
+func (s *system) positionOf(rate int) int {
+	name := s.quantities[rate].rateOf
+	return slices.IndexFunc(s.quantities, func(q Quantity) bool { return name != "" && q.Name == name })
 }
 
 // motion is a quantity's standard deviation over the sample.

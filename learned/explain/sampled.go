@@ -19,11 +19,13 @@ type sampled struct {
 	d [][]float64
 	// kept lists the coordinates of the core that x has: those on which y depends, now or later.
 	kept []int
+	// fit says that F is fitted over the data, and is not the slopes at one point.
+	fit bool
 }
 
 // linearised first shortens the step of a stiff model, so that its fast modes are not lost within it.
 func (s *system) linearised(p point) (m sampled, ok bool) {
-	const shortenings, resolved = 10, 0.5
+	const shortenings, resolved = 16, 0.5
 	own := s.step
 	for k := 0; s.mayShorten; k++ {
 		f, _ := s.slopes(p)
@@ -46,6 +48,7 @@ func (s *system) linearised(p point) (m sampled, ok bool) {
 // Their eigenvalues are 0, but so ill-conditioned that rounding would make a ring of modes of them.
 func (m sampled) observed() sampled {
 	outputs, n := m.c.Dims()
+	m.kept = nil
 	for k := range n {
 		if k == 0 || mat.Norm(m.c.ColView(k), 1) > 0 {
 			m.kept = append(m.kept, k)
@@ -89,6 +92,16 @@ func (s *system) change(m sampled, x []float64) []float64 {
 	return state
 }
 
+// respond is y[k] after an input has gone from 0 to 1 at k = 0, until so many steps after its last tap.
+func (m sampled) respond(input, steps int) [][]float64 {
+	taps := slices.DeleteFunc(slices.Clone(m.taps), func(t tap) bool { return t.input != input })
+	rows := stepResponse(m.f, m.c, taps, steps+slices.MaxFunc(taps, func(a, b tap) int { return a.lag - b.lag }).lag)
+	for _, y := range rows {
+		floats.Add(y, m.d[input])
+	}
+	return rows
+}
+
 // stepResponse is C·x[k] for k up to steps, after the taps' inputs have gone from 0 to 1 at k = 0.
 func stepResponse(f, c *mat.Dense, taps []tap, steps int) (rows [][]float64) {
 	n, _ := f.Dims()
@@ -115,7 +128,8 @@ func (s *system) reach(p point) (share float64, exact bool) {
 	c, d := s.sight(p)
 	m := sampled{f: f, c: c, taps: taps, d: d}
 	for share = 1; share >= least; share /= 2 {
-		if misfit := s.misfit(p, m, share); misfit < tolerated {
+		// Rounding would hide the error of a smaller share, so at the last it need only be on its way down.
+		if misfit := s.misfit(p, m, share); misfit < tolerated || share == least && misfit < 3*tolerated {
 			return share, share == 1 && misfit < rounding
 		}
 	}
@@ -127,10 +141,7 @@ func (s *system) misfit(p point, m sampled, share float64) float64 {
 	const mostStates = 48
 	base, reading := s.next(p), s.read(p)
 	motion, shown := newMisfits(len(s.core)), newMisfits(len(s.quantities))
-	for k, state := range s.sample {
-		if k%(len(s.sample)/mostStates+1) != 0 {
-			continue
-		}
+	for k, state := range s.sample[:min(len(s.sample), mostStates)] {
 		x := s.apart(state, p.state)
 		floats.Scale(share, x)
 		tried, next, y := point{s.moved(p.state, 1, x), slices.Clone(p.input)}, times(m.f, x), times(m.c, x)

@@ -97,5 +97,29 @@ func (s *system) tolerance(p point) float64 {
 	for _, i := range s.core {
 		size, least = max(size, math.Abs(p.state[i])), min(least, s.spread[i])
 	}
-	return rounding * size / max(least, 0.05)
+	return max(rounding*size/max(least, 0.05), 3*s.jitter)
+}
+
+// measureJitter gives the usual rounding error of a step, in spreads. It is far more than float32's own where
+// large terms cancel, as in a kernel's sum. It is all that is left in a second difference over a tiny distance.
+func (s *system) measureJitter() float64 {
+	const states, tiny = 7, 1e-5
+	direction, input, errors := s.someDirection(), s.usualInput(), []float64{0}
+	for _, state := range s.sample[:min(len(s.sample), states)] {
+		next := func(by float64) []float64 { return s.next(s.at(s.moved(state, by, direction), input)) }
+		if behind, here, ahead := next(-tiny), next(0), next(tiny); behind != nil && here != nil && ahead != nil {
+			errors = append(errors, floats.Distance(s.apart(ahead, here), s.apart(here, behind), math.Inf(1)))
+		}
+	}
+	slices.Sort(errors)
+	return errors[len(errors)/2]
+}
+
+// someDirection is a change of the core that favours no coordinate.
+func (s *system) someDirection() []float64 {
+	direction := make([]float64, len(s.core))
+	for i := range direction {
+		direction[i] = math.Sin(float64(i + 1))
+	}
+	return direction
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -19,10 +20,11 @@ import (
 
 // system is a model seen as a map, x ← next(x, u), from one tick of any clock of its own to the next.
 type system struct {
-	twin    *learned.Twin
-	info    learned.Info
-	inputs  []format.Channel
-	account account.Account
+	// twin gives any fields as their few components, and whole gives their cells.
+	twin, whole *learned.Twin
+	info        learned.Info
+	inputs      []format.Channel
+	account     account.Account
 	// step is the map's, in seconds. With mayShorten the model has no clock, but transients far shorter than that.
 	step       float64
 	mayShorten bool
@@ -33,6 +35,8 @@ type system struct {
 	spread, period []float64
 	// sample has at least one state of those that the data took.
 	sample [][]float64
+	// jitter is the rounding error of a step, in spreads.
+	jitter float64
 	gauge
 }
 
@@ -46,7 +50,8 @@ type point struct{ state, input []float64 }
 const nudge = 1.0 / 128
 
 func newSystem(model *learned.Model, start []float64) (*system, error) {
-	s := &system{twin: model.NewTwin(), info: model.Info()}
+	s := &system{twin: model.Reduced().NewTwin(), whole: model.NewTwin(), info: model.Info()}
+	s.row = make([]float64, model.Reduced().Info().OutputLen)
 	if !s.info.HasDynamics() {
 		return nil, learned.ErrNoDynamics
 	}
@@ -56,7 +61,7 @@ func newSystem(model *learned.Model, start []float64) (*system, error) {
 		}
 	}
 	var encoded bytes.Buffer
-	if _, err := model.WriteTo(&encoded); err != nil {
+	if _, err := model.Reduced().WriteTo(&encoded); err != nil {
 		return nil, err
 	}
 	file, err := format.Read(&encoded)
@@ -76,14 +81,17 @@ func newSystem(model *learned.Model, start []float64) (*system, error) {
 			s.spread = append(s.spread, cmp.Or(file.Filter.Spread[len(s.spread)], 1))
 		}
 	}
-	if s.mayShorten = file.Clocked && len(s.clock) == 0; s.mayShorten {
-		s.step = min(s.step, s.info.Interval)
-	}
+	s.mayShorten = file.Clocked && len(s.clock) == 0
 	s.findRegisters(delays)
 	if err := s.takeSample(start); err != nil {
 		return nil, err
 	}
-	return s, s.chooseQuantities(file)
+	if err := s.chooseQuantities(file); err != nil {
+		return nil, err
+	}
+	s.findTurns()
+	s.jitter = s.measureJitter()
+	return s, nil
 }
 
 // findRegisters gives each input a value of its own, and sees where and when that turns up.
@@ -111,9 +119,9 @@ func (s *system) findRegisters(delays []int) {
 	}
 }
 
-// takeSample takes the states from the account, or else from a run that begins at start.
+// takeSample takes the states from the account, if it has any. They are in no order.
 func (s *system) takeSample(start []float64) error {
-	const mostStates, runSteps = 512, 200
+	const mostStates = 512
 	for _, kept := range s.account.States[:min(mostStates, len(s.account.States))] {
 		if len(kept) != s.info.State {
 			return fmt.Errorf("the model's account of its training is damaged: it has a state of %d numbers, and not %d", len(kept), s.info.State)
@@ -122,13 +130,7 @@ func (s *system) takeSample(start []float64) error {
 		latent.Widen(s.sample[len(s.sample)-1], kept)
 	}
 	if len(s.sample) == 0 {
-		if len(start) != s.info.State {
-			start = make([]float64, s.info.State)
-			for _, i := range s.core {
-				start[i] = s.spread[i] / 2
-			}
-		}
-		s.sample = s.run(s.at(start, s.usualInput()), runSteps)
+		s.sample = s.guessSample(start)
 	}
 	for _, state := range s.sample {
 		for _, i := range s.clock {
@@ -136,6 +138,29 @@ func (s *system) takeSample(start []float64) error {
 		}
 	}
 	return nil
+}
+
+// guessSample stands in for the data of a model that keeps none. It has a run from start, which may be
+// nil, and short runs from random states, where the trust score says that the model has been.
+func (s *system) guessSample(start []float64) [][]float64 {
+	const runSteps, tries, settling, most = 100, 1000, 40, 300
+	if len(start) != s.info.State {
+		start = make([]float64, s.info.State)
+	}
+	input, random := s.usualInput(), rand.New(rand.NewPCG(0, 0))
+	states := s.run(s.at(start, input), runSteps)
+	for try := 0; try < tries && len(states) < most; try++ {
+		push, size := make([]float64, len(s.core)), 1.5*random.Float64()
+		for i := range push {
+			push[i] = random.NormFloat64()
+		}
+		run := s.run(s.at(s.moved(states[random.IntN(len(states))], size, push), input), settling)
+		if last := run[len(run)-1]; s.set(point{last, input}) && s.twin.Distance() < 1 && floats.Norm(s.apart(last, start), math.Inf(1)) < 4 {
+			states = append(states, last)
+		}
+	}
+	random.Shuffle(len(states), func(i, j int) { states[i], states[j] = states[j], states[i] })
+	return states
 }
 
 // usualInput has each input's mean in training, or 0 if that is near it.

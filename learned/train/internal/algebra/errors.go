@@ -18,7 +18,8 @@ type Writer func(weights []float64) *account.Law
 // Law is the law at the weights, less any terms that are 0. Unless the covariance Σ is nil, each of
 // its numbers c gets the standard error √(gᵀΣg), with g = ∂c/∂weights. Σ may go on to other weights.
 func (write Writer) Law(weights []*nets.Weight, covariance *mat.SymDense) *account.Law {
-	const nudge, singleRounding = 1e-6, 6e-8
+	// A fit through a simulation in float32 fixes no number better than this share, however clean the data.
+	const nudge, singleRounding = 1e-6, 3e-6
 	var values []float64
 	for _, w := range weights {
 		values = append(values, numeric.Doubles(w.Values)...)

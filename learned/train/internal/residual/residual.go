@@ -32,7 +32,7 @@ func Correlate(model *learned.Model, set dataset.Set) (all []account.Residual) {
 	if len(inputs) == 0 {
 		return nil
 	}
-	f := follower{Twin: model.NewTwin(), info: info, coded: info.OutputLen != info.Code || len(info.Outputs) != info.Code}
+	f := follower{Twin: model.NewTwin(), info: info, coded: info.OutputLen != info.Code || len(info.Outputs) != info.Code || dataset.Reduced(info.Outputs)}
 	left := max(mostRows/8, min(mostRows, mostRows*rowWork/(info.State*info.State+info.OutputLen)))
 	var errors, drives [][]float64 // row by row
 	for _, run := range set.Runs {
