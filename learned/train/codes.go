@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/train/internal/pca"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
 
@@ -74,7 +75,7 @@ func (j *training) fitCodes(fit encoderFit, unrivalled bool) (*outcome, error) {
 	if c.table, err = recipe.NewTable(*coder.Codes, true, coldRows(j.Data.Train)); err != nil {
 		return nil, err
 	}
-	if coder.Dynamics != nil && forced == nil {
+	if c.table.Rival = coder.Reached; coder.Dynamics != nil && forced == nil {
 		c.own = c.table.Bare(coder)
 	}
 	o, err := c.run()
@@ -102,6 +103,10 @@ func (o *outcome) through(coder, own *recipe.Model) *outcome {
 	}
 	if o.beforeRefit != nil {
 		whole.beforeRefit = coder.With(o.beforeRefit)
+		if refitted := *coder; coder.RefitDecoder != nil {
+			refitted.Decode = coder.RefitDecoder()
+			whole.model = refitted.With(o.model)
+		}
 	}
 	switch {
 	case o.linear == nil:
@@ -121,7 +126,7 @@ func (j *training) linearBaseline() *recipe.Model {
 	baseline := training{j.Sub("baseline").On(j.Data), Model{Dynamics: contestants[slices.IndexFunc(contestants, func(c contestant) bool { return c.round == linearRound })].name}, j.options}
 	fit := fitter(fitRows)
 	if isWide(j.Data.Train) {
-		fit = competing(fitPCA)
+		fit = competing(func(j *training) (*recipe.Model, error) { return pca.Fit(j.Job, 0) })
 	}
 	// Rows that are too few for it have no baseline.
 	o, _ := fit(&baseline)

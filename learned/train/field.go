@@ -3,6 +3,7 @@ package train
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 
@@ -14,6 +15,25 @@ import (
 )
 
 const fieldEncoder = "field"
+
+// beyondDescent reports whether a model of a field has an error that gradient descent seldom gets below. It looks
+// only some rows ahead, since chaos makes any error large in the end.
+func beyondDescent(t *recipe.Table, e *recipe.Entry) bool {
+	const floor = 0.01
+	return nearError(t, e) < floor && e.WholeRuns().RunsAway == ""
+}
+
+// nearError is that of short forecasts.
+func nearError(t *recipe.Table, e *recipe.Entry) float64 {
+	const rows = 16
+	if e.Built == nil {
+		return math.Inf(1)
+	}
+	return t.Judge.Within(rows).Score(e.Built).Error()
+}
+
+// longestDescended is the longest code of a field on which gradient descent is tried. A small network adds little to a longer one.
+const longestDescended = 8
 
 // snapshotEncoder is the default encoder for a table that needs one, and otherwise empty.
 func snapshotEncoder(model Model, data dataset.Set) string {
@@ -28,12 +48,10 @@ func snapshotEncoder(model Model, data dataset.Set) string {
 	return ""
 }
 
-func fitPCA(j *training) (*recipe.Model, error) { return pca.Fit(j.Job, j.model.Latent) }
-
 // fitField lets the codes of a wide table compete: its principal components, and then a VAE.
 func fitField(j *training) (*outcome, error) {
-	// A VAE seldom gets its error below least. outOfReach is a lead over its trial that full training will not make up.
-	const least, outOfReach = 0.01, 4
+	// This is a lead over a VAE's trial that full training will not make up, and this a trial that learned nothing.
+	const outOfReach, useless = 4, 0.7
 	m := j.model
 	forced, err := m.forced(true)
 	switch variational := m.Manifold != "" || m.HasCloud() || m.Width > 0 || !reflect.ValueOf(m.VAE).IsZero(); {
@@ -42,7 +60,7 @@ func fitField(j *training) (*outcome, error) {
 	case variational || forced == nil && m.Dynamics != "" || j.Data.Train.Runs[0].Times == nil:
 		return competing(fitVAE)(j)
 	}
-	linear := training{j.Sub(pca.Name).Share(0.3), m, j.options}
+	linear := training{j.Sub(pca.Name).Share(0.6), m, j.options}
 	best, err := competing(fitPCA)(&linear)
 	if linear.PassNotes(); err != nil || forced != nil || best.explained || j.Context.Err() != nil {
 		return best, err
@@ -54,10 +72,23 @@ func fitField(j *training) (*outcome, error) {
 		return nil, err
 	}
 	leader := rows.Enter(cmp.Or(best.beforeRefit, best.model))
-	if leader.Error() < least {
+	if beyondDescent(rows, leader) {
 		return best, nil
 	}
-	variational := training{j.Sub(vae.Name).Share(0.7), m, j.options}
+	variational := training{j.Sub(vae.Name).Share(0.2), m, j.options}
+	// The VAE works on principal components, which the rows of fields are already.
+	outer := func(m *recipe.Model) *recipe.Model { return m }
+	if !dataset.Reduced(j.Data.Train.Outputs) {
+		components, err := pca.Find(variational.Job, 0)
+		if err != nil {
+			return nil, err
+		}
+		coder, err := components.Whole()
+		if err != nil {
+			return nil, err
+		}
+		variational.Job, outer = variational.On(*coder.Codes), coder.Around
+	}
 	snapshots, err := reduction.Read(variational.Job, "")
 	if err != nil {
 		return nil, err
@@ -66,7 +97,7 @@ func fitField(j *training) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	if trial.Score > outOfReach*leader.Error() {
+	if trial.Score > min(outOfReach*leader.Error(), useless) {
 		best.contest.Contestants = append(best.contest.Contestants, Contestant{Encoder: vae.Name, Absent: fmt.Sprintf("its short trial had an error of %.2g", trial.Score)})
 		return best, nil
 	}
@@ -79,6 +110,9 @@ func fitField(j *training) (*outcome, error) {
 	})(&variational)
 	if err != nil || rival.contest == nil {
 		return best, err
+	}
+	if rival.model = outer(rival.model); rival.beforeRefit != nil {
+		rival.beforeRefit = outer(rival.beforeRefit)
 	}
 	challenger := rows.Enter(cmp.Or(rival.beforeRefit, rival.model))
 	ranking := recipe.Ranking{Margin: clearlyBetter, Entries: []*recipe.Entry{leader, challenger}}

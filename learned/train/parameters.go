@@ -71,7 +71,7 @@ func countsLast(set dataset.Set) []dataset.Column {
 	return append(others, counts...)
 }
 
-// screen scores sets of parameters by the closed-form rounds of a contest.
+// screen scores sets of parameters by the closed-form rounds of a contest, or on a field by quick dynamics.
 type screen struct {
 	job  *recipe.Job
 	data dataset.Split
@@ -90,8 +90,15 @@ func (j *training) newScreen() *screen {
 	s := &screen{job: j.Sub("parameters").On(j.Data), data: j.Data, trials: map[string]trial{}}
 	if isWide(j.Data.Train) {
 		// Data that have no such code fail again in the training proper, which says why.
-		if coder, err := pca.Fit(s.job, 0); err == nil && coder.Codes != nil {
-			s.data, s.coded = *coder.Codes, true
+		components, err := pca.Find(s.job, 0)
+		if err != nil {
+			return s
+		}
+		for code := range faithfulCodes(components) {
+			if coder, err := code.Model(); err == nil {
+				s.data, s.coded = *coder.Codes, true
+			}
+			break
 		}
 	}
 	return s
@@ -163,11 +170,15 @@ func (s *screen) try(parameters []dataset.Column) trial {
 func (s *screen) play(data dataset.Split) trial {
 	// Trials are not counted beforehand, and each makes about a fifth of its share of the progress.
 	const share = 0.25
-	failed, rows := trial{error: math.Inf(1)}, narrowRows
+	failed := trial{error: math.Inf(1)}
 	if s.coded {
-		rows = fieldRows
+		// A simulation starts from one row, so a parameter helps even if a longer history would show it.
+		if e := quickly(oneRowKernel, s.job.Sub("trial"), data); e != nil && s.job.Context.Err() == nil {
+			return trial{e.Error(), e.Exact}
+		}
+		return failed
 	}
-	table, err := recipe.NewTable(data, s.coded, rows)
+	table, err := recipe.NewTable(data, false, narrowRows)
 	if cmp.Or(err, s.job.Context.Err()) != nil {
 		return failed
 	}

@@ -77,12 +77,19 @@ type Score struct {
 	Cold, Warm float64
 	// Exact says that nothing is left but rounding, at least one row ahead.
 	Exact bool
+	// ofField says that the short history is one row.
+	ofField bool
 }
 
 // Error is what contestants are ranked by. Users often have no more than a short history, so a long
-// one must earn its place, and even then one forecast in five is taken to start without it.
+// one must earn its place, and even then one forecast in five is taken to start without it. A
+// simulation mostly starts from its initial condition, so for a field four in five are.
 func (s Score) Error() float64 {
-	const cost, cold = 1.15, 0.2
+	const cost = 1.15
+	cold := 0.2
+	if s.ofField {
+		cold = 0.8
+	}
 	return min(s.Cold, cost*math.Pow(s.Cold, cold)*math.Pow(s.Warm, 1-cold))
 }
 
@@ -93,7 +100,7 @@ const negligible = 2e-5
 func (j *Judge) Score(model *learned.Model) Score {
 	// This share of the usual change in a row is within a few roundings of a float32.
 	const rounding = 1e-4
-	var s Score
+	s := Score{ofField: j.ColdRows == 1}
 	var first float64
 	info := model.Info()
 	if s.Cold, first = 1, math.Inf(1); info.MinHistory <= j.ColdRows {

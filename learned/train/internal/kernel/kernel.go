@@ -46,6 +46,9 @@ type design struct {
 	// jitter is the noise that is added to the lags of the outputs, in their scales.
 	jitter float64
 	direct bool
+	// parameters is how many the map varies with, if it is of that kind, and floor the least ridge on any weight.
+	parameters int
+	floor      float64
 }
 
 const (
@@ -75,9 +78,16 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 		return nil, recipe.Unsuited("an angle wraps")
 	}
 	j.Announce("kernel regression")
+	varying := Varying(j, t)
+	if varying != nil && settings.Lags <= 1 && varying.Error() < fineField && varying.WholeRuns().RunsAway == "" {
+		return varying, nil
+	}
 	var searches []*search
 	for _, d := range []design{{degree: 3, width: 1}, {degree: radial, width: 0.5}} {
 		d.stride, d.lags, d.size, d.ridge, d.direct = series.Stride, max(1, settings.Lags), fewFunctions, 1, len(series.Inputs) > 0
+		if d.floor = floorOf(t); d.degree != radial {
+			d.size = cubicSize(t)
+		}
 		searches = append(searches, &search{Settings: settings, job: j, table: t, Ranking: recipe.NewSearch(), best: d, tried: map[design]bool{}})
 	}
 	// leader is the search that has the best entry after all have taken a stage.
@@ -87,7 +97,7 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 	}
 	first := leader((*search).begin)
 	const lead = 3
-	searches = slices.DeleteFunc(searches, func(s *search) bool { return s != first && (first.done() || s.error() > lead*first.error()) })
+	searches = slices.DeleteFunc(searches, func(s *search) bool { return s != first && (first.done() || t.Quick || s.error() > lead*first.error()) })
 	s := leader((*search).shape)
 	s.finish()
 	for _, other := range searches {
@@ -95,7 +105,35 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 			s.Entries = append(s.Entries, other.Entries...)
 		}
 	}
+	if varying != nil && settings.Lags <= 1 {
+		s.Entries = slices.Insert(s.Entries, 0, varying)
+	}
 	return s.Result()
+}
+
+// fineField is an error on a field's code that is not worth lessening, since the code itself leaves about as much.
+const fineField = 5e-4
+
+// cubicSize is the functions that a cubic begins with. The late components of a field's code matter through their
+// products, and a cubic that lacks some may seem useless, so it has all if they are not too many.
+func cubicSize(t *recipe.Table) int {
+	n, most := len(t.Series.Outputs)+len(t.Series.Inputs), manyFunctions
+	if t.Quick {
+		most /= 2
+	}
+	if all := (n + 1) * (n + 2) * (n + 3) / 6; t.IsOfField() && all <= most && 4*all <= t.Series.Len() {
+		return max(all, fewFunctions)
+	}
+	return fewFunctions
+}
+
+// floorOf is the least ridge. A few runs are a few lines through a field's code, which a held-out run on the same
+// grid of parameters hardly leaves. With less, a map is exact on those lines and wild between them.
+func floorOf(t *recipe.Table) float64 {
+	if t.IsOfField() {
+		return 3e-9
+	}
+	return 0
 }
 
 // error is that of the best entry whose long runs stay in range.
@@ -107,12 +145,18 @@ func (s *search) error() float64 {
 }
 
 func (s *search) done() bool {
-	return len(s.Entries) > 0 && s.job.Context.Err() != nil || s.Leader() != nil && s.Leader().Exact
+	return len(s.Entries) > 0 && s.job.Context.Err() != nil || s.Leader() != nil && (s.Leader().Exact || s.table.IsOfField() && s.error() < fineField)
 }
 
 // begin finds the lags and the stride.
 func (s *search) begin() {
-	s.try(s.best)
+	first := s.best
+	// The search on a field ends at the first fine map, which is to be the simplest.
+	if quadratic := first; s.table.IsOfField() && first.degree != radial {
+		quadratic.degree = 2
+		s.try(quadratic)
+	}
+	s.try(first)
 	s.walkLags()
 	s.walk(1, func(d *design) bool { d.stride /= 2; return d.stride > 0 })
 	s.walkRidges()

@@ -42,7 +42,9 @@ func newRegression(series *sequence.Series, d design) *regression {
 	if len(places) <= len(lags)+1 {
 		return nil
 	}
-	if r.metric = newMetric(lags, d); r.metric == nil {
+	if d.parameters > 0 {
+		r.metric = varyingMetric(len(lags), d.parameters)
+	} else if r.metric = newMetric(lags, d); r.metric == nil {
 		return nil
 	}
 	var changes [][]float64
@@ -58,7 +60,11 @@ func newRegression(series *sequence.Series, d design) *regression {
 			floats.AddScaled(column, r.metric.At(i, j), own)
 		}
 	}
-	if d.degree == radial {
+	if d.parameters > 0 {
+		if r.basis, r.columns = newVarying(a, d.parameters, d.degree); r.basis == nil {
+			return nil
+		}
+	} else if d.degree == radial {
 		r.basis, r.columns = newCones(a, d.size)
 	} else {
 		r.basis, r.columns = newMonomials(a, d.degree, min(d.size, len(places)/2))
@@ -156,7 +162,7 @@ func (r *regression) evidence() float64 {
 		// About half of the weights are taken to be fixed by the data.
 		next := floats.Dot(errors.Total, errors.Total) * float64(r.functions) / 2 / (size*size + math.SmallestNonzeroFloat64) / float64(len(r.columns[0]))
 		before := ridge
-		if ridge = min(max(next, leastRidge), mostRidge); max(ridge/before, before/ridge) < near {
+		if ridge = min(max(next, leastRidge, r.floor), mostRidge); max(ridge/before, before/ridge) < near {
 			break
 		}
 	}
@@ -169,7 +175,7 @@ func (r *regression) weights(ridge float64) (*mat.Dense, sequence.Errors) {
 	const spared = 1e-3
 	outputs, rows := len(r.grid.Outputs), float64(len(r.columns[0]))
 	known := len(r.columns) - outputs
-	penalties := slices.Repeat([]float64{max(leastRidge, spared*ridge) * rows}, known)
+	penalties := slices.Repeat([]float64{max(leastRidge, r.floor, spared*ridge) * rows}, known)
 	copy(penalties[r.variables:], slices.Repeat([]float64{ridge * rows}, r.functions))
 	w := lsq.Penalised(r.gram, penalties)
 	if w == nil {
@@ -192,7 +198,7 @@ func (r *regression) weights(ridge float64) (*mat.Dense, sequence.Errors) {
 // reports false if that ridge is out of bounds, or the data are not finite.
 func (r *regression) solve(multiple float64) (narx dynamics.NARX, errors sequence.Errors, ok bool) {
 	ridge := multiple * r.likeliest
-	if ridge < leastRidge/ridgeStep || ridge > mostRidge*ridgeStep {
+	if ridge < max(leastRidge/ridgeStep, r.floor) || ridge > mostRidge*ridgeStep {
 		return narx, errors, false
 	}
 	w, errors := r.weights(ridge)

@@ -173,11 +173,7 @@ func (s *survey) sketch() ([]tape.Matrix, error) {
 	for f, b := range s.bases {
 		axes := numeric.LeadingAxes(s.job.Rand, sketches[f], min(mostModes, mostModeValues/cells))
 		left := leftOver(sketches[f], axes)
-		// A narrow front has as flat a spectrum as noise has, but then that is most of the field.
-		if b.Rank = chooseRank(left); left[b.Rank] > 0.5 {
-			b.Rank = len(axes)
-		}
-		if left[0] == 0 {
+		if b.Rank = signalRank(left); left[0] == 0 {
 			b.Rank = 0
 		}
 		b.Rest, weights[f] = b.Scale*left[b.Rank], tape.NewMatrix(rows, b.Rank)

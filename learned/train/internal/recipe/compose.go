@@ -41,6 +41,13 @@ func (d *Model) With(inner *Model) *Model {
 	return &whole
 }
 
+// Around is [Model.With] for a model that has an encoder of its own, whose name it keeps.
+func (d *Model) Around(inner *Model) *Model {
+	whole := d.With(inner)
+	whole.Header.Encoder, whole.Header.Manifold = inner.Header.Encoder, inner.Header.Manifold
+	return whole
+}
+
 // OfCodes is a model with an encoder as one of the table of its Codes. Both have the same states.
 func (d *Model) OfCodes() *Model {
 	if d.inner != nil {

@@ -64,6 +64,10 @@ type Model struct {
 	StartFrom func(rows int) nets.Dynamics
 	// Refit, if set, fits the same structure to other rows. It gives nil if it cannot.
 	Refit func(*sequence.Series) *Model
+	// Reached is the error of some quick dynamics on the Codes, or 0.
+	Reached float64
+	// RefitDecoder, if an encoder sets it, gives Decode fitted to the held-out rows too.
+	RefitDecoder func() nets.Mapping
 	// Cores, if set, gives the model and any simpler ones like it as starts for gradient descent.
 	Cores func() []Core
 	// Describe, if set, gives the equations of the dynamics. It is called for the winner alone, and may give nil.

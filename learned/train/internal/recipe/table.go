@@ -25,6 +25,10 @@ type Table struct {
 	Leader, ClosedForm, Linear *Entry
 	// Forced says that the user has chosen the winner.
 	Forced bool
+	// Quick says that a rough model will do, to compare tables by.
+	Quick bool
+	// Rival is an error that a later contestant is known to reach, or 0.
+	Rival float64
 
 	data       dataset.Split
 	recordings []sequence.Recording
@@ -94,6 +98,7 @@ func (d *Model) AddClock(size int) {
 // NewNARX is the model of a map of lags on a grid. Until it is tuned, its filter trusts the map so
 // little that a history is shifted into the lags as it was measured.
 func (t *Table) NewNARX(name string, grid *sequence.Series, narx dynamics.NARX, noise []float64) *Model {
+	narx = t.confined(narx)
 	sampled := func(rows int) dynamics.Sampled {
 		narx := narx
 		narx.Rows = rows
@@ -120,7 +125,13 @@ func (t *Table) Interval() float64 { return t.header.Interval }
 // make up a long lead.
 func (t *Table) WithinReach(e *Entry) bool {
 	const lead = 3
-	return t.Forced || t.Leader == nil || e.Error() < lead*t.Leader.Error()
+	return !t.Quick && !t.Outclassed(e) && (t.Forced || t.Leader == nil || e.Error() < lead*t.Leader.Error())
+}
+
+// Outclassed reports whether an entry is so far behind the table's rival that its recipe need not go on.
+func (t *Table) Outclassed(e *Entry) bool {
+	const lead = 10
+	return !t.Forced && t.Rival > 0 && e.Error() > lead*t.Rival
 }
 
 // Rows is how many of the table's rows a step of so many seconds spans.

@@ -58,8 +58,8 @@ func Read(j *recipe.Job, kind string) (*Snapshots, error) {
 	return t, nil
 }
 
-// poolComponents gives the components of each field one scale, by which the field as a whole has a spread
-// of 1, as any other column has. It returns the other columns.
+// poolComponents gives the components of each field one scale, by which the field as a whole counts for
+// as much as any other column, and the mean variance of the columns is 1. It returns the other columns.
 func poolComponents(channels []format.Channel) []format.Channel {
 	scales, others := map[string]float64{}, 0
 	for _, c := range channels {
@@ -69,8 +69,8 @@ func poolComponents(channels []format.Channel) []format.Channel {
 			scales[c.ComponentOf] = math.Hypot(scales[c.ComponentOf], c.Scale)
 		}
 	}
-	for i := others; i < len(channels); i++ {
-		channels[i].Scale = cmp.Or(scales[channels[i].ComponentOf], channels[i].Scale)
+	for i := 0; i < len(channels) && len(scales) > 0; i++ {
+		channels[i].Scale = cmp.Or(scales[channels[i].ComponentOf], channels[i].Scale) * math.Sqrt(float64(others+len(scales))/float64(len(channels)))
 	}
 	return channels[:others]
 }

@@ -82,7 +82,7 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 	if s.Leader() == nil && s.Order > 0 {
 		return nil, recipe.Unsuited(fmt.Sprintf("the recordings are too few or too simple to fix %d states", s.Order))
 	}
-	if s.Leader() != nil {
+	if s.Leader() != nil && !t.Outclassed(s.Leader()) {
 		s.vary()
 	}
 	return s.Result()
@@ -159,6 +159,9 @@ func (s *search) climb(line dynamics.DelayLine) {
 		entry := s.try(found, fit)
 		if idle++; entry.Error() < s.Margin*least {
 			least, idle = entry.Error(), 0
+		}
+		if order >= empty.outputs && s.Leader() != nil && s.table.Outclassed(s.Leader()) {
+			return
 		}
 		if entry.Exact || idle >= patience && order >= min(2*empty.outputs, 8) || idle > 0 && s.Leader() != nil && s.Leader().WholeRuns().AtNoise {
 			return

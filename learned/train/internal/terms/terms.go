@@ -69,6 +69,10 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 	if newLibrary(series, 1, degrees[0]) == nil {
 		return nil, recipe.Unsuited(fmt.Sprintf("%d columns have too many products", len(series.Outputs)+len(series.Inputs)))
 	}
+	const longestCode = 4 // whose equations are worth a search, where a kernel is known to do
+	if t.Rival > 0 && !t.Forced && len(series.Outputs) > longestCode {
+		return nil, recipe.Unsuited("the kernel's polynomials stand for it on a long code")
+	}
 	j.Announce("selecting terms")
 	s := &search{job: j, table: t, Ranking: recipe.NewSearch(), found: map[*recipe.Entry]candidate{}}
 	c := candidate{stride: (series.Stride + 1) / 2, substeps: 1, length: shortWindow}

@@ -58,15 +58,10 @@ func (d design) on(space LatentSpace) (design, error) {
 
 // suits says why d's dynamics cannot be learned from t, if they cannot.
 func (d design) suits(t *reduction.Snapshots) error {
-	switch {
-	case d.dynamicsKind != dynamics.DecayKind:
-		return nil
-	case len(t.Header.Inputs) > 0:
-		return dynamics.ErrDrivenDecay
-	case !slices.ContainsFunc(d.manifold, manifold.IsFlat):
+	if d.dynamicsKind == dynamics.DecayKind && !slices.ContainsFunc(d.manifold, manifold.IsFlat) {
 		return fmt.Errorf(`nothing can decay on the manifold %q: choose other dynamics, or add a factor such as "*R1"`, d.description)
 	}
-	return nil
+	return dynamics.CheckInputs(d.dynamicsKind, len(t.Header.Inputs))
 }
 
 // errTooShort is the error for recordings that leave a kind of dynamics nothing to predict.
