@@ -10,8 +10,11 @@ import (
 // Pin holds input j at a value from the cursor on, in this run and the next ones. A simulator takes
 // the value as the twins do. A recording cannot, so the twins then show what would have happened.
 func (s *Session) Pin(j int, value float64) {
-	s.pins[j] = value
-	s.repin()
+	// A scene with fewer inputs may have come while a slider was held.
+	if j < len(s.pins) {
+		s.pins[j] = value
+		s.repin()
+	}
 }
 
 // Unpin gives input j back to the truth, from the cursor on.

@@ -49,10 +49,16 @@ func (s *Screen) paintSeries(p plot, from, to int, colour canvas.Colour, width f
 	}
 }
 
-// rangeInView is the range of value(i) for those of the rows from from to to that are in view.
-func (s *Screen) rangeInView(from, to int, value func(i int) float64) (a axis) {
-	for from, to = s.inView(from, to); from <= to; from++ {
-		a.include(value(from))
+// rangeOf is the range of value(i) for the rows from from to to.
+func rangeOf(from, to int, value func(i int) float64) (a axis) {
+	for i := from; i <= to; i++ {
+		a.include(value(i))
 	}
 	return a
+}
+
+// rangeInView is rangeOf for those of the rows that are in view.
+func (s *Screen) rangeInView(from, to int, value func(i int) float64) axis {
+	from, to = s.inView(from, to)
+	return rangeOf(from, to, value)
 }

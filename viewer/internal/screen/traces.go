@@ -140,8 +140,8 @@ func (s *Screen) paintInput(r canvas.Rect, j int) {
 	s.paintSeries(p, 0, run.Known()-1, ink, lineWidth, input)
 }
 
-// paintOutput paints column j, and returns the span of its true values. A prediction may stray
-// without limit, so the plot makes room for it only as far as that span again.
+// paintOutput paints column j, and returns the span of its true values in the whole run. A prediction
+// may stray without limit, so the plot makes room for it only as far as that span again.
 func (s *Screen) paintOutput(r canvas.Rect, j int) (span float64) {
 	session, run := s.session, s.session.Run
 	actual := func(i int) float64 { return run.Row(i)[j] }
@@ -151,8 +151,9 @@ func (s *Screen) paintOutput(r canvas.Rect, j int) (span float64) {
 	y, limits := axis{}, linear(math.Inf(-1), math.Inf(1))
 	if !run.Alone {
 		y = s.rangeInView(0, run.Known()-1, actual)
-		span = y.high - y.low
-		limits = linear(y.low-span, y.high+span)
+		whole := rangeOf(0, run.Known()-1, actual)
+		span = whole.high - whole.low
+		limits = linear(whole.low-span, whole.high+span)
 	}
 	makeRoom := func(value func(i int) float64) {
 		if a := s.rangeInView(session.First, session.Head, value); a.set {
