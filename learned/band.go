@@ -38,7 +38,7 @@ func (t *Twin) Band(low, high []float64, p float64) error {
 	}
 
 	// An error of the state has mostly gone after a third of the model's memory.
-	stray := math.Sqrt(t.tracker.Stray(ignorance(t.Distance()), b.Memory/3))
+	stray := math.Sqrt(t.tracker.Stray(ignorance(t.Distance()/max(1, b.Edge)), b.Memory/3))
 	z, rows, horizon := deviations(p), t.tracker.Rows(), t.tracker.Horizon()
 	byColumn := t.header.Framing == nil && t.header.Code == len(b.Groups) && len(b.Profile) == 0
 	i := 0

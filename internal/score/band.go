@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
 )
 
 // UsualBand is the probability of the band that is scored unless another is asked for.
@@ -15,7 +16,7 @@ type BandScore struct {
 	Probability float64 `json:"probability"`
 	// Coverage is the share of all the values that it held.
 	Coverage Number `json:"coverage"`
-	// Columns has each column of a table. Pooled is all the columns of a field, or the keypoints of frames, in pixels.
+	// Columns has each column of a table, and each named field. Pooled is all the columns of a wide table, or the keypoints of frames, in pixels.
 	Columns map[string]BandFit `json:"columns,omitempty"`
 	Pooled  *BandFit           `json:"pooled,omitempty"`
 }
@@ -34,8 +35,10 @@ type bandTally struct {
 	probability float64
 	// low and high are the latest bounds.
 	low, high []float64
-	// sums has one for each column of a table, and otherwise one for all the values.
+	// sums has one for each column of a table and each named field, or else one for all the values. ends is
+	// where the values of each end.
 	sums []bandSums
+	ends []int
 }
 
 type bandSums struct{ held, halfWidth, squares average }
@@ -50,15 +53,20 @@ func (s *bandSums) fit() BandFit {
 	return BandFit{Number(s.held.value()), Number(s.halfWidth.value()), Number(s.halfWidth.value() / math.Sqrt(s.squares.value()))}
 }
 
-func (e *evaluation) newBandTally() *bandTally {
-	n := e.info.BandLen
-	if e.band == 0 || n == 0 {
+// newBandTally is nil for a probability of 0, or a model with no band.
+func newBandTally(info learned.Info, probability float64) *bandTally {
+	n := info.BandLen
+	if probability == 0 || n == 0 {
 		return nil
 	}
-	t := &bandTally{e.band, make([]float64, n), make([]float64, n), make([]bandSums, 1)}
-	if !e.info.HasFrames() && n <= WidestTable {
-		t.sums = make([]bandSums, n)
+	t := &bandTally{probability: probability, low: make([]float64, n), high: make([]float64, n), ends: []int{n}}
+	if info.Fields != nil || !info.HasFrames() && n <= WidestTable {
+		t.ends = dataset.Range(1, len(info.Outputs)+1)
+		for _, f := range info.Fields {
+			t.ends = append(t.ends, f.Offset+f.Len())
+		}
 	}
+	t.sums = make([]bandSums, len(t.ends))
 	return t
 }
 
@@ -71,8 +79,13 @@ func (t *bandTally) add(twin *learned.Twin, finite bool, truth, periods []float6
 	if finite = finite && twin.Band(t.low, t.high, t.probability) == nil; !finite {
 		fillWithGaps(t.low, t.high)
 	}
+	group := 0
 	for j, want := range truth {
-		if math.IsNaN(want) {
+		for j >= t.ends[group] {
+			group++
+		}
+		// A masked cell is NaN in the forecast.
+		if math.IsNaN(want) || finite && math.IsNaN(t.low[j]) {
 			continue
 		}
 		period, held := 0.0, 0.0
@@ -84,7 +97,7 @@ func (t *bandTally) add(twin *learned.Twin, finite bool, truth, periods []float6
 		if math.Abs(miss) <= half+rounding*math.Abs(want) {
 			held = 1
 		}
-		sums := &t.sums[min(j, len(t.sums)-1)]
+		sums := &t.sums[group]
 		if sums.held.add(held); finite {
 			sums.halfWidth.add(half)
 			sums.squares.add(miss * miss)

@@ -116,11 +116,11 @@ func (o *outcome) advance(rollout *Rollout, run dataset.Run, i int) (bool, error
 	return err == nil, err
 }
 
-// Evaluate runs model free from the start of each of set's runs to its end, with the run's own
+// Evaluate runs model free from the start of each run to its end, with the run's own
 // time steps and inputs, beside the baselines that it carries. A model with no
 // dynamics is scored on its reconstructions.
-func Evaluate(ctx context.Context, model *learned.Model, set dataset.Set, options Options) (*Report, error) {
-	set, err := model.Reduce(ctx, set)
+func Evaluate(ctx context.Context, model *learned.Model, whole dataset.Set, options Options) (*Report, error) {
+	set, err := model.Reduce(ctx, whole)
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +143,11 @@ func Evaluate(ctx context.Context, model *learned.Model, set dataset.Set, option
 	if err != nil {
 		return nil, err
 	}
-	return e.report(set, outcomes, options.Epsilon)
+	report, err := e.report(set, outcomes, options.Epsilon)
+	if err == nil && e.quantities != nil {
+		report.Band, err = e.bandOfFields(ctx, model, whole, set)
+	}
+	return report, err
 }
 
 func newEvaluation(model *learned.Model, set dataset.Set, options Options) (*evaluation, error) {
@@ -202,7 +206,7 @@ func (e *evaluation) forecast(ctx context.Context, run dataset.Run, trace *Trace
 	if err != nil {
 		return nil, err
 	}
-	o := &outcome{times: run.Times[seen-1:], distance: rollout.Distance(), watch: NewWatch(e.model), trace: trace, band: e.newBandTally()}
+	o := &outcome{times: run.Times[seen-1:], distance: rollout.Distance(), watch: NewWatch(e.model), trace: trace, band: newBandTally(e.info, e.band)}
 	o.watch.Look(rollout, 0, 0)
 	if e.info.HasFrames() {
 		return o, e.forecastFrames(ctx, o, rollout, run, seen)

@@ -73,7 +73,7 @@ func TestTrainedModelsWithClocksAgreeWithGo(t *testing.T) {
 	}{
 		"dead time and feed-through": {train.Model{Order: 2, Delays: []float64{0.3}, FeedThrough: new(true)}, "delays", lagging(3, 0.05)},
 		"map of lags":                {train.Model{Lags: 5}, "lags", lagging(3, 0.05)},
-		"plant of a position":        {train.Model{Dynamics: "plant"}, "rates", lagging(0, 0)},
+		"plant with a hidden state":  {train.Model{Dynamics: "plant"}, "hidden", lagging(0, 0)},
 		"dmd":                        {train.Model{Encoder: "dmd"}, "clock", lagging(3, 0.05)},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -27,6 +27,8 @@ type Band struct {
 	Groups []BandGroup `json:"groups"`
 	// Memory is the Intervals in which the model forgets an error in its state, or 0 if it never does.
 	Memory float64 `json:"memory,omitempty"`
+	// Edge is the trust score up to which the curves hold, if that is over 1.
+	Edge float64 `json:"edge,omitempty"`
 	// Profile has each value's share of its group's half-width: see [ProfileShare]. It is empty if each
 	// group is one value.
 	Profile []byte `json:"-"`
@@ -80,8 +82,8 @@ func (h *Header) checkBand() error {
 		return nil
 	case !h.HasDynamics() || len(b.Groups) == 0:
 		return errors.New("a band needs dynamics, and outputs or keypoints")
-	case len(b.Horizons) < 2 || !increases(b.Horizons) || len(b.Histories) == 0 || !increases(b.Histories) || !within(b.Memory, 0, huge):
-		return errors.New("the band's horizons and histories must be positive and increase, and its memory cannot be negative")
+	case len(b.Horizons) < 2 || !increases(b.Horizons) || len(b.Histories) == 0 || !increases(b.Histories) || !within(b.Memory, 0, huge) || !within(b.Edge, 0, huge):
+		return errors.New("the band's horizons and histories must be positive and increase, and its memory and edge cannot be negative")
 	}
 	n := h.BandLen()
 	if h.IsReduced() {
@@ -94,7 +96,7 @@ func (h *Header) checkBand() error {
 		}
 		left -= g.Size
 		for _, curve := range append(slices.Clip(g.Starts), g.Frozen) {
-			if len(curve) != len(b.Horizons) || slices.ContainsFunc(curve, func(w Widths) bool { return !slices.IsSorted(w[:]) || w[0] < 0 || !(w[len(w)-1] < 1e290) }) {
+			if len(curve) != len(b.Horizons) || slices.ContainsFunc(curve, func(w Widths) bool { return !slices.IsSorted(w[:]) || !(w[0] >= 0) || !(w[len(w)-1] < 1e290) }) {
 				return fmt.Errorf("group %d of the band does not have rising half-widths at each of its %d horizons", i, len(b.Horizons))
 			}
 		}

@@ -51,8 +51,12 @@ type calibration struct {
 	// The errors are of forecasts of held-out rows and of whole recordings, and of a frozen row. Those of
 	// each shorter history are from the forecast that has the best.
 	heldOut, whole, frozen samples
-	short                  []samples
-	profile                profile
+	// fits are from the final model's forecast to the unfitted one's, under new inputs.
+	fits samples
+	// distances are the trust scores along the forecasts.
+	distances []float64
+	short     []samples
+	profile   profile
 }
 
 // Calibrate gives the subject's band, or nil if no row can be forecast or ctx is cancelled.
@@ -77,13 +81,14 @@ func Calibrate(ctx context.Context, s Subject) (*format.Band, error) {
 	c.horizons = newHorizons(slices.Concat(wholeTrials, heldTrials), c.info.Interval)
 	c.memory = c.measureMemory(wholeTrials, steps/4)
 
-	c.heldOut, c.whole, c.frozen = c.newSamples(), c.newSamples(), c.newSamples()
+	c.heldOut, c.whole, c.frozen, c.fits = c.newSamples(), c.newSamples(), c.newSamples(), c.newSamples()
 	for range c.histories[1:] {
 		c.short = append(c.short, c.newSamples())
 	}
 	if err := c.run(s.Unfitted, heldTrials, c.heldOut, nil); err != nil {
 		return nil, err
 	}
+	c.compareFits(wholeTrials[:(len(wholeTrials)+1)/2])
 	if err := c.run(s.Model, wholeTrials, c.whole, c.short); err != nil || ctx.Err() != nil {
 		return nil, err
 	}

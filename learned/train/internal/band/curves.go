@@ -19,13 +19,20 @@ func (c *calibration) band(heldRows float64) *format.Band {
 	if !math.IsInf(c.memory, 1) {
 		b.Memory = rounded(c.memory)
 	}
+	// The curves already hold what comes of the trust scores that were usual in these forecasts.
+	const usual = 0.95
+	if slices.Sort(c.distances); len(c.distances) > 0 {
+		if edge := c.distances[int(usual*float64(len(c.distances)))]; edge > 1 {
+			b.Edge = rounded(min(edge, 1e6))
+		}
+	}
 	measured := false
 	for g, size := range c.sizes {
 		frozen := quantiles(c.frozen[g], b.Profile)
 		measured = measured || reach(frozen) > 0
 		s := shaper{horizons: b.Horizons, last: c.horizons.count - 1, memory: c.memory}
 		s.setFrozen(frozen)
-		best := s.best(quantiles(c.heldOut[g], b.Profile), quantiles(c.whole[g], b.Profile), heldRows)
+		best := s.best(quantiles(c.heldOut[g], b.Profile), quantiles(c.whole[g], b.Profile), quantiles(c.fits[g], b.Profile), heldRows)
 		group := format.BandGroup{Size: size, Frozen: tidied(s.frozen)}
 		for _, short := range c.short {
 			group.Starts = append(group.Starts, tidied(s.shorter(best, quantiles(short[g], b.Profile))))
@@ -114,10 +121,10 @@ func (s *shaper) lost(k, level int) float64 {
 }
 
 // best is the curve of a start from the best history.
-func (s *shaper) best(heldOut, whole format.Curve, heldRows float64) format.Curve {
+func (s *shaper) best(heldOut, whole, fits format.Curve, heldRows float64) format.Curve {
 	// A forecast that blew up counts as several times worse than one that only lost track.
 	const blownUp = 4
-	for _, curve := range []format.Curve{heldOut, whole} {
+	for _, curve := range []format.Curve{heldOut, whole, fits} {
 		for k := range curve {
 			for level, w := range curve[k] {
 				if w > blownUp*s.lost(k, level) && s.lost(k, level) > 0 || math.IsInf(w, 1) {
@@ -147,6 +154,14 @@ func (s *shaper) best(heldOut, whole format.Curve, heldRows float64) format.Curv
 	}
 	power := s.power(curve)
 	curve = s.allowForChance(curve, heldRows)
+	// A fit's own error is √½ of the way to another if the two are independent, and by the jackknife √6 times it
+	// if they differ only by a seventh of the rows. This is the geometric mean.
+	const looseness = 1.3
+	for k, widths := range rising(fits) {
+		for level, w := range widths {
+			curve[k][level] = max(curve[k][level], looseness*w)
+		}
+	}
 	for _, horizon := range s.horizons[s.last+1:] {
 		curve = append(curve, s.carriedOn(curve, horizon, power))
 	}

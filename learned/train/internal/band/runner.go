@@ -68,13 +68,17 @@ func (c *calibration) look(r *runner) []float64 {
 	return r.values
 }
 
+// perOctave is about how many rows of a forecast are compared in each octave of the horizon.
+func (c *calibration) perOctave() int {
+	if c.profile != nil {
+		return 3
+	}
+	return 48
+}
+
 // run adds a model's errors on some trials to into. If there is a list of samples for each shorter
 // history, it also adds how far the forecasts from those lie from that from the best.
 func (c *calibration) run(model *learned.Model, trials []piece, into samples, short []samples) error {
-	perOctave := 48
-	if c.profile != nil || c.Show != nil {
-		perOctave = 3
-	}
 	best, others := c.newRunner(model), make([]*runner, len(short))
 	for k := range others {
 		others[k] = c.newRunner(model)
@@ -94,7 +98,7 @@ func (c *calibration) run(model *learned.Model, trials []piece, into samples, sh
 				started[k] = other
 			}
 		}
-		rows, row := t.compared(perOctave), t.first-1
+		rows, row := t.compared(c.perOctave()), t.first-1
 		for truth, err := range t.run.Rows(rows) {
 			if err != nil {
 				return err
@@ -114,6 +118,9 @@ func (c *calibration) run(model *learned.Model, trials []piece, into samples, sh
 			pool := c.horizons.nearest(horizon)
 			c.compare(into, pool, forecast, truth, random)
 			c.compare(c.frozen, pool, frozen, truth, random)
+			if forecast != nil && model == c.Model {
+				c.distances = append(c.distances, best.Distance())
+			}
 			c.profile.add(c, forecast, frozen, truth)
 			if forecast == nil || horizon > 4*c.memory || row-t.first > max(64, (trials[0].end-trials[0].first)/(1+i)) {
 				clear(started)
