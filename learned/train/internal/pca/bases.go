@@ -53,8 +53,8 @@ func Bases(j *recipe.Job, set dataset.Set) (field.Bases, error) {
 		}
 		j.Note(fmt.Sprintf("%q is held as %s, which leave %.2g of its spread", b.Name, recipe.Counted(b.Rank, "principal component"), b.Rest/b.Scale))
 	}
-	if len(set.Outputs)+s.bases.Rank() == 0 {
-		return nil, errSameRows
+	if s.bases.Rank() == 0 {
+		return nil, fmt.Errorf("the field %q never changes, so there is nothing to learn of it: choose others with --outputs", s.bases[0].Name)
 	}
 	return s.bases, nil
 }
@@ -176,7 +176,6 @@ func (s *survey) sketch() ([]tape.Matrix, error) {
 		if b.Rank = signalRank(left); left[0] == 0 {
 			b.Rank = 0
 		}
-		b.Rest, weights[f] = b.Scale*left[b.Rank], tape.NewMatrix(rows, b.Rank)
 		u := make([][]float64, b.Rank)
 		for i := range rows {
 			row := numeric.Doubles(sketches[f].Row(i))
@@ -184,6 +183,11 @@ func (s *survey) sketch() ([]tape.Matrix, error) {
 				u[k] = append(u[k], floats.Dot(row, axes[k]))
 			}
 		}
+		if b.Rank == len(axes) && rows == s.set.Len() && s.set.Interval() > 0 {
+			u = withoutNoise(u)
+		}
+		b.Rank = min(b.Rank, len(u))
+		b.Rest, weights[f] = b.Scale*left[b.Rank], tape.NewMatrix(rows, b.Rank)
 		// Any trace of a large component in a small one's weights would swamp its mode.
 		for k, column := range numeric.Orthonormal(u) {
 			for i, v := range column {
@@ -192,6 +196,28 @@ func (s *survey) sketch() ([]tape.Matrix, error) {
 		}
 	}
 	return weights, nil
+}
+
+// withoutNoise drops the last components, given as series in time, while they are both small and white. With few
+// rows or cells, noise alone spreads its variances up to 8 times their median (Gavish and Donoho, arXiv:1305.5870).
+func withoutNoise(components [][]float64) [][]float64 {
+	const spread, deviations = 8.2, 4
+	if len(components) == 0 {
+		return nil
+	}
+	median := components[len(components)/2]
+	for len(components) > 1 {
+		z := components[len(components)-1]
+		n, squares := len(z), floats.Dot(z, z)
+		// An oscillation that turns a quarter in each row shows only at the second lag.
+		for lag := 1; lag <= min(2, n); lag++ {
+			if squares > spread*floats.Dot(median, median) || math.Abs(floats.Dot(z[lag:], z[:n-lag])) > squares*min(0.5, deviations/math.Sqrt(float64(n))) {
+				return components
+			}
+		}
+		components = components[:len(components)-1]
+	}
+	return components
 }
 
 // gather makes each field's modes Xᵀ·U.

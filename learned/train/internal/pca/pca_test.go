@@ -29,3 +29,23 @@ func TestTheRankIsThatOfTheSignal(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlySmallWhiteComponentsAreDropped(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	series := func(size float64, value func(k float64) float64) (z []float64) {
+		for k := range 400 {
+			z = append(z, size*value(float64(k)))
+		}
+		return z
+	}
+	white := func(float64) float64 { return rng.NormFloat64() }
+	noise := [][]float64{series(0.2, white), series(0.1, white), series(0.1, white), series(0.05, white)}
+	for name, signal := range map[string][]float64{
+		"large and white": series(5, white),
+		"a quarter turn":  series(0.1, func(k float64) float64 { return math.Cos(k * math.Pi / 2) }),
+	} {
+		if kept := withoutNoise(append([][]float64{series(9, white), signal}, noise...)); len(kept) != 2 {
+			t.Errorf("with a second that is %s, %d are kept", name, len(kept))
+		}
+	}
+}
