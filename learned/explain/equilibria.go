@@ -145,7 +145,9 @@ func (s *system) unreachable(targets []target, nearest []point) error {
 	for _, t := range targets {
 		name := s.quantities[t.quantity].Name
 		if asked = append(asked, fmt.Sprintf("%q at %.6g", name, t.value)); len(nearest) > 0 {
-			offered = append(offered, fmt.Sprintf("%.6g", s.named(s.turned(nearest[0], targets))[name]))
+			const slight = 1e-3
+			value := without(s.read(s.turned(nearest[0], targets)), slight*s.quantities[t.quantity].Scale)[t.quantity]
+			offered = append(offered, fmt.Sprintf("%.5g", value))
 		}
 	}
 	if len(nearest) == 0 {

@@ -61,7 +61,7 @@ func wantLaw(t *testing.T, law *explain.Law, share float64, want map[string]floa
 }
 
 func TestEveryKindOfWinnerTellsOfTheSameSpring(t *testing.T) {
-	late, told := recipetest.Lagging(300), Model{Dynamics: "state-space"}
+	late, told := recipetest.Lagging(200), Model{Dynamics: "state-space"}
 	told.StateSpace.Delays = []float64{0.3}
 	for _, run := range late.Runs {
 		floats.AddScaled(run.Outputs.Values, -1.0/20, run.Inputs.Values)
@@ -106,7 +106,9 @@ func TestAPendulumIsExplainedInItsOwnUnits(t *testing.T) {
 			return []float64{y[1], -9.81/degree*math.Sin(y[0]*degree) - 0.4*y[1]}
 		}))
 	}
-	e := explainedFit(t, set, Model{Dynamics: "terms"}, 1)
+	var plain Model
+	plain.Terms.Degree = 1
+	e := explainedFit(t, set, plain, 1)
 	wantLaw(t, e.Law, 2e-3, map[string]float64{"angle: speed": 1, "speed: sin(angle)": -9.81 / degree, "speed: speed": -0.4})
 	// The period of a swing through ±a is that of a small one over the arithmetic-geometric mean of 1 and cos(a/2).
 	swings := e.Backbones[0].Swings
@@ -170,8 +172,10 @@ func TestResidualsShowAnEffectThatAModelMisses(t *testing.T) {
 
 // Van der Pol's oscillator with μ = 1 has a cycle of period 6.663 and amplitude 2.009.
 func TestACycleAndTheEquilibriumInsideIt(t *testing.T) {
-	run := flowLog(400, 10, 0, []float64{2, 0}, func(y []float64) []float64 { return []float64{y[1], (1-y[0]*y[0])*y[1] - y[0]} })
-	e := explainedFit(t, dataset.Set{Outputs: []dataset.Column{{Name: "x"}, {Name: "v", RateOf: "x", RateGain: 1}}, Runs: []dataset.Run{run}}, Model{Dynamics: "terms"}, 1)
+	var cubic Model
+	cubic.Terms.Degree = 3
+	run := flowLog(120, 10, 1e-4, []float64{2, 0}, func(y []float64) []float64 { return []float64{y[1], (1-y[0]*y[0])*y[1] - y[0]} })
+	e := explainedFit(t, dataset.Set{Outputs: []dataset.Column{{Name: "x"}, {Name: "v", RateOf: "x", RateGain: 1}}, Runs: []dataset.Run{run}}, cubic, 1)
 	if e.Cycle == nil || len(e.Modes) != 1 {
 		t.Fatalf("got the cycle %v and %d modes", e.Cycle, len(e.Modes))
 	}
