@@ -67,7 +67,7 @@ func checkPan(planes []register.Plane, steady, moving *register.Survey) error {
 		return nil
 	}
 	// Among tiles or bricks a frame that is out of reach may seem to be found, but little is then still.
-	placed := best.Lost(planes) <= mostLost
+	placed := best.Lost() <= mostLost
 	if mostlyStill && placed {
 		return nil
 	}

@@ -23,8 +23,9 @@ type Survey struct {
 	// StillShare is the share of the cells that are not busy.
 	StillShare float64
 
-	samples []Plane
-	fits    []Fit
+	// samples are those of all that are stacked. fits has one for each of them, and placed for each of all.
+	all, samples []Plane
+	fits, placed []Fit
 	// noise is the deviation of the samples' noise, in levels.
 	noise float32
 	// unmoved says that every sample lies on the scene as it is.
@@ -33,7 +34,7 @@ type Survey struct {
 
 // Steady surveys samples as if the camera stood still.
 func Steady(samples []Plane) *Survey {
-	s := &Survey{}
+	s := &Survey{all: samples}
 	for i, count := 0, min(stacked, len(samples)); i < count; i++ {
 		s.samples = append(s.samples, samples[i*len(samples)/count])
 		s.fits = append(s.fits, Fit{Pose: Level, gain: 1, Found: true})
@@ -52,7 +53,7 @@ func Steady(samples []Plane) *Survey {
 	const visibleOffset = 4
 	// Laying the samples on the scene finds the light's offset too, but that says nothing if they do not lie where they were.
 	byGain := slices.Clone(s.fits)
-	s.unmoved = s.realign(s.Scene()) < 2*unmoved && s.Match > certain && s.found() == 1
+	s.unmoved = s.realign(s.Scene()) < 2*unmoved && s.Match > certain && foundShare(s.fits) == 1
 	for i, f := range s.fits {
 		if s.fits[i] = byGain[i]; f.Found && f.Match > certain && f.Reach(s.Still.Size) < 1 {
 			s.fits[i].gain, s.fits[i].offset = f.gain, f.offset
@@ -84,25 +85,30 @@ func (s *Survey) Moving() *Survey {
 	}
 	var best *Survey
 	for _, first := range []Plane{s.Still, s.samples[len(s.samples)/2]} {
-		m := &Survey{samples: s.samples, fits: slices.Clone(s.fits)}
+		m := &Survey{all: s.all, samples: s.samples, fits: slices.Clone(s.fits)}
 		scene := NewScene(first, NewPlane(first.Size), firstMatch)
 		for range rounds {
 			moved := m.realign(scene)
-			if m.Match == 0 || m.found() < 0.5 {
+			if m.Match == 0 || foundShare(m.fits) < 0.5 {
 				break
 			}
-			m.recentre()
+			m.recentre(m.fits)
 			m.stack()
 			if scene = m.Scene(); moved < unmoved {
 				break
 			}
 		}
-		if m.Match > 0 && m.found() >= 1-mostLost && m.StillShare >= leastStill && (best == nil || m.Match > best.Match) && m.improvesOn(s) {
+		if m.Match > 0 && foundShare(m.fits) >= 1-mostLost && m.StillShare >= leastStill && (best == nil || m.Match > best.Match) && m.improvesOn(s) {
 			best = m
 		}
 		if m.Match > certain && !slices.ContainsFunc(m.fits, func(f Fit) bool { return !f.Found || f.Reach(first.Size) > blurring }) {
 			break
 		}
+	}
+	// The few samples that are stacked give only a rough mean pose.
+	if best != nil && len(s.all) > len(s.samples) && best.Lost() < 1 {
+		best.recentre(best.placed)
+		best.stack()
 	}
 	return best
 }
@@ -117,29 +123,33 @@ const (
 )
 
 // Lost is the share of the samples that cannot be laid on the scene, which is all of them if there is none.
-func (s *Survey) Lost(samples []Plane) float64 {
-	scene := s.Scene()
-	if scene == nil {
-		return 1
+func (s *Survey) Lost() float64 {
+	if s.placed == nil {
+		s.place()
 	}
-	aligner, lost := scene.NewAligner(), 0
-	for _, sample := range samples {
-		if !aligner.Align(sample, Level).Found {
-			lost++
-		}
-	}
-	return float64(lost) / float64(len(samples))
+	return 1 - foundShare(s.placed)
 }
 
-// found is the share of the samples that show the scene.
-func (s *Survey) found() float64 {
+// place lays all the samples on the scene, and not only those that are stacked.
+func (s *Survey) place() {
+	s.placed = make([]Fit, len(s.all))
+	if scene := s.Scene(); scene != nil {
+		aligner := scene.NewAligner()
+		for i, sample := range s.all {
+			s.placed[i] = aligner.Align(sample, Level)
+		}
+	}
+}
+
+// foundShare is the share of some frames that show the scene.
+func foundShare(fits []Fit) float64 {
 	count := 0
-	for _, f := range s.fits {
+	for _, f := range fits {
 		if f.Found {
 			count++
 		}
 	}
-	return float64(count) / float64(len(s.fits))
+	return float64(count) / float64(len(fits))
 }
 
 // realign lays the samples on a scene, which may be nil, and gives the most that any moved.
@@ -163,11 +173,11 @@ func (s *Survey) realign(scene *Scene) (moved float64) {
 	return moved
 }
 
-// recentre moves the scene to the mean of the poses and of the lights.
-func (s *Survey) recentre() {
+// recentre moves the scene to the mean of the poses and of the lights of some fits.
+func (s *Survey) recentre(fits []Fit) {
 	var mean Fit
-	share := 1 / (s.found() * float64(len(s.fits)))
-	for _, f := range s.fits {
+	share := 1 / (foundShare(fits) * float64(len(fits)))
+	for _, f := range fits {
 		if f.Found {
 			mean.M, mean.T = mean.M+complex(share, 0)*f.M, mean.T+complex(share, 0)*f.T
 			mean.gain, mean.offset = mean.gain+float32(share)*f.gain, mean.offset+float32(share)*f.offset
