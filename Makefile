@@ -35,7 +35,7 @@ test:
 	go test ./...
 
 # The Python, as seen from bench/accuracy, whose settings it all keeps to.
-SCRIPTS = . ../../examples/lqr
+SCRIPTS = . ../large_field.py ../../examples/lqr
 
 lint:
 	@files=$$("$$(go env GOROOT)/bin/gofmt" -l .) && test -z "$$files" || { echo "run gofmt on: $$files"; exit 1; }

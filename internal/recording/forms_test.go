@@ -211,8 +211,13 @@ func TestAuthorsOwnFiles(t *testing.T) {
 		"silverbox/SNLS80mV.mat":           {Options{Inputs: []string{"V1"}, Rate: 610.35}, 131072, 1},
 		"steering-mirror/y_100mV_test.npy": {Options{Rate: 6400}, 8192, 18},
 	} {
-		if set, _ := mustRead(t, filepath.Join(real, name), c.o); set.Len() != c.rows || len(set.Outputs) != c.outputs {
-			t.Errorf("%s: read %d rows of %v", name, set.Len(), set.Outputs)
+		set, _ := mustRead(t, filepath.Join(real, name), c.o)
+		outputs := len(set.Outputs)
+		for _, f := range set.Fields {
+			outputs += f.Len()
+		}
+		if set.Len() != c.rows || outputs != c.outputs {
+			t.Errorf("%s: read %d rows of %v and %v", name, set.Len(), set.Outputs, set.Fields)
 		}
 	}
 }
