@@ -36,7 +36,7 @@ def scorers(cases: list[Case]) -> dict[str, Scorer]:
 GROUPS: dict[str, dict[str, Scorer]] = {
     "logs": scorers(logs.CASES),
     "rigs": scorers(rigs.CASES),
-    "benchmarks": scorers(benchmarks.CASES) | {"apple": apple.score},
+    "benchmarks": scorers(benchmarks.CASES) | {"apple": apple.score, "small_apple": apple.score_small},
     "fields": scorers(fields.CASES),
     "clips": scorers(clips.CASES),
     "camera": camera.SCORERS,
@@ -44,7 +44,7 @@ GROUPS: dict[str, dict[str, Scorer]] = {
     "scenarios": {scenario.name: scenario.score for scenario in SCENARIOS},
 }
 CASES = {name: scorer for group in GROUPS.values() for name, scorer in group.items()}
-WITHOUT_RIVAL = {"apple", *GROUPS["camera"], *GROUPS["explained"], *GROUPS["scenarios"]}
+WITHOUT_RIVAL = {"apple", "small_apple", *GROUPS["camera"], *GROUPS["explained"], *GROUPS["scenarios"]}
 
 
 def run(name: str, options: Options) -> tuple[Status, str]:
