@@ -93,11 +93,12 @@ func newJudge(model *learned.Model, recordings dataset.Set, history int) (*judge
 	if err != nil {
 		return nil, err
 	}
-	const mostRuns, mostRows, mostFrames = 128, 200_000, 1500
+	const mostRuns, mostRows, mostFrames, fewestFrames, mostPixels = 128, 200_000, 1500, 500, 100_000_000
 	e.linear = nil
 	j := &judge{evaluation: e, budget: min(mostRows, affordable(recordings))}
 	if e.info.HasFrames() {
-		j.budget = min(j.budget, mostFrames)
+		size := recordings.Runs[0].Frames.Size()
+		j.budget = min(j.budget, mostFrames, max(fewestFrames, mostPixels/(size.X*size.Y)))
 	}
 	j.recordings = leading(recordings, min(j.budget, max(1, mostRuns*recordings.Len()/len(recordings.Runs))))
 	j.driven = slices.ContainsFunc(inputExtents(recordings), func(e extent) bool { return e.width() > 0 })

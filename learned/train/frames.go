@@ -162,8 +162,8 @@ func (c *frameContest) beginKeypoints() (*keypoints.Search, error) {
 
 // finishKeypoints enters the keypoints' plain code, and then their own dynamics on a refined one.
 func (c *frameContest) finishKeypoints(search *keypoints.Search) error {
-	// Forecasts that add less than this to the error of drawing leave other dynamics nothing to find.
-	const nearly, unseen = 1.15, 0.001
+	// Forecasts that have less than so many times the error of drawing leave other dynamics nothing to find.
+	const nearly = 1.15
 	coder, err := search.Finish()
 	if c.reading.PassNotes(); err != nil {
 		return err
@@ -180,7 +180,7 @@ func (c *frameContest) finishKeypoints(search *keypoints.Search) error {
 		}
 		// Settings for the network ask for it to be tried.
 		asked := c.model.Width > 0 || c.model.Horizon > 0
-		if leader := c.leader(); c.forced != nil || c.Context.Err() != nil || !asked && !leader.runsAway && leader.Forecast < nearly*leader.Drawn+unseen {
+		if leader := c.leader(); c.forced != nil || c.Context.Err() != nil || !asked && !leader.runsAway && leader.Forecast < nearly*leader.Drawn {
 			return nil
 		}
 	}

@@ -56,6 +56,17 @@ func NewPainter(rng *rand.Rand, backdrop Backdrop, keypoints int) *Painter {
 	return p
 }
 
+// Clone is the same painter with weights of its own.
+func (p *Painter) Clone() *Painter {
+	own := func(w *nets.Weight) *nets.Weight { return &nets.Weight{Shape: w.Shape, Values: slices.Clone(w.Values)} }
+	c := *p
+	c.Anchor, c.Wide, c.Narrow, c.Net = own(p.Anchor), own(p.Wide), own(p.Narrow), nil
+	for _, layer := range p.Net {
+		c.Net = append(c.Net, nets.Dense{Matrix: own(layer.Matrix), Bias: own(layer.Bias)})
+	}
+	return &c
+}
+
 func oneHot(i, n int) []float32 {
 	row := make([]float32, n)
 	row[i] = 1

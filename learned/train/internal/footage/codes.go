@@ -122,14 +122,15 @@ func (a *Sample) forecast(model *learned.Model, codes dataset.Set, history int) 
 	return numeric.Spaced(truth, mostFrames), numeric.Spaced(forecast, mostFrames)
 }
 
-// typicalMisfit is the geometric mean of the misfits of some codes' pictures, or 0 for no codes.
+// typicalMisfit is the square of the mean root of the misfits of some codes' pictures, or 0 for no codes.
+// So a few lost forecasts count, but do not drown the rest.
 func (f *Set) typicalMisfit(decode *fit.Function, a *Sample, codes []numbered) float64 {
-	// An unrelated frame has twice the mean picture's error, and an eye sees none below exact.
-	const unrelated, exact = 2, 1e-4
+	// An unrelated frame has twice the mean picture's error.
+	const unrelated = 2
 	if len(codes) == 0 {
 		return 0
 	}
-	logs := make([]float64, len(codes))
+	roots := make([]float64, len(codes))
 	decode.Each(len(codes), func(own *fit.Function, i int) {
 		misfit := float64(unrelated)
 		if codes[i].code != nil {
@@ -144,7 +145,7 @@ func (f *Set) typicalMisfit(decode *fit.Function, a *Sample, codes []numbered) f
 				misfit = share
 			}
 		}
-		logs[i] = math.Log(misfit + exact)
+		roots[i] = math.Sqrt(misfit)
 	})
-	return math.Exp(stat.Mean(logs, nil))
+	return math.Pow(stat.Mean(roots, nil), 2)
 }

@@ -41,7 +41,7 @@ func edgeOf(a *footage.Sample, backdrop vision.Backdrop) float64 {
 // tryCentroids gives the centroids if they are clearly steadier than the marks that they start from, and
 // seldom slide far from them, as they do where parts cross. Otherwise it gives nil.
 func (m *Coder) tryCentroids(moving *numeric.Table) (*centroids, error) {
-	const steadier, far, seldom, frames = 0.7, 0.2, 0.01, 1500
+	const steadier, far, seldom, frames = 0.7, 0.2, 0.01, 500
 	f, backdrop := m.footage, m.painter.Backdrop
 	keypoints, err := f.Train.Tabulate(m.detector.Apply)
 	if err != nil {

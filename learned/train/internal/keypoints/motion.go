@@ -15,6 +15,8 @@ import (
 // motionPlan is the size of the dynamics and of their training.
 type motionPlan struct {
 	width, depth, steps int
+	// batch is the steps of all the rollouts in an update.
+	batch int
 	// horizon is the steps in the longest rollouts.
 	horizon int
 	cost    float64
@@ -24,35 +26,42 @@ type motionPlan struct {
 const fewFrames = 8000
 
 // planMotion gives motion along a curve, which cannot be chaotic, a small network and long
-// rollouts. Any other motion gets as many steps as its frames can feed. Where frames are few, long
+// rollouts. Any other motion gets as many steps as its frames can feed, in wide batches, since the
+// gradient's noise is what limits them. Where frames are few, long
 // rollouts and a narrower network guard against their noise.
 func planMotion(j *recipe.Job, o Options, alongCurve bool) motionPlan {
 	frames := j.Data.Train.Len()
-	plan := motionPlan{width: 96, depth: 3, horizon: 8, steps: min(14000, 3000+frames/3)}
+	plan := motionPlan{width: 96, depth: 3, horizon: 8, batch: 1024, steps: min(6000, 1500+frames/6)}
 	if alongCurve {
-		plan = motionPlan{width: 48, depth: 2, horizon: 24, steps: 3000}
+		plan = motionPlan{width: 48, depth: 2, horizon: 24, batch: 512, steps: 3000}
 	} else if frames < fewFrames {
-		plan.width, plan.horizon = 64, 32
+		plan = motionPlan{width: 64, depth: 3, horizon: 32, batch: 512, steps: 3000 + frames/3}
 	}
 	plan.horizon = cmp.Or(o.Horizon, plan.horizon)
-	plan.cost = float64(plan.steps) / 600
+	plan.cost = float64(plan.steps*plan.batch) / 300_000
 	return plan
 }
 
 // WithMotion is another coder, with dynamics of its own and a code that is refined to suit them.
 func (m *Coder) WithMotion(j *recipe.Job) (*Coder, error) {
-	const liftSteps = 600
+	const drawingSteps = 1500
 	plan, moving, parts := planMotion(j, m.options, m.alongCurve), *m, *m.keypointModel
 	moving.keypointModel, moving.header.Dynamics, moving.lift = &parts, m.options.kind(), m.newLift(j)
-	j.Expect(plan.cost + decoderCost*liftSteps/2500.0)
+	j.Expect(plan.cost + decoderCost*drawingSteps/2500.0)
 	if err := cmp.Or(fit.Restore(moving.lift.Weights(), fit.Snapshot(m.lift.Weights())), moving.learnMotion(j, plan)); err != nil {
 		return nil, err
+	}
+	// Textures are what this very painter misses, so with any of those it stays as it is.
+	weights := moving.lift.Weights()
+	if m.textures == nil {
+		moving.painter = m.painter.Clone()
+		weights = append(weights, moving.painter.Weights()...)
 	}
 	train, validation, err := moving.codes()
 	if err != nil {
 		return nil, err
 	}
-	return &moving, moving.learnToDraw(j, moving.lift.Weights(), liftSteps, train.Rows, validation.Rows)
+	return &moving, moving.learnToDraw(j, weights, drawingSteps, train.Rows, validation.Rows)
 }
 
 // learnMotion trains the dynamics and the refiner together, on ever longer rollouts.
@@ -66,7 +75,7 @@ func (m *Coder) learnMotion(j *recipe.Job, plan motionPlan) error {
 		return err
 	}
 	m.motion.Train, m.motion.Refine = train, m.refine
-	if m.coordinates.space != nil {
+	if m.motion.Curved = m.Curved(); m.coordinates.space != nil {
 		m.motion.Dynamics = dynamics.Constrain(m.motion.Dynamics, *m.coordinates.space)
 	}
 	const refinerWidth = 64
@@ -78,7 +87,7 @@ func (m *Coder) learnMotion(j *recipe.Job, plan motionPlan) error {
 
 	// Shorter rollouts come in wider batches, so that an update costs about the same.
 	phase := func(horizon, steps int) fit.Phase {
-		return m.motion.Phase(horizon, max(32, 512/max(2, horizon)), steps)
+		return m.motion.Phase(horizon, max(32, plan.batch/max(2, horizon)), steps)
 	}
 	_, err = m.motion.Learn(j, fit.Task{
 		Stage: "learning the motion", Cost: plan.cost, Rate: 8e-3, Decay: 0.01,

@@ -30,6 +30,9 @@ type Learner struct {
 	// Refine, if set, maps a row to a corrected code. It is learned with the dynamics, which so
 	// teach the encoder to take out what they cannot predict.
 	Refine nets.Mapping
+	// Curved says that corrected codes lie on a closed manifold. They cannot then shrink, so the
+	// refiner is left free to straighten them.
+	Curved bool
 	// bend is the typical second difference of a code, in which errors are measured.
 	bend float64
 }
@@ -40,6 +43,8 @@ const (
 	// error, or else shrinking all the codes would be a cheap way to shrink the errors.
 	correctionCost = 0.005
 	shrinkGuard    = 8
+	// curvedShare is the share of that cost on a closed manifold.
+	curvedShare = 0.1
 )
 
 // New builds a kind of dynamics for codes, whose spread is about 1.
@@ -99,6 +104,9 @@ func (r *Learner) Phase(horizon, batch, steps int) fit.Phase {
 		if r.Refine != nil {
 			moved := graph.ReduceAllMean(nets.Norm(graph.Sub(codes, given), 0.01))
 			cost := graph.AddScalar(graph.MulScalar(graph.StopGradient(loss), shrinkGuard), correctionCost)
+			if r.Curved {
+				cost = graph.MulScalar(cost, curvedShare)
+			}
 			loss = graph.Add(loss, graph.Mul(moved, cost))
 		}
 		return graph.DivScalar(loss, r.bend)
@@ -115,6 +123,9 @@ func (r *Learner) HeldOut(live []*nets.Weight) (func() float64, error) {
 	length := r.Dynamics.History() + r.reach(r.Validation, recipe.ForecastSteps)
 	return fit.MeanLoss(live, r.Validation.Windows(samples, length, r.Stride, r.Unit, func(s *nets.Scope, w sequence.Window) *graph.Node {
 		given, codes := r.codes(s, w)
+		if r.Curved {
+			given = codes
+		}
 		return graph.ReduceAllMean(nets.LostShare(r.misses(s, w, codes, given), recipe.LostError))
 	}), batches)
 }
