@@ -155,10 +155,18 @@ func TestTheCodeOfABallIsSquareToTheWallsOfATiltedBox(t *testing.T) {
 }
 
 func TestMarksLieOnThePartsAndAreNoMoreThanTheyNeed(t *testing.T) {
-	// Three keypoints hover round a cart, and two round its load.
-	parts := func(a, b float64) (cart, load complex128) {
-		return complex(2*math.Sin(a), -1), complex(2*math.Sin(a), -1) + cmplx.Rect(2, math.Pi/2+math.Sin(b))
-	}
+	t.Run("a cart and its load", func(t *testing.T) {
+		wantTwoMarks(t, func(a, b float64) (cart, load complex128) {
+			return complex(2*math.Sin(a), -1), complex(2*math.Sin(a), -1) + cmplx.Rect(2, math.Pi/2+math.Sin(b))
+		})
+	})
+	t.Run("two bodies that mirror each other", func(t *testing.T) {
+		wantTwoMarks(t, func(a, _ float64) (complex128, complex128) { return cmplx.Rect(1, a), cmplx.Rect(-1.5, a) })
+	})
+}
+
+// wantTwoMarks has three keypoints hover round one part, and two round another.
+func wantTwoMarks(t *testing.T, parts func(a, b float64) (cart, load complex128)) {
 	keypoints := poses(200, func(a, b float64) (row []float64) {
 		cart, load := parts(a, b)
 		for _, z := range []complex128{cart + 0.5, cart - 0.6i, cart - 0.4, load + 0.5i, load - 0.3} {

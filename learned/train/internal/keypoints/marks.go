@@ -69,12 +69,20 @@ func untold(known, path *numeric.Table) float64 {
 //
 // Each keypoint climbs to the thick of the moving pixels by mean shift, and a mark is fitted to where
 // it ends. Of the marks that then lie on those pixels, it takes the one whose path the earlier ones
-// tell least of, until they tell all the paths.
+// tell least of, until they tell all the paths. A body that is joined to none of them is never told.
 func findMarks(keypoints, moving *numeric.Table) (marks []nets.Dense) {
 	// These are in the units of keypoints, of which a picture is 6.4 across.
 	const onObject, told, frames = 0.2, 0.05, 1000
 	rows := numeric.Spaced(dataset.Range(0, keypoints.Len()), frames)
 	keypoints, moving = numeric.PickRows(keypoints, rows), numeric.PickRows(moving, rows)
+	// gap is the mean distance from the moving pixels to the point midway between two marks.
+	gap := func(a, b nets.Dense) (mean float64) {
+		for i := range rows {
+			from, to := affine(a, keypoints.Row(i)), affine(b, keypoints.Row(i))
+			mean += math.Sqrt(slices.Min(squaredDistances([]float32{(from[0] + to[0]) / 2, (from[1] + to[1]) / 2}, moving.Row(i)))) / float64(len(rows))
+		}
+		return mean
+	}
 	var candidates []nets.Dense
 	var gaps []float64
 	for k := range keypoints.Width / 2 {
@@ -83,16 +91,16 @@ func findMarks(keypoints, moving *numeric.Table) (marks []nets.Dense) {
 			meanShift(modes.Row(i), moving.Row(i))
 		}
 		mark := linearMap(keypoints, modes)
-		gap := 0.0
-		for i := range rows {
-			gap += math.Sqrt(slices.Min(squaredDistances(affine(mark, keypoints.Row(i)), moving.Row(i)))) / float64(len(rows))
-		}
-		candidates, gaps = append(candidates, mark), append(gaps, gap)
+		candidates, gaps = append(candidates, mark), append(gaps, gap(mark, mark))
 	}
-	known := &numeric.Table{Width: 1, Floats: make([]float32, len(rows))}
+	nothing := &numeric.Table{Width: 1, Floats: make([]float32, len(rows))}
 	for {
 		most, best := 0.0, slices.Index(gaps, slices.Min(gaps))
 		for i, mark := range candidates {
+			known := nothing
+			if slices.ContainsFunc(marks, func(other nets.Dense) bool { return gap(mark, other) < onObject }) {
+				known = tabulate(beside(marks...), keypoints)
+			}
 			if news := untold(known, tabulate(mark, keypoints)); gaps[i] < onObject && news > most {
 				most, best = news, i
 			}
@@ -101,7 +109,6 @@ func findMarks(keypoints, moving *numeric.Table) (marks []nets.Dense) {
 			return marks
 		}
 		marks = append(marks, candidates[max(0, best)])
-		known = tabulate(beside(marks...), keypoints)
 	}
 }
 
