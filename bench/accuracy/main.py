@@ -20,6 +20,7 @@ import fields
 import forecasts
 import logs
 import rigs
+import sindy
 from case import Case
 from real import Absent
 from scenarios import SCENARIOS
@@ -36,6 +37,7 @@ def scorers(cases: list[Case]) -> dict[str, Scorer]:
 GROUPS: dict[str, dict[str, Scorer]] = {
     "logs": scorers(logs.CASES),
     "rigs": scorers(rigs.CASES),
+    "peers": {"lorenz_beside_pysindy": sindy.score},
     "benchmarks": scorers(benchmarks.CASES) | {"apple": apple.score, "small_apple": apple.score_small},
     "fields": scorers(fields.CASES),
     "clips": scorers(clips.CASES),
@@ -44,7 +46,7 @@ GROUPS: dict[str, dict[str, Scorer]] = {
     "scenarios": {scenario.name: scenario.score for scenario in SCENARIOS},
 }
 CASES = {name: scorer for group in GROUPS.values() for name, scorer in group.items()}
-WITHOUT_RIVAL = {"apple", "small_apple", *GROUPS["camera"], *GROUPS["explained"], *GROUPS["scenarios"]}
+WITHOUT_RIVAL = {"apple", "small_apple"}.union(*(GROUPS[g] for g in ("peers", "camera", "explained", "scenarios")))
 
 
 def run(name: str, options: Options) -> tuple[Status, str]:

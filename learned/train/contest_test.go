@@ -73,3 +73,18 @@ func TestOnlyTheLastFitSeesTheHeldOutRows(t *testing.T) {
 		t.Errorf("an offset in the held-out rows moves the steady state by %.2g before the refit, and %.2g after it", movedBefore-before, movedAfter-after)
 	}
 }
+
+func TestAPlantThatIsFarBehindIsNotTrainedInFull(t *testing.T) {
+	// The output jumps with the input, which no plant can follow. A slow wobble keeps the errors from being white.
+	set := recipetest.Driven(recipetest.Levels(1, 300, 3), 0, func(u []float64) []float64 {
+		y := lag(u)
+		for k := range y {
+			y[k] += u[k] + 0.005*math.Sin(float64(k*k)/900)
+		}
+		return y
+	})
+	contest := contestOf(t, traintest.Fit(t, set, train.Model{}, train.Options{Effort: 0.02}))
+	if last := contest.Contestants[len(contest.Contestants)-1]; last.Dynamics != "plant" || !strings.Contains(last.Absent, "times the leader's error") {
+		t.Errorf("the contest is %+v", contest.Contestants)
+	}
+}

@@ -182,6 +182,7 @@ func (s *screen) play(data dataset.Split) trial {
 	if cmp.Or(err, s.job.Context.Err()) != nil {
 		return failed
 	}
+	table.TryingParameters = true
 	c := &contest{job: s.job.Sub("trial").On(data).Share(share), table: table, ranking: recipe.Ranking{Margin: clearlyBetter}}
 	for r := range closedFormRound + 1 {
 		if c.play(r) != nil {

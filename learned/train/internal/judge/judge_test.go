@@ -3,14 +3,17 @@ package judge_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/train/internal/fit"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/recipetest"
+	"github.com/doppel/doppel/learned/train/internal/sequence"
 	"github.com/doppel/doppel/learned/train/internal/trivial"
 )
 
@@ -120,5 +123,33 @@ func TestTrainingRowsShowAFaultThatTheHeldOutPieceHides(t *testing.T) {
 	heldOut := e.Score.Error()
 	if !(e.Error() > 0.2 && heldOut < e.Error()/3) {
 		t.Errorf("the error is %.3g on the held-out piece, and %.3g with the training rows", heldOut, e.Error())
+	}
+}
+
+func TestCrossValidationShowsAFitThatLeansOnItsRows(t *testing.T) {
+	const angle = 0.3
+	rows := make([][]float64, 700)
+	for k := range rows {
+		rows[k] = []float64{math.Cos(angle * float64(k)), math.Sin(angle * float64(k))}
+	}
+	data := dataset.HoldOut(recipetest.TableSet(1, rows))
+	table, err := recipe.NewTable(data, true, 2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	model := func(angle float64) *recipe.Model {
+		return table.NewModel("turning", func(int) nets.Dynamics { return turning{1, angle} }, 1, recipe.Same(0.01, 2), recipe.Same(1e-4, 2))
+	}
+	for _, slip := range []float64{0, 0.02} {
+		m, gaps := model(angle), map[int]bool{}
+		m.Refit = func(s *sequence.Series) *recipe.Model {
+			gaps[slices.IndexFunc(s.Traces[0].Outputs[0], math.IsNaN)] = true
+			return model(angle + slip)
+		}
+		e := table.Enter(m)
+		table.CrossValidate(recipe.NewJob(t.Context(), data, &fit.Trainer{}, recipe.Watchers{}), e)
+		if got := e.Error(); got > 0.05 != (slip > 0) || len(gaps) != 5 || gaps[-1] {
+			t.Errorf("refits that slip by %v give an error of %.2g, with gaps at %v", slip, got, gaps)
+		}
 	}
 }

@@ -85,7 +85,6 @@ type limits []struct{ low, high, span float64 }
 // limits are a range beyond each end of the data. There is none for an angle, nor on a side to
 // which the output goes steadily in some recording, as a distance rolled or a charge drawn does.
 func (j *Judge) limits(recordings []sequence.Recording) limits {
-	const steadily = 0.85 // its correlation with time
 	all := make(limits, len(j.outputs))
 	for c := range all {
 		all[c].low, all[c].high, all[c].span = math.Inf(-1), math.Inf(1), math.Inf(1)
@@ -111,6 +110,9 @@ func (j *Judge) limits(recordings []sequence.Recording) limits {
 	}
 	return all
 }
+
+// An output goes steadily one way if its correlation with time is at least this.
+const steadily = 0.85
 
 // trend is the correlation of output c with time.
 func trend(run sequence.Recording, c int) float64 {

@@ -179,7 +179,10 @@ func (s *search) shape() {
 // finish takes the costliest steps.
 func (s *search) finish() {
 	if leader := s.Leader(); leader != nil && s.table.WithinReach(leader) {
-		s.walk(1, func(d *design) bool { d.size *= 2; return d.size <= manyFunctions && d.size/2 < s.table.Series.Len() })
+		s.walk(1, func(d *design) bool {
+			d.size *= 2
+			return float64(d.size) <= manyFunctions*min(1, s.job.Effort()) && d.size/2 < s.table.Series.Len()
+		})
 		s.walkRidges()
 		// Noise does nothing unless it is more than the map already misses by.
 		missed := slices.Max(s.Leader().Header.Filter.Measurement)

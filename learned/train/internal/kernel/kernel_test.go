@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/train"
 	"github.com/doppel/doppel/learned/train/internal/recipetest"
 	"github.com/doppel/doppel/learned/train/internal/traintest"
@@ -24,5 +25,20 @@ func TestAMapOfTwoLagsIsLearned(t *testing.T) {
 	}
 	if linear, kernel := errorOf(train.Model{Dynamics: "state-space"}), errorOf(train.Model{Kernel: train.Kernel{Lags: 2}}); !(kernel < math.Min(0.02, linear/10)) {
 		t.Errorf("the error is %.2g, and that of a linear model %.2g", kernel, linear)
+	}
+}
+
+func TestAPolynomialFollowsChaosFromOneCoordinate(t *testing.T) {
+	henon := func(start float64, rows int) dataset.Set {
+		y := []float64{start, start}
+		for k := 2; k < rows+50; k++ {
+			y = append(y, 1-1.4*y[k-1]*y[k-1]+0.3*y[k-2])
+		}
+		return recipetest.SignalSet(rows, 1, func(t float64) float64 { return y[50+int(t)] })
+	}
+	model := traintest.Fit(t, henon(0, 300), train.Model{Dynamics: "kernel"}, train.Options{})
+	// An error grows about 500 times in 15 steps.
+	if miss := recipetest.FreeRunError(t, model, henon(0.1, 19).Runs[0], 4); miss > 1e-3 {
+		t.Errorf("the error is %.2g", miss)
 	}
 }

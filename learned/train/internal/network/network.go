@@ -82,7 +82,7 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 	if slices.Max(t.Series.Turns()) > 0 {
 		return nil, recipe.Unsuited("an angle wraps")
 	}
-	r := &training{j, t, recipe.NewSearch(), mostWork * cmp.Or(j.Trainer.Effort, 1)}
+	r := &training{j, t, recipe.NewSearch(), mostWork * j.Effort()}
 	j.Expect(r.work)
 	var field []*trainee
 	for _, earlier := range slices.Compact([]*recipe.Entry{t.Linear, t.ClosedForm}) {
@@ -247,7 +247,8 @@ func (r *training) fit(one *trainee, steps int) (bool, error) {
 
 // model is a trainee as it stands.
 func (r *training) model(one *trainee) *recipe.Model {
-	const settling = 128 // steps of history
+	// A history has at least so many steps, and at most so many rows.
+	const settling, longestHistory = 128, 1024
 	series, errors := r.table.Series, one.problem.Earlier
 	s := twin{system: one.clone(), outputs: len(series.Outputs), inputs: len(series.Inputs)}
 	s.settle = s.newSettling(one.problem.Starts, errors.Noise)
@@ -272,7 +273,8 @@ func (r *training) model(one *trainee) *recipe.Model {
 		m.Direct = s.direct
 	}
 	rows := r.table.Rows(unit)
-	if m.Header.History = min(int(float64(means)*s.Line.Tick)*rows+max(settling*min(4, rows), series.Longest()/4), 1024); s.Recall != nil {
+	settled := max(settling*min(4, rows), rows*s.settle.memory(longestHistory/rows))
+	if m.Header.History = min(int(float64(means)*s.Line.Tick)*rows+settled, longestHistory); s.Recall != nil {
 		m.Header.Recall, m.Header.History = s.RecallRows(rows), s.RecallRows(rows)
 		m.Recall = func(scope *nets.Scope, codes, inputs *graph.Node) *graph.Node {
 			x := s.Recall(s.bound(scope), codes, inputs)

@@ -1,9 +1,14 @@
 package network
 
 import (
+	"math"
+	"math/cmplx"
+
 	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
+	"github.com/doppel/doppel/learned/internal/latent"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/internal/numeric/lsq"
@@ -15,6 +20,8 @@ import (
 type settling struct {
 	// byMotion [size, size] maps x less the next x to the step, and byOutput [outputs, size] the row less x's own.
 	byMotion, byOutput *nets.Weight
+	// lifetimes has the steps in which each mode that decays falls by a factor of e.
+	lifetimes []float64
 }
 
 // newSettling takes the system's slopes, at mean inputs, across the mean of some states. It is nil
@@ -45,6 +52,9 @@ func (t twin) newSettling(states [][]float64, noise []float64) *settling {
 		return nil
 	}
 
+	slopes := mat.NewDense(n, n, nil)
+	slopes.Apply(func(r, i int, _ float64) float64 { return float64(values.Row(2*i + 1)[r]-values.Row(2 * i)[r]) / span }, slopes)
+
 	// Each residual gets a target of its own, so the solution is the whole pseudo-inverse.
 	deviations := append(append([]float64{}, t.Paces...), noise...)
 	columns := lsq.NewColumns(n+len(deviations), len(deviations))
@@ -61,5 +71,33 @@ func (t twin) newSettling(states [][]float64, noise []float64) *settling {
 	if inverse == nil {
 		return nil
 	}
-	return &settling{nets.WeightOf(inverse.Slice(0, n, 0, n).T(), 1), nets.WeightOf(inverse.Slice(0, n, n, len(deviations)).T(), 1)}
+	return &settling{nets.WeightOf(inverse.Slice(0, n, 0, n).T(), 1), nets.WeightOf(inverse.Slice(0, n, n, len(deviations)).T(), 1), lifetimes(slopes)}
+}
+
+// lifetimes are those of the modes of x ← x + change·x that decay.
+func lifetimes(change *mat.Dense) (steps []float64) {
+	var eigen mat.Eigen
+	if !latent.Finite(mat.Sum(change)) || !eigen.Factorize(change, mat.EigenNone) {
+		return nil
+	}
+	for _, value := range eigen.Values(nil) {
+		if kept := cmplx.Abs(1 + value); kept < 1 {
+			steps = append(steps, -1/math.Log(kept))
+		}
+	}
+	return steps
+}
+
+// memory is the steps of history that show the slowest mode which any history of up to longest steps can.
+func (s *settling) memory(longest int) (steps int) {
+	const lifetimes = 3
+	if s == nil {
+		return 0
+	}
+	for _, lifetime := range s.lifetimes {
+		if lifetime < float64(longest) {
+			steps = max(steps, min(int(lifetimes*lifetime), longest))
+		}
+	}
+	return steps
 }

@@ -3,12 +3,12 @@
 package recipe
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"image"
 	"math/rand/v2"
 	"sync/atomic"
-
-	"context"
-	"fmt"
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/format"
@@ -133,6 +133,9 @@ func (j *Job) Fit(task fit.Task) (float64, error) {
 	j.tasks++
 	return j.Trainer.Fit(j.Context, fmt.Sprintf("%s#%d", j.path, j.tasks), task)
 }
+
+// Effort multiplies the work that a recipe may do.
+func (j *Job) Effort() float64 { return cmp.Or(j.Trainer.Effort, 1) }
 
 // Header starts a model's header with what the recordings say.
 func (j *Job) Header(encoder, dynamics string) format.Header {

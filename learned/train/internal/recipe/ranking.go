@@ -18,7 +18,7 @@ type Entry struct {
 	Err   error
 	judge.Score
 	// These are worked out when they are first asked for. elsewhere is the error on the rest of the
-	// recordings that a piece was cut out of, or 0 if there are none.
+	// recordings that a piece was cut out of, and beyond their ends. It may be 0.
 	WholeRuns func() judge.WholeRuns
 	elsewhere func() float64
 }
@@ -38,6 +38,15 @@ func (t *Table) Enter(m *Model) *Entry {
 	if seen := t.Judge.OfTrainingRows(); seen.HasTrials() {
 		e.elsewhere = sync.OnceValue(func() float64 { return seen.Score(e.Built).Error() })
 	}
+	if t.onwards != nil {
+		// Of models that the data hardly tell apart, the one that holds further on is to win.
+		const mostCost = 1.3
+		within := e.elsewhere
+		e.elsewhere = sync.OnceValue(func() float64 {
+			own := max(e.Score.Error(), within())
+			return max(own, min(mostCost*own, t.onwards.Score(e.Built).Error()))
+		})
+	}
 	return e
 }
 
@@ -47,7 +56,7 @@ func (t *Table) Enter(m *Model) *Entry {
 func (t *Table) CrossValidate(j *Job, e *Entry) {
 	const mostValues = 4000
 	folds := sequence.Folds(t.recordings)
-	if e.Refit == nil || len(folds) == 0 || t.All.Len()*len(t.All.Outputs) > mostValues {
+	if e.Refit == nil || len(folds) == 0 || float64(t.All.Len()*len(t.All.Outputs)) > mostValues*j.Effort() {
 		return
 	}
 	logs, count := 0.0, 0.0

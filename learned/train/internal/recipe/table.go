@@ -27,9 +27,12 @@ type Table struct {
 	Forced bool
 	// Quick says that a rough model will do, to compare tables by.
 	Quick bool
+	// TryingParameters says that tables with different parameters are being compared.
+	TryingParameters bool
 	// Rival is an error that a later contestant is known to reach, or 0.
 	Rival float64
 
+	onwards    *judge.Judge
 	data       dataset.Split
 	recordings []sequence.Recording
 	header     format.Header
@@ -46,6 +49,7 @@ func NewTable(data dataset.Split, oneUnit bool, coldRows int) (*Table, error) {
 	if t.Judge, err = judge.New(data, t.recordings, t.Series.Outputs, oneUnit, coldRows); err != nil {
 		return nil, err
 	}
+	t.onwards = t.Judge.Onwards()
 	t.header = format.Header{
 		Encoder: NoEncoder, TimeName: data.Train.TimeName, TimeForm: data.Train.TimeForm, Interval: data.Train.Interval(),
 		Outputs: t.Series.Outputs, Inputs: t.Series.Inputs, Code: len(t.Series.Outputs),

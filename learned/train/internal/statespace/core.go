@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/doppel/doppel/learned/internal/nets"
@@ -15,12 +16,18 @@ import (
 // cores are the solutions of low order that were met on the way, and the chosen one. A linear system
 // spends states on mimicking a nonlinearity, which a network then does not need.
 func (s *search) cores(chosen *solution, fit outputError) (cores []recipe.Core) {
-	const highestOrder, most = 12, 4
+	const highestOrder, most, little = 12, 4, 1.5
 	least := min(2, chosen.outputs+chosen.inputs, chosen.order())
 	all := slices.DeleteFunc(slices.Clone(s.climbed), func(c *solution) bool {
 		return c.order() < max(least, min(chosen.outputs, chosen.order())) || c.order() == chosen.order() || (longest(c.line) > 0) != (longest(chosen.line) > 0)
 	})
 	all = slices.CompactFunc(all, func(a, b *solution) bool { return a.order() == b.order() })
+	// A dead time that does little may only stand in for a lag.
+	if i := slices.IndexFunc(s.climbed, func(c *solution) bool {
+		return longest(chosen.line) > 0 && longest(c.line) == 0 && c.order() == chosen.order() && floats.Sum(c.Total) < little*floats.Sum(s.sameOrder(chosen).Total)
+	}); i >= 0 {
+		all = slices.Insert(all, 0, s.climbed[i])
+	}
 	for _, c := range append(all[:min(len(all), most-1)], chosen) {
 		if c.order() <= highestOrder {
 			own := *c
@@ -29,6 +36,11 @@ func (s *search) cores(chosen *solution, fit outputError) (cores []recipe.Core) 
 		}
 	}
 	return cores
+}
+
+// sameOrder is the first solution of the climb with the order of a chosen one. Unlike that, it was fitted as all the others were.
+func (s *search) sameOrder(chosen *solution) *solution {
+	return s.climbed[max(0, slices.IndexFunc(s.climbed, func(c *solution) bool { return c.order() == chosen.order() }))]
 }
 
 // core is the system sampled, with dense matrices. A start's rows are dt units apart.

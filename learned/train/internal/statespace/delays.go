@@ -50,8 +50,11 @@ func guessLines(series *sequence.Series) (lines []dynamics.DelayLine) {
 	for stride := 1; len(series.Inputs) > 0; stride *= coarser {
 		grid := series.Grid(stride)
 		// A finer search has seen what lies within its own reach.
-		if line := newLine(guessDelays(grid, stride)); longest(line) > stride/coarser*searchedLags/2 {
-			lines = append(lines, line)
+		for _, delays := range guessDelays(grid, stride) {
+			line := newLine(delays)
+			if longest(line) > stride/coarser*searchedLags/2 && !slices.ContainsFunc(lines, func(l dynamics.DelayLine) bool { return slices.Equal(l.Taps, line.Taps) }) {
+				lines = append(lines, line)
+			}
 		}
 		if 4*searchedLags >= grid.Longest() {
 			break
@@ -63,13 +66,16 @@ func guessLines(series *sequence.Series) (lines []dynamics.DelayLine) {
 // guessDelays regresses each output on its own past, and then on one lag after another of the
 // inputs, the most telling first, while they tell more than chance. An input's dead time to that
 // output is its shortest such lag. Outputs whose dead times are near each other share the shortest.
-func guessDelays(grid *sequence.Series, stride int) [][]float64 {
+//
+// Feed-through shows as the first few lags, and may hide a dead time behind it. So there are two guesses:
+// one that passes over those, and one that does not.
+func guessDelays(grid *sequence.Series, stride int) (guesses [2][][]float64) {
 	const ownLags, otherLags, mostRows, mostOutputs, near = 6, 2, 1500, 8, 2
 	// A lag must have an F statistic of significant, and take this share off the squared error.
 	const significant, worthwhile = 18, 0.02
 	lags, inputs := min(searchedLags, grid.Longest()/4), len(grid.Inputs)
 	places := grid.Places(ownLags, 0, mostRows)
-	delays := make([][]float64, inputs)
+	guesses = [2][][]float64{make([][]float64, inputs), make([][]float64, inputs)}
 	var candidates [][]float64
 	for j := range inputs {
 		for lag := range lags {
@@ -84,24 +90,33 @@ func guessDelays(grid *sequence.Series, stride int) [][]float64 {
 				past = append(past, grid.Output(places, other, -lag))
 			}
 		}
-		shortest := slices.Repeat([]int{lags}, inputs)
+		telling := make([][]int, inputs)
 		for _, column := range lsq.Significant(past, candidates, grid.Output(places, o, 0), max(worthwhile, significant/float64(len(places))), 6*inputs) {
-			shortest[column/lags] = min(shortest[column/lags], column%lags)
+			telling[column/lags] = append(telling[column/lags], column%lags)
 		}
-		for j, lag := range shortest {
-			// An input that is held acts one row later with no dead time at all.
-			if lag < lags {
-				delays[j] = append(delays[j], float64(stride*max(0, lag-1)))
+		for j, own := range telling {
+			slices.Sort(own)
+			first := 0
+			for first < len(own) && own[first] == first {
+				first++
+			}
+			for g, i := range []int{first % max(1, len(own)), 0} {
+				// An input that is held acts one row later with no dead time at all.
+				if i < len(own) {
+					guesses[g][j] = append(guesses[g][j], float64(stride*max(0, own[i]-1)))
+				}
 			}
 		}
 	}
-	for j, own := range delays {
-		slices.Sort(own)
-		if delays[j] = slices.CompactFunc(own, func(a, b float64) bool { return math.Abs(a-b) < near*float64(stride) }); len(own) == 0 {
-			delays[j] = []float64{0}
+	for _, delays := range guesses {
+		for j, own := range delays {
+			slices.Sort(own)
+			if delays[j] = slices.CompactFunc(own, func(a, b float64) bool { return math.Abs(a-b) < near*float64(stride) }); len(own) == 0 {
+				delays[j] = []float64{0}
+			}
 		}
 	}
-	return delays
+	return guesses
 }
 
 // settleDelays moves each tap, by ever smaller steps, for as long as that lowers the simulation error.

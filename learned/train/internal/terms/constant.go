@@ -18,14 +18,26 @@ type constant struct {
 	mean, spread float64
 }
 
-// findConstant takes the term whose coefficients explain the most. It is nil unless they explain most of
-// what a smooth flow leaves of some rate.
-func findConstant(c candidate, whole *sequence.Series) *constant {
-	const fewestRuns, most = 3, 0.5
-	if len(whole.Traces) < fewestRuns || c.lags > 0 || c.walls != nil || c.pace != nil {
+// findConstant tries the sums that the weak form gives for a smooth flow, the shortest first. It is nil if none has one.
+func findConstant(c candidate, whole *sequence.Series, degree int) *constant {
+	const fewestRuns = 3
+	series := c.states(at(whole, c))
+	l := newLibrary(series, 1, degree)
+	if len(whole.Traces) < fewestRuns || l == nil || spansDecades(whole) {
 		return nil
 	}
-	series := c.states(at(whole, c))
+	for _, c.choice = range flowEquations(series, l, weakSteps(series)).choose(l) {
+		if found := c.constantIn(series); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// constantIn takes the term whose coefficients explain the most. It is nil unless they explain most of
+// what the sum leaves of some rate.
+func (c candidate) constantIn(series *sequence.Series) *constant {
+	const most = 0.5
 	e, best, share := c.residuals(series), new(constant), most
 	for o, left := range e.changes {
 		// A hidden rate is the slope of its position, so that leaves only noise.

@@ -45,16 +45,16 @@ func (s *sum) written(variables []algebra.Variable, coefficients []float64) []al
 func (c candidate) flowLaw(series *sequence.Series, coefficients, ofWalls []float64) *account.Law {
 	states := slices.Clone(series.Outputs)
 	// A hidden rate v has q′ = coefficient·v, which gives it its name and its unit.
-	for hidden := len(states); hidden < c.outputs; hidden++ {
-		rate := format.Channel{Scale: 1}
-		rate.Name = fmt.Sprint("hidden", hidden+1-len(series.Outputs))
-		if i := slices.IndexFunc(c.summands, func(m summand) bool {
-			return m.output < len(series.Outputs) && len(c.terms[m.term]) == 1 && c.factors[c.terms[m.term][0]].variable == hidden
-		}); i >= 0 {
-			q := states[c.summands[i].output]
-			rate.Name, rate.Scale = q.Name+"'", coefficients[i]*q.Scale/series.Unit
-		}
+	for _, l := range c.hidden {
+		q, rate := states[l.position], format.Channel{}
+		gain := coefficients[slices.IndexFunc(c.summands, func(m summand) bool { return m.output == l.position })]
+		rate.Name, rate.Scale = q.Name+"'", gain*q.Scale/series.Unit
 		states = append(states, rate)
+	}
+	if c.constant != nil {
+		constant := format.Channel{Scale: 1}
+		constant.Name = "hidden"
+		states = append(states, constant)
 	}
 	law := new(account.Law)
 	for o, sum := range c.written(algebra.Variables(states, series.Inputs), coefficients) {

@@ -90,7 +90,6 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 		}
 	}
 	s.tryFlows(c, degrees)
-	flow := s.Leader()
 	// A map of lags would lose track of an angle's turns.
 	for lags, better := 1, slices.Max(series.Turns()) == 0; better && !s.done(); lags += (lags + 1) / 2 {
 		c := candidate{stride: series.Stride, lags: lags, substeps: 1, length: shortWindow}
@@ -106,26 +105,23 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 
 	// Flows with hidden coordinates are refined apart, since only long windows show what they are worth.
 	searches := []*search{s}
-	with := func(c candidate) *recipe.Entry {
-		if slices.ContainsFunc(searches, (*search).done) {
-			return nil
-		}
+	degree := slices.Max(degrees)
+	with := func(c candidate) {
 		own := &search{job: j, table: t, Ranking: recipe.NewSearch(), found: s.found}
 		c.length, searches = 4*shortWindow, append(searches, own)
-		own.tryFlows(c, degrees[len(degrees)-1:])
+		own.tryFlows(c, []int{degree})
 		own.refine()
-		return own.Leader()
 	}
-	flows := []*recipe.Entry{flow}
-	if c.hidden = hiddenRates(at(series, c)); c.hidden != nil {
-		flows = append(flows, with(c))
+	goesOn := func() bool { return !slices.ContainsFunc(searches, (*search).done) }
+	flows := []candidate{c}
+	if c.hidden = hiddenRates(at(series, c)); c.hidden != nil && goesOn() {
+		with(c)
+		flows = append(flows, c)
 	}
-	for _, flow := range flows {
-		if flow != nil {
-			own := s.found[flow]
-			if c.hidden, c.constant = own.hidden, findConstant(own, series); c.constant != nil {
-				with(c)
-			}
+	// A hidden constant would hide what a parameter is worth.
+	for i := 0; i < len(flows) && goesOn() && !t.Quick && !t.TryingParameters; i++ {
+		if flows[i].constant = findConstant(flows[i], series, degree); flows[i].constant != nil {
+			with(flows[i])
 		}
 	}
 	return best(searches)
