@@ -65,10 +65,6 @@ func (a *Aligner) Align(frame Plane, guess Pose) Fit {
 	a.frame.build(frame, a.scratch)
 	top := len(a.frame) - 1
 	best := a.descend(guess, top)
-	// In a pattern that repeats, the nearest pose is the likeliest.
-	if best.After(guess.Inverse()).Reach(a.size) > 1 && a.match(Fit{Pose: guess, gain: best.gain}, 0) > best.Match-clearly {
-		best = a.descend(guess, 0)
-	}
 	// The coarse planes of a plain wall show only its shading, which can lead away from its small marks.
 	for from := min(top-1, 1); from >= 0 && best.Match < doubtful*a.usual; from-- {
 		best = better(best, a.descend(guess, from))
@@ -82,6 +78,10 @@ func (a *Aligner) Align(frame Plane, guess Pose) Fit {
 				}
 			}
 		}
+	}
+	// In a pattern that repeats, the nearest pose is the likeliest.
+	if best.After(guess.Inverse()).Reach(a.size) > 1 && a.match(Fit{Pose: guess, gain: best.gain}, 0) > best.Match-clearly {
+		best = a.descend(guess, 0)
 	}
 	best.Found = best.Match > lost*a.usual
 	return best
