@@ -12,6 +12,7 @@ import (
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/train/internal/convae"
 	"github.com/doppel/doppel/learned/train/internal/keypoints"
+	"github.com/doppel/doppel/learned/train/internal/pca"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/recipetest"
 	"github.com/doppel/doppel/learned/train/internal/twintest"
@@ -73,6 +74,9 @@ func twinCases() (cases []twinCase) {
 		case encoders[name].frames == nil:
 		case name == convae.CpAEName || name == convae.PlainName:
 			m.Latent, m.Width, m.Flat = 2, 8, tiny
+			add(name+" of frames", clips, m)
+		case name == pca.Name:
+			m.Latent, m.Dynamics = 2, linear
 			add(name+" of frames", clips, m)
 		default:
 			m.Keypoints, m.Width, m.Dynamics = 1, 8, dynamics.SecondOrderKind
