@@ -79,7 +79,7 @@ func TestThePlumeMeetsItsFigure(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := report.Model.RMSE["T"]; !(got > 0 && got < 0.0035 && got < report.Mean.RMSE["T"]/100) {
+	if got := report.Model.RMSE["T"]; !(got > 0 && got < 0.00029 && got < report.Mean.RMSE["T"]/100) {
 		t.Errorf("the RMSE is %v K, and the mean's %v", got, report.Mean.RMSE["T"])
 	}
 	if inputs := model.Info().Inputs; len(inputs) != 2 || !inputs[1].Parameter {

@@ -40,7 +40,7 @@ SCENARIOS = [
     Scenario("circular-motion", VPT, 99, 75),
     Scenario("driven-pendulum", ("rmse", "theta1"), 0.00053, 60),
     Scenario("burgers", ("relative_l1",), 0.00079, 25),
-    Scenario("plume", ("rmse", "T"), 0.0035, 130),
+    Scenario("plume", ("rmse", "T"), 0.00029, 45),
     Scenario("arm-points", ("relative_error",), 0.0648, 25),
     Scenario("klein-points", ("relative_error",), 0.0538, 25),
 ]
