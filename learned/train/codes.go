@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/train/internal/pca"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
@@ -127,6 +128,11 @@ func (j *training) linearBaseline() *recipe.Model {
 	fit := fitter(fitRows)
 	if isWide(j.Data.Train) {
 		fit = competing(func(j *training) (*recipe.Model, error) { return pca.Fit(j.Job, 0) })
+		// Each run has a start of its own to fit, and a few hundred fix the system as well as thousands do.
+		const mostRuns = 256
+		for _, set := range []*dataset.Set{&baseline.Data.Train, &baseline.Data.Validation} {
+			set.Runs = numeric.Spaced(set.Runs, mostRuns)
+		}
 	}
 	// Rows that are too few for it have no baseline.
 	o, _ := fit(&baseline)

@@ -82,10 +82,17 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 	if s.Leader() == nil && s.Order > 0 {
 		return nil, recipe.Unsuited(fmt.Sprintf("the recordings are too few or too simple to fix %d states", s.Order))
 	}
-	if s.Leader() != nil && !t.Outclassed(s.Leader()) {
+	if s.Leader() != nil && !s.isEnough() {
 		s.vary()
 	}
 	return s.Result()
+}
+
+// isEnough reports whether a first fit with a state for each output will do. A field's run of a few rows
+// is over before it could show more.
+func (s *search) isEnough() bool {
+	const fewRows = 16
+	return s.table.Outclassed(s.Leader()) || s.table.IsOfField() && s.table.Series.Longest() < fewRows
 }
 
 // lines are the dead times to try: those that are forced, or those that the data suggest and then none.
@@ -160,7 +167,7 @@ func (s *search) climb(line dynamics.DelayLine) {
 		if idle++; entry.Error() < s.Margin*least {
 			least, idle = entry.Error(), 0
 		}
-		if order >= empty.outputs && s.Leader() != nil && s.table.Outclassed(s.Leader()) {
+		if order >= empty.outputs && s.Leader() != nil && s.isEnough() {
 			return
 		}
 		if entry.Exact || idle >= patience && order >= min(2*empty.outputs, 8) || idle > 0 && s.Leader() != nil && s.Leader().WholeRuns().AtNoise {
