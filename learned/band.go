@@ -41,13 +41,20 @@ func (t *Twin) Band(low, high []float64, p float64) error {
 	stray := math.Sqrt(t.tracker.Stray(ignorance(t.Distance()/max(1, b.Edge)), b.Memory/3))
 	z, rows, horizon := deviations(p), t.tracker.Rows(), t.tracker.Horizon()
 	byColumn := t.header.Framing == nil && t.header.Code == len(b.Groups) && len(b.Profile) == 0
-	i := 0
+	i, vigour := 0, 1.0
+	if b.Vigour != nil {
+		vigour = b.Vigour.Factor(t.tracker.Anchor(), t.header.Filter.Periods)
+	}
 	for k := range b.Groups {
 		g, own := &b.Groups[k], horizon
 		if byColumn {
 			own = max(own, t.tracker.HorizonOf(k))
 		}
-		width := math.Hypot(startWidth(b, g, rows, own, z), stray*curveWidth(b, g.Frozen, own, z))
+		width := vigour * startWidth(b, g, rows, own, z)
+		if b.Vigour != nil {
+			width = min(width, curveWidth(b, g.Lost, own, z))
+		}
+		width = math.Hypot(width, stray*curveWidth(b, g.Frozen, own, z))
 		for end := i + g.Size; i < end; i++ {
 			half := width
 			if len(b.Profile) > 0 {

@@ -128,6 +128,32 @@ func TestABandHoldsFarBeyondTheRecordings(t *testing.T) {
 	}
 }
 
+// Where each run's frequency is a little off, the error is in proportion to the swing.
+func TestABandIsNarrowerForACalmerStart(t *testing.T) {
+	var runs [][][]float64
+	swing := func(size float64) (rows [][]float64) {
+		for i := range 60 {
+			sin, cos := math.Sincos(0.3*(1+math.Copysign(0.004, math.Cos(10*math.Pi*size)))*float64(i) + 10*size)
+			rows = append(rows, []float64{size * cos, -size * sin})
+		}
+		return rows
+	}
+	for k := range 21 {
+		runs = append(runs, swing(0.2+0.1*float64(k)))
+	}
+	twin := linearFit(t, recipetest.TableSet(1, runs...), 2).NewTwin()
+	width := func(size float64) float64 {
+		low, high := make([]float64, 2), make([]float64, 2)
+		if err := errors.Join(twin.Reset(swing(size)[0]), twin.Step(50, nil), twin.Band(low, high, 0.9)); err != nil {
+			t.Fatal(err)
+		}
+		return high[0] - low[0]
+	}
+	if calm, wild := width(0.35), width(2.05); !(wild > 2*calm) {
+		t.Errorf("the band is %.3g wide after a calm start, and %.3g after a wild one", calm, wild)
+	}
+}
+
 func TestTheBandOfAFieldHoldsItsCells(t *testing.T) {
 	const cells, rows = 200, 40
 	random := rand.New(rand.NewPCG(1, 2))

@@ -29,6 +29,8 @@ type Band struct {
 	Memory float64 `json:"memory,omitempty"`
 	// Edge is the trust score up to which the curves hold, if that is over 1.
 	Edge float64 `json:"edge,omitempty"`
+	// Vigour is nil where the widths do not depend on the state at the start.
+	Vigour *Vigour `json:"vigour,omitempty"`
 	// Profile has each value's share of its group's half-width: see [ProfileShare]. It is empty if each
 	// group is one value.
 	Profile []byte `json:"-"`
@@ -41,6 +43,43 @@ type BandGroup struct {
 	Starts []Curve `json:"starts"`
 	// Frozen is the curve of a forecast that stands still: the error of knowing nothing about the motion.
 	Frozen Curve `json:"frozen"`
+	// Lost is the widest that a Vigour may make the band. It is empty without one.
+	Lost Curve `json:"lost,omitempty"`
+}
+
+// Vigour multiplies a band's widths by (r/Usual)^Power, where r is the radius of the state at the start, kept
+// between Least and Most.
+type Vigour struct {
+	// Centre and Scale are of the state's first coordinates.
+	Centre []float64 `json:"centre"`
+	Scale  []float64 `json:"scale"`
+	Least  float64   `json:"least"`
+	Usual  float64   `json:"usual"`
+	Most   float64   `json:"most"`
+	Power  float64   `json:"power"`
+}
+
+// Radius is a state's distance from the centre, in scales. The periods are those of [Filter].
+func (v *Vigour) Radius(state, periods []float64) (r float64) {
+	for i, centre := range v.Centre {
+		off := state[i] - centre
+		if i < len(periods) && periods[i] > 0 {
+			off = math.Remainder(off, periods[i])
+		}
+		r = math.Hypot(r, off/v.Scale[i])
+	}
+	return r
+}
+
+// Factor is that of a start from a state.
+func (v *Vigour) Factor(state, periods []float64) float64 {
+	return math.Pow(min(max(v.Radius(state, periods), v.Least), v.Most)/v.Usual, v.Power)
+}
+
+func (v *Vigour) suits(state int) bool {
+	outside := func(low float64) func(float64) bool { return func(x float64) bool { return !within(x, low, huge) } }
+	return len(v.Centre) <= state && len(v.Scale) == len(v.Centre) && within(v.Power, 0, 4) && !slices.ContainsFunc(v.Centre, outside(-huge)) &&
+		!slices.ContainsFunc(append([]float64{v.Least, v.Usual, v.Most}, v.Scale...), outside(tiny))
 }
 
 // Len is the number of values.
@@ -84,6 +123,8 @@ func (h *Header) checkBand() error {
 		return errors.New("a band needs dynamics, and outputs or keypoints")
 	case len(b.Horizons) < 2 || !increases(b.Horizons) || len(b.Histories) == 0 || !increases(b.Histories) || !within(b.Memory, 0, huge) || !within(b.Edge, 0, huge):
 		return errors.New("the band's horizons and histories must be positive and increase, and its memory and edge cannot be negative")
+	case b.Vigour != nil && !b.Vigour.suits(h.State):
+		return errors.New("the band's vigour does not suit the state")
 	}
 	n := h.BandLen()
 	if h.IsReduced() {
@@ -95,7 +136,11 @@ func (h *Header) checkBand() error {
 			return fmt.Errorf("group %d of the band, of %d values and %d starts, does not fit the model", i, g.Size, len(g.Starts))
 		}
 		left -= g.Size
-		for _, curve := range append(slices.Clip(g.Starts), g.Frozen) {
+		curves := append(slices.Clip(g.Starts), g.Frozen)
+		if b.Vigour != nil {
+			curves = append(curves, g.Lost)
+		}
+		for _, curve := range curves {
 			if len(curve) != len(b.Horizons) || slices.ContainsFunc(curve, func(w Widths) bool { return !slices.IsSorted(w[:]) || !(w[0] >= 0) || !(w[len(w)-1] < 1e290) }) {
 				return fmt.Errorf("group %d of the band does not have rising half-widths at each of its %d horizons", i, len(b.Horizons))
 			}

@@ -34,6 +34,7 @@ func TestABandIsKeptWholeOrRefused(t *testing.T) {
 		"falling widths":   func(b *format.Band) { b.Groups[0].Starts[0][1][2] = 1 },
 		"NaN":              func(b *format.Band) { b.Groups[0].Starts[0][1][0] = math.NaN() },
 		"a short profile":  func(b *format.Band) { b.Profile = b.Profile[:1] },
+		"a vigour of 0":    func(b *format.Band) { b.Vigour, b.Groups[0].Lost = new(format.Vigour), b.Groups[0].Frozen },
 		"a negative edge":  func(b *format.Band) { b.Edge = -1 },
 	} {
 		m := banded()

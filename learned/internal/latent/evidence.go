@@ -46,6 +46,9 @@ func (t *Tracker) weigh(code []float32, dropped bool) {
 	t.stray, t.unweighed = t.stray*max(0, 1-share), 0
 }
 
+// Anchor is the state at the last start or measurement. It must not be changed.
+func (t *Tracker) Anchor() []float64 { return t.anchor }
+
 // Rows is how many whole rows the state rested on at its last measurement.
 func (t *Tracker) Rows() float64 { return t.rows }
 

@@ -53,6 +53,8 @@ type calibration struct {
 	heldOut, whole, frozen samples
 	// fits are from the final model's forecast to the unfitted one's, under new inputs.
 	fits samples
+	// starts are the states from which the forecasts so far began.
+	starts [][]float64
 	// distances are the trust scores along the forecasts.
 	distances []float64
 	short     []samples
@@ -137,7 +139,7 @@ func newCalibration(ctx context.Context, s Subject) *calibration {
 // As many again are of whole recordings. It follows the tapes and not a clock, so that a seed gives one model.
 func (c *calibration) budget(rows int) (count, steps int) {
 	const (
-		nanoseconds              = 4e8
+		nanoseconds              = 8e8
 		fewestTrials, mostTrials = 12, 96
 		fewestSteps, stepsPerRow = 8000, 32
 		// A wide forecast is decoded and compared at about so many of its rows.

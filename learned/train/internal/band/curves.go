@@ -15,7 +15,7 @@ const middle = 1
 
 // band makes curves of the samples, which came of so many held-out rows. It is nil if there are none.
 func (c *calibration) band(heldRows float64) *format.Band {
-	b := &format.Band{Horizons: c.horizons.all(), Histories: c.histories, Profile: c.profile.shares(c.sizes)}
+	b := &format.Band{Horizons: c.horizons.all(), Histories: c.histories, Vigour: c.fitVigour(), Profile: c.profile.shares(c.sizes)}
 	if !math.IsInf(c.memory, 1) {
 		b.Memory = rounded(c.memory)
 	}
@@ -30,10 +30,16 @@ func (c *calibration) band(heldRows float64) *format.Band {
 	for g, size := range c.sizes {
 		frozen := quantiles(c.frozen[g], b.Profile)
 		measured = measured || reach(frozen) > 0
-		s := shaper{horizons: b.Horizons, last: c.horizons.count - 1, memory: c.memory}
+		s := shaper{horizons: b.Horizons, last: c.horizons.count - 1, memory: c.memory, headroom: 1}
+		if v := b.Vigour; v != nil {
+			s.headroom = math.Pow(v.Usual/v.Least, v.Power)
+		}
 		s.setFrozen(frozen)
 		best := s.best(quantiles(c.heldOut[g], b.Profile), quantiles(c.whole[g], b.Profile), quantiles(c.fits[g], b.Profile), heldRows)
 		group := format.BandGroup{Size: size, Frozen: tidied(s.frozen)}
+		if b.Vigour != nil {
+			group.Lost = tidied(s.lostCurve())
+		}
 		for _, short := range c.short {
 			group.Starts = append(group.Starts, tidied(s.shorter(best, quantiles(short[g], b.Profile))))
 		}
@@ -55,6 +61,8 @@ type shaper struct {
 	last     int
 	memory   float64
 	frozen   format.Curve
+	// headroom is the most by which a vigour divides the curves.
+	headroom float64
 }
 
 // reach is one more than the last horizon at which a curve is known.
@@ -115,9 +123,20 @@ func (s *shaper) setFrozen(measured format.Curve) {
 }
 
 // lost is the half-width of a forecast that has lost all track, which is about that of a frozen one long after its start.
+// It is so much wider that it still is after a vigour has done its most.
 func (s *shaper) lost(k, level int) float64 {
 	margins := format.Widths{1.1, 1.1, 1.25}
-	return margins[level] * s.frozen[max(k, s.last)][level]
+	return s.headroom * margins[level] * s.frozen[max(k, s.last)][level]
+}
+
+// lostCurve is lost at each horizon, with no headroom. The wildest starts are lost by the most, which the last level shows.
+func (s *shaper) lostCurve() format.Curve {
+	curve := make(format.Curve, len(s.horizons))
+	for k := range curve {
+		widest := s.lost(k, middle+1) / s.headroom
+		curve[k] = format.Widths{widest / 2, widest, 1.25 * widest}
+	}
+	return curve
 }
 
 // best is the curve of a start from the best history.

@@ -91,6 +91,10 @@ func (c *calibration) run(model *learned.Model, trials []piece, into samples, sh
 		if !best.start(t, c.info.History) || copy(frozen, c.look(best)) == 0 {
 			continue
 		}
+		c.starts = append(c.starts, make([]float64, c.info.State))
+		if err := best.State(c.starts[len(c.starts)-1]); err != nil {
+			return err
+		}
 		// The shorter histories get half the trials, and are followed while their start can still matter.
 		started := map[int]*runner{}
 		for k, other := range others {

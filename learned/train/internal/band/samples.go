@@ -12,10 +12,10 @@ import (
 // samples holds errors by their group, and then by their horizon.
 type samples [][][]sample
 
-// sample is the size of an error in one value.
+// sample is the size of an error in one value, in the forecast from one of the starts.
 type sample struct {
-	size  float64
-	value int
+	size         float64
+	value, start int32
 }
 
 func (c *calibration) newSamples() samples {
@@ -38,7 +38,7 @@ func (c *calibration) miss(forecast, truth []float64, i int) float64 {
 	return math.Abs(forecast[i] - truth[i])
 }
 
-// compare adds a forecast's errors to a pool. Of a large group it takes some at random.
+// compare adds the latest forecast's errors to a pool. Of a large group it takes some at random.
 func (c *calibration) compare(s samples, pool int, forecast, truth []float64, random *rand.Rand) {
 	const most = 64
 	first := 0
@@ -48,7 +48,7 @@ func (c *calibration) compare(s samples, pool int, forecast, truth []float64, ra
 				k = random.IntN(size)
 			}
 			if miss := c.miss(forecast, truth, first+k); !math.IsNaN(miss) {
-				s[g][pool] = append(s[g][pool], sample{miss, first + k})
+				s[g][pool] = append(s[g][pool], sample{miss, int32(first + k), int32(len(c.starts) - 1)})
 			}
 		}
 		first += size

@@ -30,10 +30,14 @@ func plan(pieces []piece, count, steps int) []piece {
 	for _, p := range pieces {
 		rows += p.end - p.first
 	}
-	trials := numeric.Spaced(pieces, count/3)
+	// Recordings often come in order of their size or their difficulty, so the longest trials skip through them.
+	var trials []piece
+	for k, left := 1, numeric.Spaced(pieces, count/3); len(left) > 0; k++ {
+		i := scattered(k, len(left))
+		trials, left = append(trials, left[i]), append(left[:i:i], left[i+1:]...)
+	}
 	for k := 1; len(trials) < min(count, rows); k++ {
-		_, place := math.Modf(float64(k) * math.Phi)
-		row := int(place * float64(rows))
+		row := scattered(k, rows)
 		for _, p := range pieces {
 			if p.first += row; p.first < p.end {
 				trials = append(trials, p)
@@ -54,6 +58,12 @@ func plan(pieces []piece, count, steps int) []piece {
 			return trials
 		}
 	}
+}
+
+// scattered is the k'th of a sequence of places below n, of which any run is spread evenly.
+func scattered(k, n int) int {
+	_, share := math.Modf(float64(k) * math.Phi)
+	return int(share * float64(n))
 }
 
 // compared lists the rows of a trial at which errors are taken: about perOctave in each octave of the horizon.
