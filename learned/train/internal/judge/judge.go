@@ -85,12 +85,12 @@ type Score struct {
 // one must earn its place, and even then one forecast in five is taken to start without it. A
 // simulation mostly starts from its initial condition, so for a field four in five are.
 func (s Score) Error() float64 {
-	const cost = 1.15
-	cold := 0.2
-	if s.ofField {
-		cold = 0.8
+	// Past hopeless times the other, the error after a short history is chance.
+	const cost, hopeless = 1.15, 10
+	if s.ofField || math.IsInf(s.Warm, 1) {
+		return min(s.Cold, cost*math.Pow(s.Cold, 0.8)*math.Pow(s.Warm, 0.2))
 	}
-	return min(s.Cold, cost*math.Pow(s.Cold, cold)*math.Pow(s.Warm, 1-cold))
+	return min(s.Cold, cost*s.Warm*math.Pow(min(s.Cold/s.Warm, hopeless), 0.2))
 }
 
 // negligible is the error that rounding to float32 builds up in a long run. Less counts as no better.
@@ -122,6 +122,8 @@ func (j *Judge) Error(model *learned.Model, history int) float64 {
 // run also gives the mean error of the first row forecast.
 func (j *Judge) run(model *learned.Model, history int) (typical, first float64) {
 	var errors, weights []float64
+	// The forecast from a recording's beginning may be long lost, and says nothing of the usual error.
+	var usual, total float64
 	r := j.newRunner(model)
 	squares, counts := make([]float64, len(j.outputs)), make([]float64, len(j.outputs))
 	for _, t := range j.trials {
@@ -144,11 +146,17 @@ func (j *Judge) run(model *learned.Model, history int) (typical, first float64) 
 					if t.ends[span] == t.start+1 {
 						first += e
 					}
+					if weight := weights[len(weights)-1]; t.scored == t.start {
+						usual, total = usual+weight*e, total+weight
+					}
 				}
 			}
 		}
 	}
-	return geometricMean(errors, weights), first
+	if len(errors) == 0 {
+		return 1, first
+	}
+	return geometricMean(errors, weights, usual/max(total, 1)), first
 }
 
 // share is the error of a group as a share of its spread, up to 1. It is NaN if nothing was measured.
@@ -165,19 +173,13 @@ func (j *Judge) share(group int, squares, counts []float64) float64 {
 	return min(1, math.Sqrt(sum)/j.spreads[group])
 }
 
-// geometricMean counts an error far below the others as not so far, or else a stretch at rest,
+// geometricMean counts an error far below the usual one as not so far, or else a stretch at rest,
 // on which any model is exact, would outweigh the motion.
-func geometricMean(errors, weights []float64) float64 {
+func geometricMean(errors, weights []float64, usual float64) float64 {
 	const floor = 0.03
-	total, mean, logs := 0.0, 0.0, 0.0
+	total, logs := 0.0, 0.0
 	for i, e := range errors {
-		total, mean = total+weights[i], mean+weights[i]*e
-	}
-	if total == 0 {
-		return 1
-	}
-	for i, e := range errors {
-		logs += weights[i] * math.Log(math.Hypot(e, floor*mean/total+negligible))
+		total, logs = total+weights[i], logs+weights[i]*math.Log(math.Hypot(e, floor*usual+negligible))
 	}
 	return math.Exp(logs / total)
 }

@@ -45,6 +45,8 @@ type design struct {
 	whitening float64
 	// jitter is the noise that is added to the lags of the outputs, in their scales.
 	jitter float64
+	// guard, if set, is a rough map that takes over where this one goes wild.
+	guard  *design
 	direct bool
 	// parameters is how many the map varies with, if it is of that kind, and floor the least ridge on any weight.
 	parameters int
@@ -181,12 +183,20 @@ func (s *search) finish() {
 	if leader := s.Leader(); leader != nil && s.table.WithinReach(leader) {
 		s.walk(1, func(d *design) bool {
 			d.size *= 2
-			return float64(d.size) <= manyFunctions*min(1, s.job.Effort()) && d.size/2 < s.table.Series.Len()
+			return d.size <= s.mostFunctions() && d.size/2 < s.table.Series.Len()
 		})
+		// More lags of a polynomial need more of their components.
+		if d := s.best; d.degree != radial {
+			d.lags, d.size = 2*d.lags, max(d.size, min(2*d.size, s.mostFunctions()))
+			if s.allows(d.lags) {
+				s.try(d)
+			}
+		}
 		s.walkRidges()
 		// Noise does nothing unless it is more than the map already misses by.
 		missed := slices.Max(s.Leader().Header.Filter.Measurement)
 		s.walk(1, func(d *design) bool { d.jitter = max(4*missed, 10*d.jitter); return d.jitter < 0.05 })
+		s.guard()
 	}
 	if winner := s.Winner(); winner != nil && s.best.direct {
 		// Feed-through stays only if it earns its place.
@@ -198,18 +208,21 @@ func (s *search) finish() {
 	}
 }
 
+func (s *search) mostFunctions() int { return int(manyFunctions * min(1, s.job.Effort())) }
+
 func (s *search) walkRidges() {
 	s.walk(1, func(d *design) bool { d.ridge /= ridgeStep; return d.ridge > leastRidge })
 	s.walk(1, func(d *design) bool { d.ridge *= ridgeStep; return d.ridge < 1/leastRidge })
 }
 
 func (s *search) walkLags() {
+	s.walk(2, func(d *design) bool { d.lags *= 2; return s.allows(d.lags) })
+}
+
+// allows reports whether the search may try so many lags.
+func (s *search) allows(lags int) bool {
 	const mostVariables, searchedLags = 100, 32
-	columns := len(s.table.Series.Outputs) + len(s.table.Series.Inputs)
-	s.walk(2, func(d *design) bool {
-		d.lags *= 2
-		return s.Lags == 0 && d.lags <= searchedLags && d.lags*columns <= mostVariables
-	})
+	return s.Lags == 0 && lags <= searchedLags && lags*(len(s.table.Series.Outputs)+len(s.table.Series.Inputs)) <= mostVariables
 }
 
 // walk repeats a change until it has failed so many times in a row, or reports false.
@@ -244,6 +257,9 @@ func model(t *recipe.Table, r *regression, d design) *recipe.Model {
 		return nil
 	}
 	narx, errors, ok := r.solve(d.ridge)
+	if ok && d.guard != nil {
+		narx, ok = r.guardedBy(*d.guard, narx)
+	}
 	if !ok {
 		return nil
 	}

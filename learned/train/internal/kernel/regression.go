@@ -19,7 +19,7 @@ import (
 // regression is a design's normal equations.
 type regression struct {
 	design
-	grid *sequence.Series
+	series, grid *sequence.Series
 	// metric maps the lags to a, of which there are so many, and the basis maps a to its functions.
 	metric               *mat.Dense
 	variables, functions int
@@ -34,7 +34,7 @@ type regression struct {
 // newRegression is nil if too few rows follow each other.
 func newRegression(series *sequence.Series, d design) *regression {
 	const rowsAFunction = 8
-	r := &regression{design: d, grid: series.Grid(d.stride)}
+	r := &regression{design: d, series: series, grid: series.Grid(d.stride)}
 	rows := rowsAFunction * max(d.size, 500)
 	grids := staggered(series, d.stride, rows).Grid(d.stride)
 	places := grids.Places(d.lags-1, 1, rows)

@@ -52,6 +52,8 @@ const (
 	stintSteps = 20
 	// A system gets so many stints in which to become better.
 	patience = 3
+	// One that has this many times the best one's error gets no more.
+	farBehind = 4
 	// A trial sees trialRows, and the rest of the fit up to fullRows, or that many values if there are several outputs.
 	trialRows, fullRows = 6000, 20_000
 	// mostWork is about the multiply-adds that the whole recipe may spend, and mostWeights the most in one system.
@@ -135,7 +137,9 @@ func (r *training) halve(field []*trainee, rows int) (leader *trainee, err error
 				leader = one
 			}
 		}
-		field = slices.DeleteFunc(field, func(one *trainee) bool { return one.best == nil || one.idle >= patience })
+		field = slices.DeleteFunc(field, func(one *trainee) bool {
+			return one.best == nil || one.idle >= patience || one.best.Error() > farBehind*leader.best.Error()
+		})
 		slices.SortStableFunc(field, func(a, b *trainee) int { return cmp.Compare(a.best.Error(), b.best.Error()) })
 		if field = field[:(len(field)+1)/2]; len(field) <= 2 {
 			rows = fullRows
