@@ -46,6 +46,18 @@ func TestFramesResumeToTheSameModel(t *testing.T) {
 	}
 }
 
+func TestAShortClipTakesInputs(t *testing.T) {
+	clips := recipetest.Orbits()
+	clips.Runs, clips.Inputs = clips.Runs[:4], []dataset.Column{{Name: "u"}}
+	for i := range clips.Runs {
+		clips.Runs[i].Inputs = dataset.Table{Columns: 1, Values: clips.Runs[i].Times}
+	}
+	model := traintest.Fit(t, clips, train.Model{Keypoints: 1, Dynamics: "state-space"}, train.Options{Effort: 1e-9})
+	if inputs := model.Info().Inputs; len(inputs) != 1 {
+		t.Errorf("got the inputs %v, want one", inputs)
+	}
+}
+
 func TestBarelyTrainedManifoldModelCanBeSaved(t *testing.T) {
 	model := traintest.Fit(t, recipetest.Orbits(), train.Model{Keypoints: 3, Width: 16, LatentSpace: vae.LatentSpace{Manifold: "torus"}}, train.Options{Effort: 1e-9})
 	if info := model.Info(); info.Encoder != vae.Name || info.Code != 4 {

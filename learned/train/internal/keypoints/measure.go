@@ -4,7 +4,6 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/doppel/doppel/learned/dataset"
-	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/vision"
 	"github.com/doppel/doppel/learned/internal/numeric"
@@ -67,7 +66,7 @@ func (m *Coder) tryCentroids(moving *numeric.Table) (*centroids, error) {
 		if paths[i], err = fit.Map(func(_ *nets.Scope, rows *graph.Node) *graph.Node { return nets.Columns(rows, i*width, (i+1)*width) }, both); err != nil {
 			return nil, err
 		}
-		jitters[i] = numeric.LengthQuantile(sequence.NewPaths(set, paths[i], format.Header{Interval: m.header.Interval}).Differences(footage.BurstLength-1, 1), 0.5)
+		jitters[i] = numeric.LengthQuantile(sequence.NewPaths(set, paths[i], m.header).Differences(footage.BurstLength-1, 1), 0.5)
 	}
 	slips := tabulate(linearMap(paths[1], paths[0]), paths[1])
 	for i, x := range paths[0].Floats {
