@@ -48,7 +48,7 @@ func TestFramesResumeToTheSameModel(t *testing.T) {
 
 func TestAShortClipTakesInputs(t *testing.T) {
 	clips := recipetest.Orbits()
-	clips.Runs, clips.Inputs = clips.Runs[:4], []dataset.Column{{Name: "u"}}
+	clips.Runs, clips.Inputs = clips.Runs[:7], []dataset.Column{{Name: "u"}}
 	for i := range clips.Runs {
 		clips.Runs[i].Inputs = dataset.Table{Columns: 1, Values: clips.Runs[i].Times}
 	}

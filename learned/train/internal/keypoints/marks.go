@@ -84,14 +84,16 @@ func findMarks(keypoints, moving *numeric.Table) (marks []nets.Dense) {
 		return mean
 	}
 	var candidates []nets.Dense
-	var gaps []float64
+	var gaps, climbs []float64
 	for k := range keypoints.Width / 2 {
 		modes := tabulate(keypoint(k, keypoints.Width), keypoints)
+		climb := 0.0
 		for i := range rows {
 			meanShift(modes.Row(i), moving.Row(i))
+			climb += math.Sqrt(float64(numeric.SquaredDistance(modes.Row(i), keypoints.Row(i)[2*k:]))) / float64(len(rows))
 		}
 		mark := linearMap(keypoints, modes)
-		candidates, gaps = append(candidates, mark), append(gaps, gap(mark, mark))
+		candidates, gaps, climbs = append(candidates, mark), append(gaps, gap(mark, mark)), append(climbs, climb)
 	}
 	nothing := &numeric.Table{Width: 1, Floats: make([]float32, len(rows))}
 	for {
@@ -101,7 +103,8 @@ func findMarks(keypoints, moving *numeric.Table) (marks []nets.Dense) {
 			if slices.ContainsFunc(marks, func(other nets.Dense) bool { return gap(mark, other) < onObject }) {
 				known = tabulate(beside(marks...), keypoints)
 			}
-			if news := untold(known, tabulate(mark, keypoints)); gaps[i] < onObject && news > most {
+			// A keypoint that came from afar stops at the near side of a large part.
+			if news := untold(known, tabulate(mark, keypoints)) / (1 + climbs[i]); gaps[i] < onObject && news > most {
 				most, best = news, i
 			}
 		}

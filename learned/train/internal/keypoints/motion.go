@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gomlx/gomlx/core/graph"
+
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/internal/numeric"
@@ -61,7 +63,27 @@ func (m *Coder) WithMotion(j *recipe.Job) (*Coder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &moving, moving.learnToDraw(j, weights, drawingSteps, train.Rows, validation.Rows)
+	if err := moving.learnToDraw(j, weights, drawingSteps, train.Rows, validation.Rows); err != nil {
+		return nil, err
+	}
+	return &moving, moving.keepMarksOf(m)
+}
+
+// keepMarksOf puts the marks where an earlier coder has them, since a painter that learns may move its keypoints.
+func (m *Coder) keepMarksOf(earlier *Coder) error {
+	const frames = 2000
+	var placed [2]*numeric.Table
+	for i, c := range []*Coder{earlier, m} {
+		var err error
+		if placed[i], err = fit.Map(func(s *nets.Scope, rows *graph.Node) *graph.Node { return c.place(s, c.refine(s, rows)) }, numeric.Thin(m.train.Rows, frames)); err != nil {
+			return err
+		}
+	}
+	m.marks = nil
+	for _, mark := range earlier.marks {
+		m.marks = append(m.marks, linearMap(placed[1], tabulate(mark, placed[0])))
+	}
+	return nil
 }
 
 // learnMotion trains the dynamics and the refiner together, on ever longer rollouts.
