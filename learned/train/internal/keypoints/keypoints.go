@@ -63,8 +63,9 @@ func (search *Search) Finish() (*Coder, error) {
 	if err := m.refitBackground(); err != nil {
 		return nil, err
 	}
-	// With many frames, the refiner learns to measure more finely than a centroid does.
-	if j.Data.Train.Len() < fewFrames && o.VAE == nil && o.FilterPenalty == nil && o.JitterPenalty == nil {
+	// With many frames, the refiner learns to measure more finely than a centroid does. And a centroid is biased
+	// where parts before a background do not explain the frames, as when a part lingers and so is in that background.
+	if j.Data.Train.Len() < fewFrames && m.misfit < nearlyExplained && o.VAE == nil && o.FilterPenalty == nil && o.JitterPenalty == nil {
 		m.centroids, err = m.tryCentroids(search.features.train.moving)
 	}
 	// A detector that only leads to the centroids is good enough as it is.

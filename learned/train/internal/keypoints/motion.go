@@ -30,14 +30,14 @@ const fewFrames = 8000
 // planMotion gives motion along a curve, which cannot be chaotic, a small network and long
 // rollouts. Any other motion gets as many steps as its frames can feed, in wide batches, since the
 // gradient's noise is what limits them. Where frames are few, long
-// rollouts and a narrower network guard against their noise.
+// rollouts keep the network from learning their noise.
 func planMotion(j *recipe.Job, o Options, alongCurve bool) motionPlan {
 	frames := j.Data.Train.Len()
 	plan := motionPlan{width: 96, depth: 3, horizon: 8, batch: 1024, steps: min(6000, 1500+frames/6)}
 	if alongCurve {
 		plan = motionPlan{width: 48, depth: 2, horizon: 24, batch: 512, steps: 3000}
 	} else if frames < fewFrames {
-		plan = motionPlan{width: 64, depth: 3, horizon: 32, batch: 512, steps: 3000 + frames/3}
+		plan = motionPlan{width: 96, depth: 3, horizon: 32, batch: 512, steps: 3000 + frames/3}
 	}
 	plan.horizon = cmp.Or(o.Horizon, plan.horizon)
 	plan.cost = float64(plan.steps*plan.batch) / 300_000

@@ -21,7 +21,7 @@ const (
 	Cost     = 2 + searchCost + fullCost + decoderCost
 	mostBars = 4
 	// A model whose misfit is below explained after a short trial has found all that moves.
-	explained = 0.08
+	explained, nearlyExplained = 0.08, 0.12
 	// One whose misfit is above lost has missed a part, or the frames are noisy.
 	lost = 0.3
 )
