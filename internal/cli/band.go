@@ -121,6 +121,8 @@ func printBand(w io.Writer, r *score.Report) error {
 func ratio(n score.Number) string {
 	if !n.Finite() {
 		return "-"
+	} else if n >= 1000 {
+		return "over 1000"
 	}
 	return fmt.Sprintf("%.1f", n)
 }

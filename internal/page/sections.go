@@ -36,7 +36,7 @@ func (p Page) summary() section {
 		case m.Swings() && math.Abs(m.Damping) > 0.7:
 			say("Its main motion hardly swings, and %s.", fate(m))
 		case m.Swings():
-			say("Its main motion is a swing at %s Hz, with a period of %s, which %s.", number(m.Frequency), seconds(2*math.Pi/imag(m.Pole)), fate(m))
+			say("Its main motion is a swing at %s Hz, with a period of %s, which %s.", number(imag(m.Pole)/(2*math.Pi)), seconds(2*math.Pi/imag(m.Pole)), fate(m))
 		default:
 			say("Its main motion does not swing, and %s.", fate(m))
 		}
@@ -198,8 +198,9 @@ func (p Page) equilibria() section {
 func (p Page) modes() section {
 	s := section{Title: "Modes and time constants", Guide: "Any small motion about the operating point is a sum of these. " +
 		"A damping ratio of 0 rings for ever, one of 1 does not swing at all, and a negative one grows. " +
+		"The natural frequency is what a swing would have with no damping, which lengthens its period. " +
 		"In one time constant a motion shrinks to 37%. The share says how much of the motion in the data is of that kind; shares overlap, and need not add up."}
-	swings := table{Head: []string{"mode", "natural frequency", "period", "damping ratio", "share"}}
+	swings := table{Head: []string{"mode", "natural frequency", "damped period", "damping ratio", "share"}}
 	for i, m := range p.Modes {
 		swings.add(fmt.Sprint(i+1), digits(m.Frequency, 5)+" Hz", digits(2*math.Pi/imag(m.Pole), 5)+" s", digits(m.Damping, 3), percent(m.Share))
 	}
@@ -298,7 +299,7 @@ func (p Page) linear() section {
 }
 
 func (p Page) residuals() section {
-	t := table{Head: []string{"error of", "input", "greatest correlation", "rows later", "by chance", ""}}
+	t := table{Head: []string{"error of", "input", "greatest correlation", "rows later", "greatest by chance", ""}}
 	for _, r := range p.Residuals {
 		greatest, lag := float32(0), 0
 		for k, c := range r.Correlations {
@@ -308,13 +309,13 @@ func (p Page) residuals() section {
 		}
 		// Among dozens of lags, one often passes what a single one does once in a hundred times.
 		const allowance = 1.4
-		finding := "nothing is left"
-		if math.Abs(float64(greatest)) > allowance*float64(r.Chance) {
+		finding, chance := "nothing is left", min(1, allowance*float64(r.Chance))
+		if math.Abs(float64(greatest)) > chance {
 			finding = "some effect is missed"
 		}
-		t.add(r.Output, r.Input, fmt.Sprintf("%.2f", greatest), fmt.Sprint(lag), fmt.Sprintf("± %.2f", r.Chance), finding)
+		t.add(r.Output, r.Input, fmt.Sprintf("%.2f", greatest), fmt.Sprint(lag), fmt.Sprintf("± %.2f", chance), finding)
 	}
 	return section{Title: "Residuals and inputs", Tables: tables(t), Guide: "A residual is the error of a forecast of one row, on the rows held out in training. " +
-		"If the model has all that an input does, its residuals have nothing to do with that input, and the curve stays between the dashed lines of chance. " +
+		"If the model has all that an input does, its residuals have nothing to do with that input, and nearly all of the curve stays between the dashed lines of chance. " +
 		"This says whether something is missed, and not how much: even tiny errors can be correlated."}
 }

@@ -46,6 +46,8 @@ type request struct {
 	// input has the given or the usual value of each, and free lists those that may be changed.
 	input []float64
 	free  []int
+	// driven says that some input was given.
+	driven bool
 	// targets are the values asked of some quantities.
 	targets []target
 }
@@ -63,7 +65,7 @@ func (s *system) request(values map[string]float64) (request, error) {
 		case !latent.Finite(values[name]):
 			return r, fmt.Errorf("the point has %q at %v: give a finite number", name, values[name])
 		case j >= 0:
-			r.input[j] = values[name]
+			r.input[j], r.driven = values[name], true
 		case q >= 0:
 			r.targets = append(r.targets, target{q, values[name]})
 		default:
@@ -117,6 +119,12 @@ func (s *system) equilibria(want request, end []float64) ([]point, error) {
 	if len(want.targets) == 0 {
 		found = s.search(starts, want.input, nil)
 	}
+	// A given input may take the model far from its data. A rest there counts if the model settles into it.
+	for i := 0; len(found) == 0 && len(want.targets) == 0 && want.driven && i < len(starts); i++ {
+		if p, ok := s.settle(s.at(starts[i], want.input), nil, nil); ok && s.stability(p) == Stable {
+			found = []point{p}
+		}
+	}
 	for i := 0; len(found) == 0 && len(want.free) > 0 && i < len(starts); i++ {
 		if p, ok := s.settle(s.at(starts[i], want.input), want.free, want.targets); ok && (len(want.targets) > 0 || s.nearData(p)) {
 			found = s.search(starts, p.input, &p)
@@ -151,9 +159,9 @@ func (s *system) unreachable(targets []target, nearest []point) error {
 		}
 	}
 	if len(nearest) == 0 {
-		return fmt.Errorf("the model has no equilibrium with %s, and none near the data", strings.Join(asked, " and "))
+		return fmt.Errorf("found no equilibrium with %s, and none near the data", strings.Join(asked, " and "))
 	}
-	return fmt.Errorf("the model has no equilibrium with %s: the nearest has %s", strings.Join(asked, " and "), strings.Join(offered, " and "))
+	return fmt.Errorf("found no equilibrium with %s: the nearest has %s", strings.Join(asked, " and "), strings.Join(offered, " and "))
 }
 
 // search gives first, unless it is nil, and then the distinct equilibria near the data that the starts

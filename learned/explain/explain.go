@@ -80,6 +80,7 @@ func Model(model *learned.Model, options Options) (*Explanation, error) {
 		Quantities: s.quantities, Law: s.account.Law, Residuals: append([]Residual{}, s.account.Residuals...), system: s,
 		Equilibria: []Equilibrium{}, Modes: []Mode{}, TimeConstants: []Mode{}, Backbones: []Backbone{}, Paths: []Path{}, Notes: []string{},
 	}
+	e.noteOnConstants()
 	e.tabulateLaw()
 	want, err := s.request(options.Point)
 	if err != nil {
@@ -174,7 +175,7 @@ func (e *Explanation) slopes(asked bool) (m sampled, v Validity, ok bool) {
 		e.note("The model is not smooth at its equilibrium, as at a stop or an impact, so it has no modes, gains or linear model there.")
 		return m, v, false
 	case v.Reach < narrow:
-		e.note("The model bends sharply at the operating point, as with dry friction or a curved path. Its linear model holds only for motions up to about %.2g%% of those in the data.", 100*v.Reach)
+		e.note("The model bends near the operating point, as with dry friction, a curved path or a network's hidden states. Its linear model is sure to hold only for motions up to about %.2g%% of those in the data.", 100*v.Reach)
 	}
 	if unseen {
 		e.note("The data did not come near the operating point, so the figures there are extrapolated.")

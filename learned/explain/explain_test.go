@@ -105,3 +105,20 @@ func TestWhatCannotBeExplainedIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTermsThatAHiddenConstantTradesWithLoseTheirErrors(t *testing.T) {
+	var terms []Term
+	for _, name := range []string{"1", "x", "v", "x*u", "hidden^3", "x*hidden*u", "hiddenness"} {
+		terms = append(terms, Term{Name: name, Estimate: Estimate{Value: 1, Error: 1}})
+	}
+	dropFreeErrors(terms)
+	var kept []string
+	for _, term := range terms {
+		if term.Error > 0 {
+			kept = append(kept, term.Name)
+		}
+	}
+	if want := []string{"x", "v", "hiddenness"}; !slices.Equal(kept, want) {
+		t.Errorf("%q have errors, want %q", kept, want)
+	}
+}

@@ -28,9 +28,11 @@ type system struct {
 	// step is the map's, in seconds. With mayShorten the model has no clock, but transients far shorter than that.
 	step       float64
 	mayShorten bool
-	// A coordinate of the state belongs to the core, or only remembers an input, or belongs to a clock and is 0.
-	core, clock []int
-	registers   []register
+	// A coordinate of the state belongs to the core, or only remembers an input, or belongs to a clock and is 0,
+	// or is a hidden constant and has its value in the state usual.
+	core, clock, constants []int
+	registers              []register
+	usual                  []float64
 	// spread and period are each coordinate's size, and its whole turn or 0.
 	spread, period []float64
 	// sample has at least one state of those that the data took.
@@ -72,7 +74,7 @@ func newSystem(model *learned.Model, start []float64) (*system, error) {
 	copy(s.period, file.Filter.Periods)
 	var delays []int
 	for _, part := range s.info.Parts {
-		list := map[string]*[]int{format.ClockPart: &s.clock, "delays": &delays}[part.Name]
+		list := map[string]*[]int{format.ClockPart: &s.clock, "delays": &delays, "constants": &s.constants}[part.Name]
 		if len(s.spread) == 0 || list == nil {
 			list = &s.core
 		}
@@ -86,6 +88,7 @@ func newSystem(model *learned.Model, start []float64) (*system, error) {
 	if err := s.takeSample(start); err != nil {
 		return nil, err
 	}
+	s.holdConstants()
 	if err := s.chooseQuantities(file); err != nil {
 		return nil, err
 	}
@@ -130,6 +133,7 @@ func (s *system) takeSample(start []float64) error {
 		latent.Widen(s.sample[len(s.sample)-1], kept)
 	}
 	if len(s.sample) == 0 {
+		s.usual = make([]float64, s.info.State)
 		s.sample = s.guessSample(start)
 	}
 	for _, state := range s.sample {
@@ -180,6 +184,9 @@ func (s *system) at(state, input []float64) point {
 	p := point{slices.Clone(state), slices.Clone(input)}
 	for _, i := range s.clock {
 		p.state[i] = 0
+	}
+	for _, i := range s.constants {
+		p.state[i] = s.usual[i]
 	}
 	for _, r := range s.registers {
 		p.state[r.at] = float64(s.inputs[r.input].ToTape(input[r.input]))

@@ -183,3 +183,34 @@ func TestACycleAndTheEquilibriumInsideIt(t *testing.T) {
 	recipetest.WantNear(t, "the amplitude", e.Cycle.Amplitude, 2.009, 0.01)
 	recipetest.WantNear(t, "the damping at rest", e.Modes[0].Damping, -0.5, 0.01)
 }
+
+func TestAHiddenConstantIsHeldAtAMiddlingRun(t *testing.T) {
+	set := dataset.Set{Outputs: []dataset.Column{{Name: "x"}, {Name: "v", RateOf: "x", RateGain: 1}}}
+	for _, stiffness := range []float64{5, 7, 9, 11, 13} {
+		set.Runs = append(set.Runs, flowLog(100, 20, 0.002, []float64{stiffness / 9, 0}, func(y []float64) []float64 { return []float64{y[1], -stiffness*y[0] - 0.2*y[1]} }))
+	}
+	settings := Model{Dynamics: "terms"}
+	settings.Terms.Degree = 2
+	e := explainedFit(t, set, settings, 1)
+	if _, hidden := e.Equations["v"]["x*hidden"]; !hidden || len(e.Equilibria) != 1 || e.Equilibria[0].Stability != explain.Stable || len(e.Linear.States) != 2 {
+		t.Fatalf("got %v, at %+v, with the states %q", e.Equations, e.Equilibria, e.Linear.States)
+	}
+	recipetest.WantNear(t, "the stiffness", e.Linear.A[1][0], -9, 2.1)
+	for _, term := range e.Law.Equations[1].Terms {
+		if term.Name == "v" != (term.Error > 0) {
+			t.Errorf("%s has the error %v", term.Name, term.Error)
+		}
+	}
+}
+
+func TestAnInputMayHoldAPointFarFromTheData(t *testing.T) {
+	model, err := Fit(t.Context(), dataset.HoldOut(recipetest.Lagging(200)), Model{Dynamics: "state-space"}, Options{Device: "cpu"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	e, err := explain.Model(model, explain.Options{Point: map[string]float64{"u": 15}})
+	if err != nil || len(e.Equilibria) != 1 {
+		t.Fatalf("got %+v and %v", e, err)
+	}
+	recipetest.WantNear(t, "the rest", e.Equilibria[0].Point[e.Quantities[0].Name], 15*(1/9.01+0.05), 0.02)
+}

@@ -5,6 +5,9 @@ package account
 // Note names the model's note that holds an [Account] as JSON.
 const Note = "account"
 
+// Constant is what equations call a hidden quantity that differs between runs and never changes in one.
+const Constant = "hidden"
+
 // Account is what cannot be found out by running a model.
 type Account struct {
 	// Law is nil for dynamics that have no closed form to tell of.

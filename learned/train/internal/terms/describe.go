@@ -53,7 +53,7 @@ func (c candidate) flowLaw(series *sequence.Series, coefficients, ofWalls []floa
 	}
 	if c.constant != nil {
 		constant := format.Channel{Scale: 1}
-		constant.Name = "hidden"
+		constant.Name = account.Constant
 		states = append(states, constant)
 	}
 	law := new(account.Law)
