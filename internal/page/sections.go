@@ -81,7 +81,7 @@ func (p Page) subject() string {
 	}
 	switch text += fmt.Sprintf(". Training gave it dynamics of the kind %q.", p.Info.Dynamics); {
 	case p.Info.Keypoints > 0:
-		text += fmt.Sprintf(" It follows %s: x1 and y1 say where point 1 is, in pixels from the left and from the top.", counted(p.Info.Keypoints, "point", "points"))
+		text += fmt.Sprintf(" It follows %s: x0 and y0 say where point 0 is, in pixels from the left and from the top.", counted(p.Info.Keypoints, "point", "points"))
 	case len(own) > 0:
 		text += fmt.Sprintf(" It sums each moment up in a few numbers of its own, with no unit: %s.", list(own))
 	}

@@ -59,7 +59,7 @@ func (p Page) atRest() (figures []figure) {
 		caption := "The operating point, as the model draws it"
 		for k := range p.Info.Keypoints {
 			x, y := p.Equilibria[0].Point[p.Quantities[2*k].Name], p.Equilibria[0].Point[p.Quantities[2*k+1].Name]
-			mark(picture, (x-float64(p.Info.Crop.Min.X))/every, (y-float64(p.Info.Crop.Min.Y))/every, fmt.Sprint(k+1))
+			mark(picture, (x-float64(p.Info.Crop.Min.X))/every, (y-float64(p.Info.Crop.Min.Y))/every, fmt.Sprint(k))
 		}
 		if p.Info.Keypoints > 0 {
 			caption += ", with the points that it follows"

@@ -71,7 +71,7 @@ func TestAnOscillatorIsTheSameInEveryForm(t *testing.T) {
 func TestAVideoIsToldOfByItsPoints(t *testing.T) {
 	e := explained(t, oscillator(t, testmodel.Oscillator{Sight: testmodel.Frames}), nil)
 	x, y := testmodel.Spot(testmodel.Rest)
-	wantNear(t, "the point and the frequency", []float64{e.Linear.Point["x1"], e.Linear.Point["y1"], e.Modes[0].Frequency}, 1e-3, x, y, testmodel.Omega/(2*math.Pi))
+	wantNear(t, "the point and the frequency", []float64{e.Linear.Point["x0"], e.Linear.Point["y0"], e.Modes[0].Frequency}, 1e-3, x, y, testmodel.Omega/(2*math.Pi))
 }
 
 func TestAPointIsHeldByTheInputsThatAreLeftFree(t *testing.T) {

@@ -56,7 +56,7 @@ func (s *system) chooseQuantities(file *format.Model) error {
 		s.code = info.Code
 	}
 	for i := range s.keypoints {
-		s.quantities = append(s.quantities, Quantity{Name: fmt.Sprintf("%c%d", "xy"[i%2], i/2+1), Unit: "px"})
+		s.quantities = append(s.quantities, Quantity{Name: fmt.Sprintf("%c%d", "xy"[i%2], i/2), Unit: "px"})
 	}
 	for i := range s.code {
 		s.quantities = append(s.quantities, Quantity{Name: fmt.Sprint("z", i), Code: true, period: s.period[i]})
