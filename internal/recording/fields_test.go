@@ -204,3 +204,62 @@ func TestFieldsThatDoNotFitAreRefused(t *testing.T) {
 		t.Errorf("a flipped bit gives %v", last)
 	}
 }
+
+func TestATemperatureIsNotTakenForTheTime(t *testing.T) {
+	dir := t.TempDir()
+	at := func(folder, name string, i int) string {
+		os.MkdirAll(filepath.Join(dir, folder), 0o777)
+		return filepath.Join(dir, folder, fmt.Sprintf(name, i))
+	}
+	for i := range gridRows {
+		now, grid := array.Held("t", []float64{float64(i) / 4}), array.Held("T", gridRow(i), 4, 5)
+		saveArrays(t, at("alone", "T_%d.npy", i), grid)
+		saveArrays(t, at("beside", "T_%d.npy", i), grid)
+		saveArrays(t, at("beside", "u_%d.npy", i), grid)
+		saveArrays(t, at("beside", "t_%03d.npy", i), now)
+		saveArrays(t, at("rod", "step_%d.npz", i), now, array.Held("T", gridRow(i), gridCells))
+	}
+	for folder, snapshot := range map[string]string{"alone": "alone/T_0.npy", "beside": "", "rod": "rod/step_0.npz"} {
+		set, _ := mustRead(t, filepath.Join(dir, folder), Options{Rate: map[string]float64{"alone": 4}[folder]})
+		if len(set.Fields) == 0 || set.Fields[0].Name != "T" || !near(set.Runs[0].Times, evenTimes(0, gridRows, 4)) {
+			t.Fatalf("%s has the fields %v at %v", folder, set.Fields, set.Runs[0].Times)
+		}
+		checkGrid(t, folder, set.Runs[0], dataset.Range(0, gridRows), 0)
+		if snapshot == "" {
+			continue
+		}
+		for _, path := range []string{filepath.Join(dir, snapshot), saveArrays(t, filepath.Join(dir, "start.npz"), array.Held("T", gridRow(0), set.Fields[0].Shape...))} {
+			start, _, err := ReadFor([]string{path}, Options{}, Expected{Fields: set.Fields, Interval: 1})
+			if err != nil || start.Len() != 1 {
+				t.Fatalf("%s has %d rows: %v", path, start.Len(), err)
+			}
+			checkGrid(t, path, start.Runs[0], []int{0}, 0)
+		}
+	}
+}
+
+func TestAGridAsLongAsTheTimeIsNotTakenForIt(t *testing.T) {
+	const n = gridRows
+	// In MATLAB's order, each value is its row.
+	stack := make([]float64, 2*n*n)
+	for k := range stack {
+		stack[k] = float64(k / (2 * n))
+	}
+	for _, grid := range [][]int{{2, n}, {n, 2}} {
+		path := filepath.Join(t.TempDir(), "run.mat")
+		os.WriteFile(path, matFileOf(array.Held("t", evenTimes(0, n, 4), 1, n), array.Held("u", stack, grid[0], grid[1], n),
+			array.Held("mesh", stack[n:3*n], grid...), array.Held("x", evenTimes(0, n, 9), 1, n)), 0o666)
+		set, _ := mustRead(t, path, Options{})
+		if len(set.Fields) != 1 || !slices.Equal(set.Fields[0].Shape, grid) || len(set.Outputs) > 0 {
+			t.Fatalf("read the fields %v and the columns %v", set.Fields, set.Outputs)
+		}
+		for cells, err := range set.Runs[0].Cells.Read([]int{7}) {
+			if err != nil || slices.Min(cells) != 7 || slices.Max(cells) != 7 {
+				t.Errorf("row 7 is %v: %v", cells, err)
+			}
+		}
+		if set, _ = mustRead(t, path, Options{Outputs: []string{"u", "x"}}); len(set.Outputs) != 1 {
+			t.Errorf("x was asked for, and the columns are %v", set.Outputs)
+		}
+	}
+}

@@ -77,10 +77,20 @@ func (f arrayForm) table(path string, file *os.File, arrays []array.Array, hints
 		return len(a.Shape) == 2 && a.Shape[0] == 1 && a.Shape[1] > 1 && hints.IsTime(leaf(a.Name))
 	})
 	rows := f.findRows(arrays, hints)
+	var grids [][]int
+	for _, a := range arrays {
+		if rows > 0 && misfit(a, rows) == "" && isField(cmp.Or(leaf(a.Name), unnamedField), a, a.Len()/rows, hints) {
+			grids = append(grids, squeezed(rowShape(a, f.fieldAxis(a, rows, hints))))
+		}
+	}
 	var used []array.Array
 	var others []string
 	for _, a := range arrays {
-		if reason := misfit(a, rows); reason == "" {
+		reason := misfit(a, rows)
+		if reason == "" && !isWanted(a.Name, hints) && !isWanted(leaf(a.Name), hints) && isMesh(a, file, grids) {
+			reason = "of a field's grid"
+		}
+		if reason == "" {
 			used = append(used, a)
 		} else if reason != isSetting {
 			others = append(others, fmt.Sprintf("%s (%s)", quote(cmp.Or(a.Name, "the array")), reason))
@@ -100,12 +110,19 @@ func (f arrayForm) table(path string, file *os.File, arrays []array.Array, hints
 	for k, name := range shortNames(used, hints) {
 		a, axis := used[k], rowAxis(used[k], rows)
 		if isField(cmp.Or(name, unnamedField), a, a.Len()/rows, hints) {
+			axis := f.fieldAxis(a, rows, hints)
 			field := fieldIn(path, cmp.Or(name, unnamedField), a, axis)
 			if err := s.addField(field); err != nil {
 				return nil, err
 			}
-			if axis > 0 || slices.Contains(field.Shape, rows) {
-				s.note("%s is %s, with the rows along axis %d", quote(field.Name), ShapeText(a.Shape), axis+1)
+			doubt := ""
+			if slices.Contains(field.Shape, rows) {
+				doubt = "; another axis is as long, so if this is the wrong one, save a row less"
+			} else if f.anyAxis && !hasTimes(arrays, hints) {
+				doubt = "; if that is the wrong axis, save the times too"
+			}
+			if axis > 0 || doubt != "" {
+				s.note("%s is %s, with the rows along axis %d%s", quote(field.Name), ShapeText(a.Shape), axis+1, doubt)
 			}
 			continue
 		}

@@ -2,9 +2,11 @@ package sheet
 
 import (
 	"fmt"
+	"io"
 	"iter"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/doppel/doppel/internal/recording/array"
 	"github.com/doppel/doppel/learned/dataset"
@@ -42,7 +44,7 @@ func isField(name string, a array.Array, width int, hints Hints) bool {
 
 // fieldIn is the field of an array whose rows lie along an axis.
 func fieldIn(path, name string, a array.Array, axis int) *Field {
-	return &Field{name, slices.Delete(slices.Clone(a.Shape), axis, axis+1), func(indices []int) iter.Seq2[[]float64, error] {
+	return &Field{name, rowShape(a, axis), func(indices []int) iter.Seq2[[]float64, error] {
 		return func(yield func([]float64, error) bool) {
 			file, err := os.Open(path)
 			if err != nil {
@@ -72,9 +74,70 @@ func (s *Sheet) addField(f *Field) error {
 
 // isOneRow reports whether a file's arrays are an expected field at one time, with no axis for the rows.
 func isOneRow(arrays []array.Array, hints Hints) bool {
-	return !slices.ContainsFunc(arrays, func(a array.Array) bool { return a.Len() > 1 && hints.IsTime(leaf(a.Name)) }) &&
-		slices.ContainsFunc(arrays, func(a array.Array) bool {
-			return (a.Name == "" || hints.IsWanted(leaf(a.Name))) && a.IsNumeric() && len(a.Shape) > 0 && (a.Shape[0] > 1 || a.ColumnMajor) &&
-				slices.ContainsFunc(hints.Shapes, func(shape []int) bool { return slices.Equal(shape, squeezed(a.Shape)) })
-		})
+	return !hasTimes(arrays, hints) && slices.ContainsFunc(arrays, func(a array.Array) bool {
+		return (a.Name == "" || hints.IsWanted(leaf(a.Name))) && a.IsNumeric() && len(a.Shape) > 0 && (a.Shape[0] > 1 || a.ColumnMajor) && hints.expects(a.Shape)
+	})
+}
+
+// expects reports whether a row of some shape is that of an expected field.
+func (h Hints) expects(shape []int) bool {
+	return slices.ContainsFunc(h.Shapes, func(grid []int) bool { return slices.Equal(grid, squeezed(shape)) })
+}
+
+// temperature is the name of a field more often than that of the time.
+const temperature = "T"
+
+// hasTimes reports whether a file has a list of times, and so is a whole recording. A list called T is one
+// only if nothing else is named for time and some other array is as long, and not if it is an expected field.
+func hasTimes(arrays []array.Array, hints Hints) bool {
+	return slices.ContainsFunc(arrays, func(a array.Array) bool {
+		name := leaf(a.Name)
+		if !hints.IsTime(name) || len(squeezed(a.Shape)) != 1 {
+			return false
+		}
+		other := func(has func(array.Array) bool) bool {
+			return slices.ContainsFunc(arrays, func(b array.Array) bool { return b.Name != a.Name && has(b) })
+		}
+		return name != temperature || !(hints.IsWanted(name) && hints.expects(a.Shape)) &&
+			!other(func(b array.Array) bool { return hints.IsTime(leaf(b.Name)) }) &&
+			other(func(b array.Array) bool { return slices.Contains(b.Shape, a.Len()) })
+	})
+}
+
+// fieldAxis is that along which a field's rows lie, of those that are as long as the table. It is one that leaves an
+// expected shape. Otherwise it is the first, but the last in a stack of matrices from MATLAB, and a middle one only if no other will do.
+func (f arrayForm) fieldAxis(a array.Array, rows int, hints Hints) int {
+	first, last := rowAxis(a, rows), len(a.Shape)-1
+	leavesExpected := func(axis int) bool { return hints.expects(rowShape(a, axis)) }
+	switch {
+	case a.Shape[last] != rows:
+		return first
+	case leavesExpected(first) != leavesExpected(last):
+		if leavesExpected(first) {
+			return first
+		}
+	case first == 0 && !(f.anyAxis && len(squeezed(a.Shape)) > 2):
+		return first
+	}
+	return last
+}
+
+func rowShape(a array.Array, axis int) []int {
+	return slices.Delete(slices.Clone(a.Shape), axis, axis+1)
+}
+
+// isMesh reports whether an array belongs to one of some grids, and is as long as the table only by chance: it
+// has the shape of a whole grid, or is the rising x, y or z along one of its axes.
+func isMesh(a array.Array, file io.ReaderAt, grids [][]int) bool {
+	shape := squeezed(a.Shape)
+	if len(shape) != 1 {
+		return slices.ContainsFunc(grids, func(grid []int) bool { return slices.Equal(grid, shape) })
+	}
+	if !a.IsNumeric() || !slices.Contains([]string{"x", "y", "z"}, strings.ToLower(leaf(a.Name))) || !slices.Contains(slices.Concat(grids...), a.Len()) {
+		return false
+	}
+	for values, err := range a.Rows(file, -1, []int{0}) {
+		return err == nil && slices.IsSorted(values) && values[0] < values[len(values)-1] // Any fault is met again in the column.
+	}
+	return false
 }

@@ -58,15 +58,16 @@ func findSeries(dir string, hints Hints) *series {
 		case entry.IsDir() || strings.HasPrefix(name, "."):
 		case arrays && m != nil:
 			number, _ := strconv.ParseFloat(m[2], 64)
-			if m[1] == "" || hints.IsTime(m[1]) {
-				m[1] = unnamedField
-			}
-			numbered[number] = append(numbered[number], snapshot{path, m[1]})
+			numbered[number] = append(numbered[number], snapshot{path, cmp.Or(m[1], unnamedField)})
 		case arrays || extension(name) == ".csv":
 			s.tables = append(s.tables, path)
 		}
 	}
 	for _, number := range slices.Sorted(maps.Keys(numbered)) {
+		// A lone t_9.npy is named for its time, and one beside u_9.npy holds it.
+		if files := numbered[number]; len(files) == 1 && files[0].name != temperature && hints.IsTime(files[0].name) {
+			files[0].name = unnamedField
+		}
 		s.steps = append(s.steps, step{number, numbered[number]})
 	}
 	if len(s.steps) < 2 {
@@ -76,12 +77,11 @@ func findSeries(dir string, hints Hints) *series {
 	timed, tabular, wide := false, false, false
 	first := s.steps[0].files[0]
 	err := first.with(func(_ *os.File, arrays []array.Array) error {
+		tabular = hasTimes(arrays, hints)
 		for _, a := range arrays {
 			shape := squeezed(a.Shape)
-			timed = timed || hints.IsTime(leaf(a.Name)) && a.Len() == 1
-			tabular = tabular || hints.IsTime(leaf(a.Name)) && len(shape) == 1 && a.Name != first.name
+			timed = timed || hints.IsTime(leaf(a.Name)) && a.Len() == 1 || hints.expects(shape)
 			wide = wide || a.IsNumeric() && a.Len() > widestColumns && !(len(shape) == 2 && shape[1] <= widestColumns && shape[0] > 4*shape[1])
-			timed = timed || slices.ContainsFunc(hints.Shapes, func(expected []int) bool { return slices.Equal(expected, shape) })
 		}
 		return nil
 	})
