@@ -31,23 +31,28 @@ const (
 //     leading left singular vectors U are close to those of X;
 //  3. for Xᵀ·U, whose columns are made orthogonal to be the modes.
 //
+// A gap is at first taken for its cell's mean, which bends the modes. So where there are gaps it is all done again
+// with them filled from the latest modes, while that helps: the gappy POD of Everson and Sirovich.
+//
 // Time grows as rows × cells, and memory as modes × cells.
 func Bases(j *recipe.Job, set dataset.Set) (field.Bases, error) {
+	const mostRefills, helps = 5, 0.7
 	j.Announce("finding the principal components")
 	j.Expect(3)
 	s := survey{job: j, set: set, multiplier: tape.NewMultiplier()}
-	if err := s.findMeans(); err != nil {
+	if err := s.findBases(); err != nil {
 		return nil, err
 	}
-	weights, err := s.sketch()
-	if err != nil {
-		return nil, err
-	}
-	if err := s.gather(weights); err != nil {
-		return nil, err
+	for refills, again := 0, s.gappy; again && refills < mostRefills; refills++ {
+		s.earlier, s.bases, again = s.bases, nil, false
+		if err := s.findBases(); err != nil {
+			return nil, err
+		}
+		for f, b := range s.bases {
+			again = again || b.Rest < helps*s.earlier[f].Rest && b.Rest > negligible*b.Scale
+		}
 	}
 	for _, b := range s.bases {
-		s.orthonormalise(b)
 		if masked := len(b.Mean) - b.Live; masked > 0 {
 			j.Note(fmt.Sprintf("%q has no value at %s, which stay NaN", b.Name, recipe.Counted(masked, "cell")))
 		}
@@ -64,10 +69,50 @@ type survey struct {
 	set        dataset.Set
 	bases      field.Bases
 	multiplier *tape.Multiplier
+	// gappy says that some row has values at only a part of a field's live cells. Any earlier bases fill the rest.
+	gappy   bool
+	earlier field.Bases
+}
+
+func (s *survey) findBases() error {
+	if err := s.findMeans(); err != nil {
+		return err
+	}
+	weights, err := s.sketch()
+	if err != nil {
+		return err
+	}
+	if err := s.gather(weights); err != nil {
+		return err
+	}
+	for _, b := range s.bases {
+		s.orthonormalise(b)
+	}
+	return nil
+}
+
+// refilling has visit see each row with its gaps filled from the earlier bases.
+func (s *survey) refilling(visit func(i int, cells []float64) error) func(int, []float64) error {
+	projector, z, filled := s.earlier.NewProjector(), make([]float64, s.earlier.Rank()), make([]float64, s.earlier.Cells())
+	return func(i int, cells []float64) error {
+		if err := projector.Project(z, cells); err != nil {
+			return err
+		}
+		projector.Expand(filled, z)
+		for c, v := range cells {
+			if !math.IsNaN(v) {
+				filled[c] = v
+			}
+		}
+		return visit(i, filled)
+	}
 }
 
 // read visits up to so many of the rows, evenly spaced and numbered from 0.
 func (s *survey) read(most int, visit func(i int, cells []float64) error) error {
+	if s.earlier != nil {
+		visit = s.refilling(visit)
+	}
 	picked, before, i := numeric.Spaced(dataset.Range(0, s.set.Len()), most), 0, 0
 	for _, run := range s.set.Runs {
 		var rows []int
@@ -96,6 +141,8 @@ func (s *survey) read(most int, visit func(i int, cells []float64) error) error 
 func (s *survey) findMeans() error {
 	const largest = 1e100
 	counts, squares := make([][]int32, len(s.set.Fields)), make([]float64, len(s.set.Fields))
+	// rowsWith counts the rows in which a field has any value.
+	rowsWith := make([]int, len(s.set.Fields))
 	for f, described := range s.set.Fields {
 		s.bases = append(s.bases, &field.Basis{Field: described, Low: math.Inf(1), High: math.Inf(-1), Mean: make([]float64, described.Len())})
 		counts[f] = make([]int32, described.Len())
@@ -118,6 +165,9 @@ func (s *survey) findMeans() error {
 				b.Mean[c] += change / float64(seen[c])
 				sum += change * (v - b.Mean[c])
 			}
+			if slices.ContainsFunc(cells[:len(b.Mean)], func(v float64) bool { return !math.IsNaN(v) }) {
+				rowsWith[f]++
+			}
 			b.Low, b.High, squares[f], cells = low, high, squares[f]+sum, cells[len(b.Mean):]
 		}
 		return nil
@@ -131,6 +181,7 @@ func (s *survey) findMeans() error {
 				b.Live++
 			}
 		}
+		s.gappy = s.gappy || values < rowsWith[f]*b.Live
 		if b.Live == 0 && err == nil {
 			return fmt.Errorf("the field %q has no values: leave it out with --outputs", b.Name)
 		}
@@ -185,6 +236,10 @@ func (s *survey) sketch() ([]tape.Matrix, error) {
 		}
 		if b.Rank == len(axes) && rows == s.set.Len() && s.set.Interval() > 0 {
 			u = withoutNoise(u)
+		}
+		if s.earlier != nil {
+			// Further modes would be those of the errors in the filling, and would give them back.
+			u = u[:min(len(u), s.earlier[f].Rank)]
 		}
 		b.Rank = min(b.Rank, len(u))
 		b.Rest, weights[f] = b.Scale*left[b.Rank], tape.NewMatrix(rows, b.Rank)
