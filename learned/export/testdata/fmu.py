@@ -58,10 +58,17 @@ assert near(second.getReal(outputs), [10, 0]), "an FMU that is reset is not at r
 assert refused(second.setString, [0], ["11 0"])
 assert refused(second.setString, [0], ["11 0 two"])
 assert refused(second.setString, [0], ["11 0 nan"])
+assert refused(second.setString, [0], ["11 1e300 2"])
 assert refused(first.setString, [0], ["11 0 2"])
 second.setString([0], ["11, 0, 2;\n"])
 assert second.getString([0]) == [b"11, 0, 2;\n"]
 assert near(second.getReal(outputs), [11, 0]), "the history is not the start"
+saved = second.getFMUstate()
+first.setFMUstate(saved)
+second.freeFMUstate(saved)
+assert near(first.getReal(outputs), [11, 0]), "a state that is saved before initialisation ends loses the history"
+second.setString([0], [""])
+assert near(second.getReal(outputs), [10, 0]), "an empty history does not undo the one before"
 first.freeInstance()
 second.freeInstance()
 
