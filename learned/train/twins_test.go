@@ -1,6 +1,9 @@
 package train
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -9,12 +12,15 @@ import (
 
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/internal/account"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/train/internal/convae"
+	"github.com/doppel/doppel/learned/train/internal/kernel"
 	"github.com/doppel/doppel/learned/train/internal/keypoints"
 	"github.com/doppel/doppel/learned/train/internal/pca"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/recipetest"
+	"github.com/doppel/doppel/learned/train/internal/terms"
 	"github.com/doppel/doppel/learned/train/internal/twintest"
 )
 
@@ -25,12 +31,14 @@ type twinCase struct {
 	model Model
 	// parts are some that the state must have, so that the case tests what it is meant to.
 	parts []string
+	// shows, unless it is nil, checks what no part tells of that.
+	shows func(*testing.T, *learned.Model)
 }
 
 // twinCases come from the tables of recipes, so that a new row is tested with no more said.
 func twinCases() (cases []twinCase) {
 	add := func(name string, set dataset.Set, model Model, parts ...string) {
-		cases = append(cases, twinCase{name, set, model, parts})
+		cases = append(cases, twinCase{name: name, set: set, model: model, parts: parts})
 	}
 	const rows = 70
 	spring, lagging := recipetest.Spring(rows), recipetest.Lagging(rows)
@@ -47,6 +55,11 @@ func twinCases() (cases []twinCase) {
 	}
 	add("dead time", lagging, Model{Order: 2, Delays: []float64{0.3}, FeedThrough: new(true)}, "delays", "clock")
 	add("lags", lagging, Model{Lags: 5}, "lags", "delays", "clock")
+	add("hidden constant", springs(0, 5, 8, 11, 14), Model{Dynamics: terms.Name}, "rates", "constants")
+	cases = append(cases,
+		twinCase{name: "dry friction", set: springs(0.15, 9), model: Model{Dynamics: terms.Name}, shows: hasDryFriction},
+		twinCase{name: "guarded polynomial", set: henon(), model: Model{Dynamics: kernel.Name}, shows: isGuarded},
+	)
 
 	clips := recipetest.Orbits()
 	clips.Runs = clips.Runs[:7]
@@ -86,6 +99,60 @@ func twinCases() (cases []twinCase) {
 	add(linear+" of waves", waves(), Model{Dynamics: linear})
 	add(linear+" of frames", clips, Model{Encoder: keypoints.Name, Keypoints: 1, Dynamics: linear})
 	return cases
+}
+
+// springs has a run of x″ = −k·x − 0.1·x′ − friction·sign x′ for each stiffness k, with only x logged.
+func springs(friction float64, stiffnesses ...float64) dataset.Set {
+	const rate, parts, rows = 20, 50, 320
+	random, set := rand.New(rand.NewPCG(1, 2)), dataset.Set{Outputs: []dataset.Column{{Name: "x"}}}
+	for _, k := range stiffnesses {
+		x, v := 1.0, 0.0
+		set.Runs = append(set.Runs, recipetest.Logged(rows/len(stiffnesses), 0, recipetest.AtRate(rate), func(float64) []float64 {
+			for range parts {
+				v -= (k*x + 0.1*v + math.Copysign(friction, v)) / (rate * parts)
+				x += v / (rate * parts)
+			}
+			return []float64{x + 0.001*random.NormFloat64()}
+		}))
+	}
+	return set
+}
+
+func hasDryFriction(t *testing.T, model *learned.Model) {
+	if notes := model.Note(account.Note); !bytes.Contains(notes, []byte("sign(x')")) {
+		t.Errorf("the equations have no sign of the rate: %s", notes)
+	}
+}
+
+// henon is one coordinate of the Hénon map, with a little noise so that no polynomial is exact.
+func henon() dataset.Set {
+	random, x, before := rand.New(rand.NewPCG(1, 2)), 0.63, 0.63
+	return recipetest.SignalSet(200, 1, func(float64) float64 {
+		x, before = 1-1.4*x*x+0.3*before, x
+		return x + 1e-4*random.NormFloat64()
+	})
+}
+
+// isGuarded tells that a rough map takes over far from the data by the power with which a step grows there.
+func isGuarded(t *testing.T, model *learned.Model) {
+	contest, err := ContestOf(model)
+	if err != nil {
+		t.Fatal(err)
+	}
+	detail, degree := contest.Contestants[contest.Winner].Detail, 0.0
+	if _, err := fmt.Sscanf(detail, "a polynomial of degree %g", &degree); err != nil {
+		t.Fatalf("got %s, want a polynomial", detail)
+	}
+	next := func(x float64) float64 {
+		twin, y := model.NewTwin(), make([]float64, 1)
+		if err := errors.Join(twin.Reset([]float64{0}, []float64{x}), twin.Step(1, nil), twin.Output(y)); err != nil {
+			t.Fatal(err)
+		}
+		return math.Abs(y[0])
+	}
+	if power := math.Log2(next(200) / next(100)); !(math.Abs(power-degree) > 0.5) {
+		t.Errorf("%s grows with the power %.2g far from the data, so nothing takes over", detail, power)
+	}
 }
 
 // waves are fields of 20 columns, each a damped wave that travels.
@@ -137,6 +204,9 @@ func TestWhateverWinsIsAFullTwin(t *testing.T) {
 				if !slices.ContainsFunc(info.Parts, func(p learned.Part) bool { return p.Name == name }) {
 					t.Errorf("the state %v has no %s", info.Parts, name)
 				}
+			}
+			if c.shows != nil {
+				c.shows(t, model)
 			}
 			twintest.Check(t, model, c.set.Runs[0])
 		})
