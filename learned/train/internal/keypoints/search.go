@@ -131,8 +131,9 @@ func (s *Search) best() (*keypointModel, error) {
 		counts = slices.Repeat([]int{asked}, 4)
 	}
 	for _, count := range counts {
-		// Once all the parts are found, points are added only while they help.
-		if s.settled() || !s.Lost() && count > max(2, simplest(s.tried).detector.Keypoints()+1) {
+		// Once all the parts are found, points are added only while they help. Free points may lie
+		// unevenly along a path, and it takes many frames to learn the motion of those.
+		if s.settled() || !s.Lost() && (s.job.Data.Train.Len() < fewFrames || count > max(2, simplest(s.tried).detector.Keypoints()+1)) {
 			break
 		}
 		if err := s.tryPoints(count); err != nil {
