@@ -30,5 +30,6 @@ func ExampleWrite() {
 	// Output:
 	// decode.onnx
 	// encode.onnx
+	// start.onnx
 	// step.onnx
 }

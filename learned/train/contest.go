@@ -257,7 +257,7 @@ func (c *contest) refit(winner *recipe.Entry) *recipe.Entry {
 	if m == nil {
 		return nil
 	}
-	if e := c.table.Enter(m); e.Error() < tolerated*winner.Score.Error() && e.WholeRuns().RunsAway == "" {
+	if e := c.table.Enter(m); e.Score.Error() < tolerated*winner.Score.Error() && e.WholeRuns().RunsAway == "" {
 		return e
 	}
 	return nil

@@ -26,8 +26,12 @@ func withKey(m Model, field reflect.StructField) Model {
 	case reflect.Bool:
 		value.SetBool(true)
 	case reflect.Slice:
-		value.Set(reflect.MakeSlice(value.Type(), 3, 3))
-		for i := range 3 {
+		length := 3
+		if field.Name == "Region" {
+			length = 4
+		}
+		value.Set(reflect.MakeSlice(value.Type(), length, length))
+		for i := range length {
 			value.Index(i).Set(reflect.ValueOf(4).Convert(value.Type().Elem()))
 		}
 	case reflect.String:

@@ -80,10 +80,13 @@ type screen struct {
 	trials map[string]trial
 }
 
-// trial is the winner's error, and whether that is only noise or rounding.
+// clearly is the least gain from a single row that counts.
+const clearly = 4
+
+// trial is the winner's error, that from a single row, and whether the first is only noise or rounding.
 type trial struct {
-	error     float64
-	explained bool
+	error, fromOne float64
+	explained      bool
 }
 
 func (j *training) newScreen() *screen {
@@ -107,7 +110,7 @@ func (j *training) newScreen() *screen {
 // choose adds the candidates that help, in their order, and then drops those that the rest make needless.
 func (s *screen) choose(candidates []dataset.Column) (kept []dataset.Column) {
 	add := func(more ...dataset.Column) {
-		if with := slices.Concat(kept, more); !s.try(kept).explained && s.helps(with, kept) {
+		if with := slices.Concat(kept, more); !s.try(kept).complete() && s.helps(with, kept) {
 			kept = with
 		}
 	}
@@ -138,7 +141,7 @@ func (s *screen) choose(candidates []dataset.Column) (kept []dataset.Column) {
 // one on the second screen's runs too, and the gains on all the held-out runs must multiply to a large one.
 func (s *screen) beyondLuck(second *screen, with, without []dataset.Column) bool {
 	const large, vast = 8, 16
-	gain := func(s *screen) float64 { return s.try(without).error / s.try(with).error }
+	gain := func(s *screen) float64 { return s.gain(with, without) }
 	evidence := func(s *screen) float64 { return math.Pow(gain(s), float64(len(s.data.Validation.Runs))) }
 	switch {
 	case s.try(with).explained || gain(s) > vast:
@@ -150,8 +153,24 @@ func (s *screen) beyondLuck(second *screen, with, without []dataset.Column) bool
 }
 
 func (s *screen) helps(with, without []dataset.Column) bool {
-	return s.try(with).error < helpful*s.try(without).error
+	return helpful*s.gain(with, without) > 1
 }
+
+// gain is the factor by which parameters cut the error. In rows with little noise, two may already tell what a
+// parameter does. It then shows only in forecasts from a single row.
+func (s *screen) gain(with, without []dataset.Column) float64 {
+	a, b := s.try(without), s.try(with)
+	if gain := a.fromOne / b.fromOne; gain > clearly && b.fromOne < clearly*max(a.error, negligible) {
+		return max(gain, a.error/b.error)
+	}
+	return a.error / b.error
+}
+
+// negligible is an error that no parameter need lessen.
+const negligible = 1e-3
+
+// complete reports whether no parameter could help.
+func (t trial) complete() bool { return t.explained && t.fromOne < clearly*max(t.error, negligible) }
 
 // try plays the rounds with these parameters, once.
 func (s *screen) try(parameters []dataset.Column) trial {
@@ -170,11 +189,11 @@ func (s *screen) try(parameters []dataset.Column) trial {
 func (s *screen) play(data dataset.Split) trial {
 	// Trials are not counted beforehand, and each makes about a fifth of its share of the progress.
 	const share = 0.25
-	failed := trial{error: math.Inf(1)}
+	failed := trial{error: math.Inf(1), fromOne: math.Inf(1)}
 	if s.coded {
 		// A simulation starts from one row, so a parameter helps even if a longer history would show it.
 		if e := quickly(oneRowKernel, s.job.Sub("trial"), data); e != nil && s.job.Context.Err() == nil {
-			return trial{e.Error(), e.Exact}
+			return trial{e.Error(), e.Error(), e.Exact}
 		}
 		return failed
 	}
@@ -193,5 +212,5 @@ func (s *screen) play(data dataset.Split) trial {
 	if winner == nil || s.job.Context.Err() != nil {
 		return failed
 	}
-	return trial{winner.Error(), c.settled(winner, closedFormRound) != ""}
+	return trial{winner.Error(), table.Judge.Error(winner.Built, 1), c.settled(winner, closedFormRound) != ""}
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/doppel/doppel/learned/dataset"
@@ -28,29 +29,35 @@ func clipped() dataset.Split {
 }
 
 func TestAWholeContestGivesTheSameBytesHoweverItIsRun(t *testing.T) {
+	// With so little effort a plant is deferred, and stops after its trials. It is trained in full only if it is chosen.
+	t.Run("every recipe", func(t *testing.T) { wantSameBytes(t, train.Model{}) })
+	t.Run("a plant", func(t *testing.T) { wantSameBytes(t, train.Model{Dynamics: "plant"}) })
+}
+
+func wantSameBytes(t *testing.T, m train.Model) {
 	data := clipped()
 	options := train.Options{Effort: 0.005, Device: "cpu"}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	whole, err := train.Fit(t.Context(), data, train.Model{}, options)
+	whole, err := train.Fit(t.Context(), data, m, options)
 	if err != nil {
 		t.Fatal(err)
 	}
 	contest, err := train.ContestOf(whole)
-	if err != nil || slices.ContainsFunc(contest.Contestants, func(c train.Contestant) bool { return c.Error == nil }) {
+	if err != nil || slices.ContainsFunc(contest.Contestants, func(c train.Contestant) bool { return c.Error == nil && !strings.HasPrefix(c.Absent, "a trial") }) {
 		t.Fatalf("not every recipe competed: %+v (%v)", contest, err)
 	}
 
 	// The first stop comes before any task has kept its place, and the second in gradient descent.
 	runtime.GOMAXPROCS(2)
 	options.Journal = filepath.Join(t.TempDir(), "journal")
-	for i, stopAt := range []float64{0.05, 0.5} {
+	for i, stopAt := range []float64{0.005, 0.4} {
 		ctx, stop := context.WithCancel(t.Context())
 		options.Resume, options.Progress = i > 0, func(p train.Progress) {
 			if p.Done >= stopAt {
 				stop()
 			}
 		}
-		_, err := train.Fit(ctx, data, train.Model{}, options)
+		_, err := train.Fit(ctx, data, m, options)
 		if stop(); !errors.Is(err, context.Canceled) {
 			t.Fatalf("got the error %v, want a cancellation", err)
 		}
@@ -59,7 +66,7 @@ func TestAWholeContestGivesTheSameBytesHoweverItIsRun(t *testing.T) {
 		}
 	}
 	options.Progress = nil
-	resumed, err := train.Fit(t.Context(), data, train.Model{}, options)
+	resumed, err := train.Fit(t.Context(), data, m, options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -105,17 +105,37 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 		return nil, recipe.Unsuited("no closed form is a good start for it")
 	}
 
-	leader, err := r.halve(field, trialRows)
-	for err == nil && leader != nil && leader.Latent && leader.Size < mostStates && r.goesOn() && t.WithinReach(leader.best) {
-		before := leader.best
-		if leader, err = r.halve(r.lagged(leader), fullRows); leader != nil && leader.best.Error() > worthAState*before.Error() {
+	// Systems with no g are the cheaper, and go first. A g could mimic a state that they lack.
+	for _, motion := range []bool{false, true} {
+		own := slices.DeleteFunc(slices.Clone(field), func(one *trainee) bool { return one.motion != motion })
+		if r.atNoise() {
+			break
+		}
+		leader, err := r.halve(own, trialRows)
+		if err == nil {
+			err = r.grow(leader)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return r.Result()
+}
+
+func (r *training) atNoise() bool { return r.Leader() != nil && r.Leader().WholeRuns().AtNoise }
+
+func byError(a, b *trainee) int { return cmp.Compare(a.best.Error(), b.best.Error()) }
+
+// grow gives a trainee, which may be nil, one state after another while they help.
+func (r *training) grow(one *trainee) (err error) {
+	for one != nil && one.Latent && one.Size < mostStates && r.goesOn() && r.table.WithinReach(one.best) &&
+		one.best.Error() < farBehind*r.Leader().Error() && !r.atNoise() {
+		before := one.best
+		if one, err = r.halve(r.lagged(one), fullRows); one != nil && one.best.Error() > worthAState*before.Error() {
 			break
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	return r.Result()
+	return err
 }
 
 // halve gives each trainee a stint, keeps the better half for another, and so on. The last goes on for as
@@ -135,9 +155,9 @@ func (r *training) halve(field []*trainee, rows int) (leader *trainee, err error
 			}
 		}
 		field = slices.DeleteFunc(field, func(one *trainee) bool {
-			return one.best == nil || one.idle >= patience || one.best.Error() > farBehind*leader.best.Error()
+			return one.best == nil || one.idle >= patience || one.best.Error() > farBehind*r.Leader().Error()
 		})
-		slices.SortStableFunc(field, func(a, b *trainee) int { return cmp.Compare(a.best.Error(), b.best.Error()) })
+		slices.SortStableFunc(field, byError)
 		if field = field[:(len(field)+1)/2]; len(field) <= 2 {
 			rows = fullRows
 		}
