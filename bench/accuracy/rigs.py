@@ -38,9 +38,8 @@ def heat_store(rng: Generator) -> Split:
     def run(rows: int) -> Run:
         power = np.clip(0.5 + 0.4 * levels(rng, rows, 500, 2500) + 0.4 * levels(rng, rows, 10, 80), 0, 1)
         power[:30] = 0
-        _, _, pocket = respond(
-            [[-1 / 3000, 0, 0], [0, -1 / 150, 0], [1 / 20, 1 / 20, -1 / 20]], [[80 / 3000], [6 / 150], [0]], power, 1
-        )
+        a = np.array([[-1 / 3000, 0, 0], [0, -1 / 150, 0], [1 / 20, 1 / 20, -1 / 20]])
+        pocket = respond(a, np.array([[80 / 3000], [6 / 150], [0]]), power, 1)[2]
         return dict(t=10 * np.arange(rows), power=power, ohms=1e4 * np.exp(-0.03 * pocket))
 
     return [noisy(rng, run(6000), 10, "ohms") for _ in range(3)], [run(6000)]

@@ -47,10 +47,11 @@ func wantSameBytes(t *testing.T, m train.Model) {
 		t.Fatalf("not every recipe competed: %+v (%v)", contest, err)
 	}
 
-	// The first stop comes before any task has kept its place, and the second in gradient descent.
+	// The first stop comes before any task has kept its place, unless a recipe was chosen, which then hurries to
+	// a model. The second comes in gradient descent.
 	runtime.GOMAXPROCS(2)
 	options.Journal = filepath.Join(t.TempDir(), "journal")
-	for i, stopAt := range []float64{0.005, 0.4} {
+	for i, stopAt := range []float64{0.05, 0.5} {
 		ctx, stop := context.WithCancel(t.Context())
 		options.Resume, options.Progress = i > 0, func(p train.Progress) {
 			if p.Done >= stopAt {
@@ -61,7 +62,7 @@ func wantSameBytes(t *testing.T, m train.Model) {
 		if stop(); !errors.Is(err, context.Canceled) {
 			t.Fatalf("got the error %v, want a cancellation", err)
 		}
-		if _, err := os.Stat(options.Journal); (err == nil) != (i > 0) {
+		if _, err := os.Stat(options.Journal); (err == nil) != (i > 0 || m.Dynamics != "") {
 			t.Fatalf("after a stop at %v, looking for the journal gives the error %v", stopAt, err)
 		}
 	}
