@@ -51,7 +51,7 @@ func wantSameBytes(t *testing.T, m train.Model) {
 	// a model. The second comes in gradient descent.
 	runtime.GOMAXPROCS(2)
 	options.Journal = filepath.Join(t.TempDir(), "journal")
-	for i, stopAt := range []float64{0.05, 0.5} {
+	for i, stopAt := range []float64{0.05, 0.25} {
 		ctx, stop := context.WithCancel(t.Context())
 		options.Resume, options.Progress = i > 0, func(p train.Progress) {
 			if p.Done >= stopAt {
