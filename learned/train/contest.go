@@ -3,6 +3,7 @@ package train
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/doppel/doppel/learned/train/internal/fit"
@@ -70,7 +71,7 @@ func (c *contest) run() (*outcome, error) {
 	c.job.Announce("calibrating")
 	c.tune()
 	c.crossValidate()
-	winner, err := c.winner()
+	winner, refitted, err := c.refittedWinner()
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +82,7 @@ func (c *contest) run() (*outcome, error) {
 	if linear := c.linear(); linear != nil {
 		o.linear = linear.Model
 	}
-	if refitted := c.refit(winner.entry); refitted == nil {
+	if refitted == nil {
 		o.model = c.table.Finish(winner.entry)
 	} else {
 		o.model, o.beforeRefit, o.contest.Refitted = c.table.Finish(refitted), winner.entry.Model, true
@@ -246,6 +247,19 @@ func (c *contest) winner() (result, error) {
 	return c.results[slices.IndexFunc(c.results, func(r result) bool { return r.entry == best })], nil
 }
 
+// refittedWinner is the winner with its refit, which may be nil. A refit that comes out worse casts doubt on
+// its winner, which may then lose its place.
+func (c *contest) refittedWinner() (winner result, refitted *recipe.Entry, err error) {
+	var tried []*recipe.Entry
+	for winner, err = c.winner(); err == nil && !slices.Contains(tried, winner.entry); winner, err = c.winner() {
+		if refitted = c.refit(winner.entry); refitted != nil {
+			break
+		}
+		tried = append(tried, winner.entry)
+	}
+	return winner, refitted, err
+}
+
 // refit is the winner fitted to the held-out rows too, or nil if it cannot be or comes out worse on them.
 func (c *contest) refit(winner *recipe.Entry) *recipe.Entry {
 	const tolerated = 1.1
@@ -257,8 +271,17 @@ func (c *contest) refit(winner *recipe.Entry) *recipe.Entry {
 	if m == nil {
 		return nil
 	}
-	if e := c.table.Enter(m); e.Score.Error() < tolerated*winner.Score.Error() && e.WholeRuns().RunsAway == "" {
-		return e
+	e := c.table.Enter(m)
+	if e.Built == nil {
+		return nil
 	}
-	return nil
+	if e.Score.Error() >= tolerated*winner.Score.Error() {
+		// The best of many fits may only have been lucky on the held-out rows.
+		winner.Doubt(math.Sqrt(winner.Error() * e.Error()))
+		return nil
+	}
+	if e.WholeRuns().RunsAway != "" {
+		return nil
+	}
+	return e
 }

@@ -27,6 +27,12 @@ type Entry struct {
 // model is taken to be no better than it is on the rest.
 func (e *Entry) Error() float64 { return max(e.Score.Error(), e.elsewhere()) }
 
+// Doubt makes the entry's error at least so great.
+func (e *Entry) Doubt(least float64) {
+	least = max(least, e.elsewhere())
+	e.elsewhere = func() float64 { return least }
+}
+
 // Enter records a model and has the judge score it.
 func (t *Table) Enter(m *Model) *Entry {
 	e := &Entry{Model: m, WholeRuns: func() judge.WholeRuns { return judge.WholeRuns{} }, elsewhere: func() float64 { return 0 }}
@@ -78,8 +84,7 @@ func (t *Table) CrossValidate(j *Job, e *Entry) {
 		}
 	}
 	if count > 0 {
-		worst := max(e.elsewhere(), math.Exp(logs/count))
-		e.elsewhere = func() float64 { return worst }
+		e.Doubt(math.Exp(logs / count))
 	}
 }
 
