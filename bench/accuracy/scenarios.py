@@ -38,7 +38,7 @@ SCENARIOS = [
     Scenario("arm-torus", VPT, 93.4, 215),
     Scenario("arm-cnn", VPT, 10.7, 200),
     Scenario("circular-motion", VPT, 99, 75),
-    Scenario("driven-pendulum", ("rmse", "theta1"), 0.00053, 60),
+    Scenario("driven-pendulum", ("rmse", "theta1"), 7.7e-6, 60),
     Scenario("burgers", ("relative_l1",), 0.00079, 25),
     Scenario("plume", ("rmse", "T"), 0.00029, 45),
     Scenario("arm-points", ("relative_error",), 0.0648, 25),

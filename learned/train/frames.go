@@ -90,7 +90,7 @@ func (c *frameContest) allCodes() error {
 		return err
 	}
 	if slices.ContainsFunc(c.model.givenKeys(), func(key string) bool {
-		return c.forced == nil || key != "dynamics" && !slices.Contains(c.forced.keys, key)
+		return key != "region" && (c.forced == nil || key != "dynamics" && !slices.Contains(c.forced.keys, key))
 	}) {
 		return c.finishKeypoints(search)
 	}
@@ -136,8 +136,9 @@ func (c *frameContest) allCodes() error {
 	err = c.enterCode(convae.CpAEName, func(j *recipe.Job) (*recipe.Model, error) {
 		return convae.Code(j, c.footage, min(1, c.leader().Forecast))
 	})
-	if unsuited, ok := errors.AsType[recipe.Unsuited](err); ok {
-		c.pass(convae.CpAEName, string(unsuited))
+	// A rival's failure is not the training's, unless the device is at fault.
+	if _, unsuited := errors.AsType[recipe.Unsuited](err); unsuited || err != nil && c.Trainer.Device == nil && c.Context.Err() == nil {
+		c.pass(convae.CpAEName, err.Error())
 		return nil
 	}
 	return err
