@@ -9,7 +9,6 @@
 package plant
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -50,7 +49,7 @@ func Fit(j *recipe.Job, t *recipe.Table, o Options) (*recipe.Entry, error) {
 	}
 	return nil, recipe.Deferred(func(j *recipe.Job, t *recipe.Table) (*recipe.Entry, error) {
 		s.job = j
-		if err := cmp.Or(suits(t), s.behind(t, earlyLead)); err != nil {
+		if err := s.behind(t, earlyLead); err != nil {
 			return nil, err
 		}
 		return s.enter(t)

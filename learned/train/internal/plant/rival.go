@@ -14,8 +14,6 @@ const evenLead, earlyLead, lateLead = 1.25, 15, 2.5
 func suits(t *recipe.Table) error {
 	switch n := len(t.Series.Outputs); {
 	case t.Forced:
-	case t.Leader != nil && t.Leader.Error() < negligibleError:
-		return recipe.Unsuited("gradient descent seldom gets below the leader's error")
 	case n > recipe.WidestState && t.Series.OneUnit:
 		return recipe.Unsuited(fmt.Sprintf("a code of %d numbers is too long for it", n))
 	// Besides the outputs, a plant has a rate for each and a few hidden quantities.
