@@ -61,10 +61,10 @@ func TestModelsOfFramesMeetTheirFigures(t *testing.T) {
 		"damped-pendulum":  {100, 99.6},
 		"elastic-pendulum": {98.6, 91.4},
 		"double-pendulum":  {97.9, 87.5},
-		"swing-stick":      {99, 89.7},
-		"two-body":         {99, 98.7},
+		"swing-stick":      {99, 91.1},
+		"two-body":         {99, 99},
 		"arm":              {99, 93.8},
-		"arm-torus":        {98.8, 93.4},
+		"arm-torus":        {99, 94.9},
 	} {
 		if loose, strict := validTimes(t, name); loose < least[0] || strict < least[1] {
 			t.Errorf("%s: VPT %.1f and %.1f, want at least %v", name, loose, strict, least)
