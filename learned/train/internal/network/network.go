@@ -105,10 +105,12 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 		return nil, recipe.Unsuited("no closed form is a good start for it")
 	}
 
-	// Systems with no g are the cheaper, and go first. A g could mimic a state that they lack.
+	// Systems with no g are the cheaper, and go first, with up to half the work. A g could mimic a state that they lack.
+	half := r.work / 2
+	r.work = 0
 	for _, motion := range []bool{false, true} {
 		own := slices.DeleteFunc(slices.Clone(field), func(one *trainee) bool { return one.motion != motion })
-		if r.atNoise() {
+		if r.work = max(0, r.work) + half; r.atNoise() {
 			break
 		}
 		leader, err := r.halve(own, trialRows)
