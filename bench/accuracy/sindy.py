@@ -23,9 +23,13 @@ def rival(train: Run, tests: list[Run], order: int) -> tuple[float, float]:
     started = time.process_time()
     model.fit(np.stack([train[k] for k in "xyz"], 1), t=train["t"])
     seconds = time.process_time() - started
-    tolerances = dict(method="DOP853", rtol=1e-8, atol=1e-10)
-    paths = [model.simulate([test[k][0] for k in "xyz"], test["t"], integrator_kws=tolerances) for test in tests]
-    runs = [dict(zip("xyz", path[1:].T, strict=True)) for path in paths]
+    # Its own simulate spends minutes in checks of its arguments.
+    weights, powers = model.coefficients(), model.feature_library.powers_
+    paths = [
+        logs.flow(lambda _, s: list(weights @ np.prod(s**powers, 1)), [test[k][0] for k in "xyz"], test["t"])
+        for test in tests
+    ]
+    runs = [dict(zip("xyz", path[:, 1:], strict=True)) for path in paths]
     return valid_time(runs, [cut(test, 1) for test in tests], [train]), seconds
 
 

@@ -249,6 +249,11 @@ func TestBundledModelsAgreeWithGo(t *testing.T) {
 			t.Parallel()
 			model, err := learned.Open(path)
 			must(t, err)
+			// An FMU of a field has only its probes.
+			if info := model.Info(); info.Fields != nil {
+				model, err = Probed(model, nil, info.OutputLen/3, info.OutputLen/2)
+				must(t, err)
+			}
 			// The others may be chaotic, and magnify rounding.
 			steps := 3
 			if filepath.Base(path) == "damped-pendulum.doppel" {

@@ -13,7 +13,9 @@ class Unit:
         self.folder = fmpy.extract(path, path + ".unzipped")
 
     def variables(self, causality):
-        return [v for v in self.description.modelVariables if v.causality == causality and v.type == "Real"]
+        """A tunable parameter counts as an input, as it does in Go and C."""
+        reals = [v for v in self.description.modelVariables if v.type == "Real"]
+        return [v for v in reals if ("input" if v.variability == "tunable" else v.causality) == causality]
 
     def references(self, causality):
         return [v.valueReference for v in self.variables(causality)]
