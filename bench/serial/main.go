@@ -1,0 +1,79 @@
+// Serial runs a doppel command under a runtime trace, and says how much of its work would leave
+// other cores idle, and where. It needs only one core to do so.
+//
+//	go run ./bench/serial train log.csv --inputs u -o model.doppel
+//
+// The command is given more processors than the machine may have. The trace then tells how many
+// goroutines could run at each moment, and a CPU profile inside it tells where the work was. The
+// serial share is the part of the work that was done while no other goroutine could run.
+//
+// The speed-ups are upper bounds: they leave out the memory's bandwidth and the cost of waking a
+// core, and take a loop that is shorter than the system's time slice to be balanced. Neither
+// the garbage collector's own goroutines nor other programs, such as ffmpeg, are counted.
+package main
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"runtime/pprof"
+	"runtime/trace"
+
+	"github.com/doppel/doppel/internal/cli"
+)
+
+// processors is the most goroutines that the command is to run at once.
+const processors = 16
+
+func main() {
+	least := flag.Float64("least", 1, "list the functions with this `percentage` of the time on 8 cores")
+	profile := flag.String("profile", "", "also write the CPU profile to this `file`")
+	flag.Parse()
+	if err := run(flag.Args(), *least/100, *profile); err != nil {
+		fmt.Fprintln(os.Stderr, "serial:", err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string, least float64, profilePath string) error {
+	if len(args) == 0 {
+		return errors.New("give a doppel command, as in: serial train double-pendulum -o model.doppel")
+	}
+	var status int
+	var profile bytes.Buffer
+	all, err := measure(&profile, func() { status = cli.Main("", args) })
+	if err != nil {
+		return err
+	}
+	if status != 0 {
+		return fmt.Errorf("the command ended with status %d", status)
+	}
+	all.print(os.Stdout, least)
+	if profilePath == "" {
+		return nil
+	}
+	return os.WriteFile(profilePath, profile.Bytes(), 0o666)
+}
+
+// measure traces work, and writes its CPU profile.
+func measure(profile io.Writer, work func()) (*call, error) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(processors))
+	var events bytes.Buffer
+	if err := pprof.StartCPUProfile(profile); err != nil {
+		return nil, err
+	}
+	err := trace.Start(&events)
+	if err == nil {
+		work()
+		trace.Stop()
+	}
+	pprof.StopCPUProfile()
+	if err != nil {
+		return nil, err
+	}
+	return read(&events)
+}
