@@ -69,9 +69,11 @@ func principalCoordinates(keypoints *numeric.Table) (coordinates, error) {
 
 // squareToWalls turns coordinates so that each abrupt change of velocity lies along one of them as
 // nearly as it can, since the recipes for tables look for walls along each coordinate by itself.
-// That is the quartimax rotation of the second differences, which begin at the given rows.
+// Over the second differences, which begin at the given rows, it minimises Σ|a·b| for each pair of
+// coordinates a and b, by reweighting their quartimax rotation. That alone minimises Σ(a·b)², so one
+// bounce in a corner would turn it by degrees.
 func (c coordinates) squareToWalls(keypoints *numeric.Table, starts []int) (coordinates, error) {
-	const sweeps, samples = 8, 3000
+	const sweeps, samples, square = 24, 3000, 1e-3 // square is in radians
 	codes, err := fit.Map(c.project, keypoints)
 	if err != nil {
 		return c, err
@@ -93,8 +95,12 @@ func (c coordinates) squareToWalls(keypoints *numeric.Table, starts []int) (coor
 		}
 		var fourths complex128
 		for _, row := range rows[n:] {
-			z := complex128(complex(row[a], row[b]))
-			fourths += z * z * z * z
+			x, y, weight := float64(row[a]), float64(row[b]), 1.0
+			if askew := math.Abs(x*y) + square*(x*x+y*y); pair >= n*n && askew > 0 {
+				weight = 1 / askew
+			}
+			z := complex(x, y)
+			fourths += complex(weight, 0) * z * z * z * z
 		}
 		back := complex64(cmplx.Rect(1, -cmplx.Phase(fourths)/4))
 		for _, row := range rows {

@@ -140,17 +140,20 @@ func TestTheCodeOfAWideSwingIsItsAngle(t *testing.T) {
 }
 
 func TestTheCodeOfABallIsSquareToTheWallsOfATiltedBox(t *testing.T) {
-	const frames = 600
-	tilt, ball, height := cmplx.Rect(1, 0.4), &numeric.Table{Width: 2}, &numeric.Table{Width: 1}
-	for k := range frames {
-		phase := math.Mod(float64(k)/23.7, 1)
-		z := complex(math.Abs(math.Remainder(float64(k)/40, 2)), 4*phase*(1-phase))
-		ball.Floats, height.Floats = append(ball.Floats, float32(real(z*tilt)), float32(imag(z*tilt))), append(height.Floats, float32(imag(z)))
-	}
-	c := must(must(principalCoordinates(ball)).squareToWalls(ball, dataset.Range(0, frames-2)))
-	gains := linearMap(must(fit.Map(c.project, ball)), height).Matrix.Values
-	if ratio := math.Abs(float64(gains[0] / gains[1])); min(ratio, 1/ratio) > 0.01 {
-		t.Errorf("the height is %v times the code, want a multiple of one of its numbers", gains)
+	const frames = 200
+	// The ball meets a side every 40 frames. With a flight of 24, every fifth bounce is in a corner.
+	for _, flight := range []float64{23.7, 24} {
+		tilt, ball, height := cmplx.Rect(1, 0.4), &numeric.Table{Width: 2}, &numeric.Table{Width: 1}
+		for k := range frames {
+			phase := math.Mod(float64(k)/flight, 1)
+			z := complex(math.Abs(math.Remainder(float64(k)/40, 2)), 4*phase*(1-phase))
+			ball.Floats, height.Floats = append(ball.Floats, float32(real(z*tilt)), float32(imag(z*tilt))), append(height.Floats, float32(imag(z)))
+		}
+		c := must(must(principalCoordinates(ball)).squareToWalls(ball, dataset.Range(0, frames-2)))
+		gains := linearMap(must(fit.Map(c.project, ball)), height).Matrix.Values
+		if ratio := math.Abs(float64(gains[0] / gains[1])); min(ratio, 1/ratio) > 0.002 {
+			t.Errorf("with a flight of %v frames the height is %v times the code, want a multiple of one of its numbers", flight, gains)
+		}
 	}
 }
 
