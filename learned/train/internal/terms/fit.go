@@ -95,6 +95,9 @@ func (s *search) fit(c candidate, whole *sequence.Series, e effort) (*recipe.Mod
 		return nil, c
 	}
 	c.errors = result.Errors
+	for _, w := range c.walls {
+		w.makePassive()
+	}
 
 	var m *recipe.Model
 	if c.lags == 0 {

@@ -65,7 +65,7 @@ func (b bouncing) Step(s *nets.Scope, y, dt, input *graph.Node) *graph.Node {
 	onWall := func(leaving *graph.Node) *graph.Node {
 		return withColumn(s, withColumn(s, y, b.position, place), b.rate, graph.AddScalar(graph.Div(leaving, graph.Mul(side, gain)), -b.shift))
 	}
-	restitution = graph.MinScalar(graph.MaxScalar(restitution, 0), 1)
+	restitution = graph.MaxScalar(restitution, 0)
 	contact, leaving := rattle(graph.Mul(restitution, closing()), graph.Neg(push(onWall(graph.ZerosLike(when)), side)), restitution, left)
 	y, contact = pick(hit, onWall(leaving), y), graph.Mul(hit, contact)
 	if b.outputs > 2 && !b.alone {

@@ -114,6 +114,33 @@ func TestADrivenSpringBetweenTwoStopsIsLearnedThroughNoise(t *testing.T) {
 	}
 }
 
+// The first fits, on short windows, may put a restitution that is near 1 above it.
+func TestAPuckKeepsItsShareOfSpeedAtEachOfTwoLivelyWalls(t *testing.T) {
+	const width = 116
+	for _, kept := range []float64{0.98, 1} {
+		rng := rand.New(rand.NewPCG(1, 2))
+		x, v := 14.0, 55.0
+		run := recipetest.Logged(360, 0, recipetest.AtRate(30), func(float64) []float64 {
+			row := []float64{x + 0.1*rng.NormFloat64()}
+			x += v / 30
+			if wall := min(max(x, 0), width); x != wall {
+				x, v = wall-kept*(x-wall), -kept*v
+			}
+			return row
+		})
+		e := fitted(t, "x", "", run)
+		box, ok := e.Dynamics.(secondOrder)
+		if !ok {
+			t.Fatalf("got %s, want a second-order flow", e.Detail)
+		}
+		for _, got := range box.Dynamics.(boxed).walls[0].restitutions.Values {
+			if got > 1 || math.Abs(float64(got)-kept) > 0.003 {
+				t.Errorf("got %s and a restitution of %v, want %v", e.Detail, got, kept)
+			}
+		}
+	}
+}
+
 func TestASmoothSwingHasNoWalls(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	run := recipetest.Logged(600, 0, recipetest.AtRate(20), func(t float64) []float64 {

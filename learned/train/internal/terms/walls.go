@@ -27,6 +27,14 @@ func (w *walls) clone() *walls {
 	return &c
 }
 
+// makePassive brings each restitution down to at most 1. A fit may pass 1 on its way, since a bound
+// within the step would leave it there with no gradient.
+func (w *walls) makePassive() {
+	for i, e := range w.restitutions.Values {
+		w.restitutions.Values[i] = min(e, 1)
+	}
+}
+
 // findWalls gives those of each coordinate that has any. A coordinate is an output whose rate is
 // logged too, or is one of the hidden ones.
 func findWalls(series *sequence.Series, hidden []link) (found []*walls) {
