@@ -30,9 +30,10 @@ func (s *system) longRun(input []float64) (end []float64, lyapunov float64) {
 		if k >= steps/2 {
 			growth, travel = growth+math.Log(after/before), travel+s.between(p.state, last)/math.Sqrt(float64(len(s.core)))
 		}
+		// An impact that one run has had and the other not yet parts them for only a step.
 		if after == 0 {
 			twin.state = s.moved(p.state, apart, direction)
-		} else if after > 4*apart || after < apart/4 {
+		} else if min(before, after) > 4*apart || after < apart/4 {
 			twin.state = s.moved(p.state, apart/after, s.apart(twin.state, p.state))
 		}
 	}

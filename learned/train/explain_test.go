@@ -134,17 +134,23 @@ func TestChaosAndImpactsAreNamed(t *testing.T) {
 	wantLaw(t, e.Law, 1e-4, map[string]float64{"x[k+1]: x[k]": 3.9, "x[k+1]: x[k]^2": -3.9})
 	recipetest.WantNear(t, "the Lyapunov exponent", e.Lyapunov, 0.5, 0.05)
 
-	drops := dataset.Set{Outputs: one}
-	for _, top := range []float64{2, 3, 2.5} {
-		drops.Runs = append(drops.Runs, recipetest.Logged(150, 0, recipetest.AtRate(50), func(t float64) []float64 {
-			speed := math.Sqrt(2 * 9.81 * top)
-			for t += speed / 9.81; t > 2*speed/9.81; speed *= 0.8 {
-				t -= 2 * speed / 9.81
-			}
-			return []float64{1 + speed*t - 9.81/2*t*t}
-		}))
+	drops := func(kept float64) dataset.Set {
+		set := dataset.Set{Outputs: one}
+		for _, top := range []float64{2, 3, 2.5} {
+			set.Runs = append(set.Runs, recipetest.Logged(150, 0, recipetest.AtRate(50), func(t float64) []float64 {
+				speed := math.Sqrt(2 * 9.81 * top)
+				for t += speed / 9.81; t > 2*speed/9.81; speed *= kept {
+					t -= 2 * speed / 9.81
+				}
+				return []float64{1 + speed*t - 9.81/2*t*t}
+			}))
+		}
+		return set
 	}
-	e = explainedFit(t, drops, Model{Dynamics: "terms"}, 1)
+	if e = explainedFit(t, drops(0.99), Model{Dynamics: "terms"}, 1); e.Lyapunov != 0 {
+		t.Errorf("a lively ball has a Lyapunov exponent of %v", e.Lyapunov)
+	}
+	e = explainedFit(t, drops(0.8), Model{Dynamics: "terms"}, 1)
 	recipetest.WantNear(t, "gravity", e.Equations["x'"]["1"], -9.81, 1e-2)
 	recipetest.WantNear(t, "the floor", e.Law.Walls[0].Place.Value, 1, 1e-3)
 	recipetest.WantNear(t, "the restitution", e.Law.Walls[0].Restitution.Value, 0.8, 1e-3)
