@@ -33,7 +33,7 @@ func (s *Screen) paintLatent(card canvas.Rect) {
 // and names the axes. A measured state shows each position against its rate.
 func planePairs(info learned.Info) (pairs [][2]int, xName, yName string) {
 	const mostPairs = 4
-	name := func(i int) string { return fmt.Sprintf("z%d", i+1) }
+	name := func(i int) string { return fmt.Sprintf("z%d", i) }
 	if info.Encoder == "none" && info.Code == len(info.Outputs) {
 		for rate, column := range info.Outputs {
 			if position := slices.IndexFunc(info.Outputs, func(c dataset.Column) bool { return c.Name == column.RateOf }); position >= 0 {
@@ -44,7 +44,7 @@ func planePairs(info learned.Info) (pairs [][2]int, xName, yName string) {
 			if i < info.Code {
 				return info.Outputs[i].Name
 			}
-			return fmt.Sprintf("z%d", i+1)
+			return fmt.Sprintf("z%d", i)
 		}
 	}
 	if len(pairs) == 0 {
