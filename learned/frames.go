@@ -33,15 +33,6 @@ func (m *Model) Vantage(frames dataset.Frames) (*frame.Vantage, error) {
 // Do not change it.
 func (m *Model) Framing() *frame.Framing { return m.file.Framing }
 
-// loadScene is loadFrame, but refuses a frame that does not show the model's scene.
-func (t *Twin) loadScene(observation []float32, img image.Image) error {
-	err := t.loadFrame(observation, img)
-	if err == nil && t.resampler.Lost() {
-		return frame.ErrLost
-	}
-	return err
-}
-
 // Steadied is frames as [Twin.SteadyFrame] gives them. For a model that is not of frames, it is the frames themselves.
 func (m *Model) Steadied(frames dataset.Frames) dataset.Frames {
 	if m.file.Framing == nil {

@@ -51,6 +51,9 @@ func TestObserveFrameUndoesTheCamera(t *testing.T) {
 	if err := shaken.ObserveFrame(image.NewGray(img.Rect)); !errors.Is(err, frame.ErrLost) || !near(stateOf(t, shaken), before, 0) {
 		t.Errorf("a covered lens gives the error %v", err)
 	}
+	if err := shaken.Observe(make([]float64, f.FrameLen())); !errors.Is(err, frame.ErrLost) || !near(stateOf(t, shaken), before, 0) {
+		t.Errorf("the pixels of a covered lens give the error %v", err)
+	}
 	if n := testing.AllocsPerRun(2, func() { shaken.ObserveFrame(img) }); n != 0 {
 		t.Errorf("got %v allocations", n)
 	}

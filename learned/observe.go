@@ -5,6 +5,7 @@ import (
 	"image"
 	"math"
 
+	"github.com/doppel/doppel/learned/frame"
 	"github.com/doppel/doppel/learned/internal/latent"
 )
 
@@ -15,10 +16,9 @@ import (
 // It is an extended Kalman filter. It learns how noisy the measurements are, drops a lone wild
 // one, allows for a rig that differs from the model, and picks the rig up again within a few calls
 // if the state is badly wrong. A model with no dynamics simply takes the measurement's state.
+//
+// A model of frames steadies the frame first, and refuses one that does not show its scene with [frame.ErrLost].
 func (t *Twin) Observe(row []float64) error {
-	if t.tracker == nil {
-		return t.Reset(row)
-	}
 	return t.observe(func(observation []float32) error {
 		if err := t.loadOutputs(observation, row); err != nil || len(row) == t.model.outputLen() {
 			return err
@@ -27,22 +27,31 @@ func (t *Twin) Observe(row []float64) error {
 	})
 }
 
-// ObserveFrame is [Twin.Observe] for a model of frames, under the present input. It steadies the frame first, and
-// refuses one that does not show the model's scene with [github.com/doppel/doppel/learned/frame.ErrLost].
+// ObserveFrame is [Twin.Observe] for a model of frames, under the present input.
 func (t *Twin) ObserveFrame(frame image.Image) error {
-	if t.tracker == nil {
-		return t.ResetFrames([]image.Image{frame})
-	}
-	return t.observe(func(observation []float32) error { return t.loadScene(observation, frame) })
+	return t.observe(func(observation []float32) error { return t.loadFrame(observation, frame) })
 }
 
 // observe corrects the state by what load writes. That may also put a new input in t.input.
 func (t *Twin) observe(load func(observation []float32) error) error {
+	loadScene := func(observation []float32) error {
+		err := load(observation)
+		if err == nil && t.resampler != nil && t.resampler.Lost() {
+			return frame.ErrLost
+		}
+		return err
+	}
+	if t.tracker == nil {
+		return t.reset(1, func(_ int, observation, input []float32) error {
+			clear(input)
+			return loadScene(observation)
+		})
+	}
 	if !t.started {
 		return ErrNoState
 	}
 	copy(t.input, t.present)
-	code, err := t.code(load)
+	code, err := t.code(loadScene)
 	if err == nil {
 		t.tracker.Observe(code, t.input)
 		t.acceptInput()
