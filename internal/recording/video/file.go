@@ -23,7 +23,7 @@ type File struct {
 	path        string
 	size        image.Point
 	orientation orientation
-	alpha       bool
+	alpha, yuv  bool
 
 	stamps     []int64 // of each frame, in ticks
 	tick       float64 // seconds
@@ -101,6 +101,18 @@ func (f *File) seekTo(i int) (seconds float64, ok bool) {
 	return start + 1e-6, start > float64(f.stamps[0])*f.tick
 }
 
+// planes is a filter that takes YUV to planes of RGB, and empty for other pixels. ffmpeg's short cut to
+// packed RGB rounds down, by about two levels, so a forecast would be that much darker than its clip.
+func (f *File) planes() string {
+	switch {
+	case !f.yuv:
+		return ""
+	case f.alpha:
+		return ",format=gbrap"
+	}
+	return ",format=gbrp"
+}
+
 // pass reads some frames with one ffmpeg, and reports whether the reader wants more.
 func (f *File) pass(indices []int, frame *image.RGBA, yield func(*image.RGBA, error) bool) (bool, error) {
 	// The stamps stay the file's own, so select picks the same frames wherever a seek lands.
@@ -110,7 +122,7 @@ func (f *File) pass(indices []int, frame *image.RGBA, yield func(*image.RGBA, er
 	}
 	// One frame a second in and out leaves ffmpeg no reason to repeat or drop any.
 	stored := f.orientation.size(f.size)
-	filter := fmt.Sprintf("select='%s',settb=1,setpts=N,scale=%d:%d,format=rgba,%ssetsar=1", f.selection(spansOf(indices)), stored.X, stored.Y, f.orientation.filters())
+	filter := fmt.Sprintf("select='%s',settb=1,setpts=N,scale=%d:%d%s,format=rgba,%ssetsar=1", f.selection(spansOf(indices)), stored.X, stored.Y, f.planes(), f.orientation.filters())
 	args = append(append(args, inputArgs(f.path)...), "-map", "0:"+firstVideo, "-vf", filter, "-r", "1",
 		"-frames:v", fmt.Sprint(len(indices)), "-pix_fmt", "rgba", "-f", "rawvideo", "pipe:1")
 	p, err := newProcess("ffmpeg", f.path, args...)

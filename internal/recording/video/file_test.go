@@ -197,6 +197,20 @@ func TestColoursFollowTheFilesMatrix(t *testing.T) {
 	}
 }
 
+func TestLevelsAreRoundedToTheNearest(t *testing.T) {
+	const ramp = "-f lavfi -i color=s=220x16:d=0.1,format=yuv420p,geq=lum=16+X:cb=128:cr=128 -c:v ffv1"
+	for frame, err := range open(t, ffmpeg(t, ramp, filepath.Join(t.TempDir(), "a.mkv"))).Read([]int{0}) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, level := range frame.Pix[:4*220] {
+			if want := float64(i/4) * 255 / 219; i%4 < 3 && math.Abs(float64(level)-want) > 0.55 {
+				t.Fatalf("a grey of %.2f is read as %d", want, level)
+			}
+		}
+	}
+}
+
 func TestStoppingEarlyLeavesNoProcess(t *testing.T) {
 	f := open(t, ffmpeg(t, "-f lavfi -i color=s=320x240:d=1", filepath.Join(t.TempDir(), "a.mp4")))
 	for range f.Read(dataset.Range(0, f.Len())) {
