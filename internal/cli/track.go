@@ -15,11 +15,11 @@ import (
 )
 
 type trackCmd struct {
-	Model     string    `arg:"" help:"A model of frames: a file or a bundled name."`
-	Recording string    `arg:"" name:"video" help:"A video or a folder of images."`
-	Output    string    `short:"o" required:"" placeholder:"TRACKS.csv" help:"Gets the time in seconds, and x0, y0 and so on for each point."`
-	Scale     *float64  `placeholder:"METRES_PER_PIXEL" help:"Write metres in place of pixels."`
-	Origin    []float64 `placeholder:"X,Y" help:"The place, in pixels, to measure from (default: the top left corner). y runs downwards."`
+	Model      string    `arg:"" help:"A model of frames: a file or a bundled name."`
+	Recordings []string  `arg:"" name:"video" help:"Videos or folders of images."`
+	Output     string    `short:"o" required:"" placeholder:"TRACKS.csv" help:"Gets the time in seconds, and x0, y0 and so on for each point; and the run, if there are several."`
+	Scale      *float64  `placeholder:"METRES_PER_PIXEL" help:"Write metres in place of pixels."`
+	Origin     []float64 `placeholder:"X,Y" help:"The place, in pixels, to measure from (default: the top left corner). y runs downwards."`
 	dataFlags
 }
 
@@ -35,11 +35,12 @@ func (cmd *trackCmd) Run(c *console) error {
 	// A place is measured from its frame alone, so it needs no inputs.
 	expected := expectedBy(model)
 	expected.Inputs, expected.InputRanges = nil, nil
-	runs, _, err := readOneAs(c, expected, model, cmd.Recording, cmd.dataFlags)
+	set, report, err := readAs(expected, model, cmd.Recordings, cmd.dataFlags)
 	if err != nil {
 		return err
 	}
-	t := newTracker(model)
+	c.sayLines(report.Lines)
+	runs, t := set.Runs, newTracker(model)
 	if err := t.findBlobs(c, slices.MaxFunc(runs, func(a, b dataset.Run) int { return a.Len() - b.Len() })); err != nil {
 		return err
 	}
@@ -47,27 +48,37 @@ func (cmd *trackCmd) Run(c *console) error {
 	if runs[0].Times != nil {
 		header = slices.Insert(header, 0, scenario.TimeName)
 	}
+	if len(runs) > 1 {
+		header = slices.Insert(header, 0, "run")
+	}
 	err = recording.WriteCSV(cmd.Output, header, func(yield func([]float64, error) bool) {
-		for _, run := range runs {
-			i := 0
+		for r, run := range runs {
+			var number []float64
+			if len(runs) > 1 {
+				number = []float64{float64(r + 1)}
+			}
+			i, before := 0, t.seen
 			for img, err := range run.Frames.Read(dataset.Range(0, run.Len())) {
 				if err = errors.Join(err, c.ctx.Err()); err == nil {
 					err = t.measure(img)
 				}
-				if !yield(cmd.row(slices.Clone(timeCell(run.Times, i)), t.points), err) || err != nil {
+				if !yield(cmd.row(slices.Concat(number, timeCell(run.Times, i)), t.points), err) || err != nil {
 					return
 				}
 				i++
 			}
-		}
-		if err := t.seen.Check(); err != nil {
-			yield(nil, fmt.Errorf("%s: %w", cmd.Recording, err))
+			if err := (frame.Movement{Frames: run.Len(), Lost: t.seen.Lost - before.Lost}).Check(); err != nil {
+				yield(nil, fmt.Errorf("%s: %w", run.Name, err))
+				return
+			}
 		}
 	})
 	if err != nil {
 		return err
 	}
-	t.report(c)
+	if t.report(c); len(runs) > 1 {
+		c.say("the runs are numbered in order, from 1 for %s to %d for %s", runs[0].Name, len(runs), runs[len(runs)-1].Name)
+	}
 	c.say("wrote %s in %s to %s", counted(info.Keypoints, "point"), counted(t.seen.Frames, "frame"), cmd.Output)
 	return nil
 }
@@ -83,7 +94,11 @@ func (cmd *trackCmd) check(info learned.Info) error {
 	case cmd.Origin != nil && (len(cmd.Origin) != 2 || !(math.Hypot(cmd.Origin[0], cmd.Origin[1]) < math.MaxFloat32)):
 		return fmt.Errorf("--origin is %v: give X,Y in pixels", cmd.Origin)
 	}
-	return checkResultFile(cmd.Output, append(filesOf(info, cmd.Recording), cmd.Model)...)
+	inputs := []string{cmd.Model}
+	for _, path := range cmd.Recordings {
+		inputs = append(inputs, filesOf(info, path)...)
+	}
+	return checkResultFile(cmd.Output, inputs...)
 }
 
 // row adds points to a row, in the unit and from the origin that were asked for.
