@@ -104,7 +104,7 @@ func (c *frameContest) allCodes() error {
 			return nil
 		}
 		entered = true
-		return c.enterCode(pca.Name, p.Model)
+		return c.enterRival(pca.Name, p.Model)
 	}
 
 	if search.Lost() {
@@ -112,7 +112,7 @@ func (c *frameContest) allCodes() error {
 			return err
 		}
 	}
-	if entered && search.Misfit() > outOfReach*c.leader().Forecast {
+	if c.finalists != nil && search.Misfit() > outOfReach*c.leader().Forecast {
 		c.pass(keypoints.Name, fmt.Sprintf("its short trial left %.2g of the frames' variance", search.Misfit()))
 	} else if err := c.finishKeypoints(search); err != nil {
 		return err
@@ -133,12 +133,19 @@ func (c *frameContest) allCodes() error {
 	if slices.ContainsFunc(c.finalists, func(f finalist) bool { return f.Drawn < badlyDrawn }) {
 		return nil
 	}
-	err = c.enterCode(convae.CpAEName, func(j *recipe.Job) (*recipe.Model, error) {
-		return convae.Code(j, c.footage, min(1, c.leader().Forecast))
-	})
-	// A rival's failure is not the training's, unless the device is at fault.
+	return c.enterRival(convae.CpAEName, c.flatCode)
+}
+
+// flatCode is the published CpAE, unless its short trials are far behind the leader.
+func (c *frameContest) flatCode(j *recipe.Job) (*recipe.Model, error) {
+	return convae.Code(j, c.footage, min(1, c.leader().Forecast))
+}
+
+// enterRival enters a code whose failure is not the training's, unless the device is at fault.
+func (c *frameContest) enterRival(name string, code func(*recipe.Job) (*recipe.Model, error)) error {
+	err := c.enterCode(name, code)
 	if _, unsuited := errors.AsType[recipe.Unsuited](err); unsuited || err != nil && c.Trainer.Device == nil && c.Context.Err() == nil {
-		c.pass(convae.CpAEName, err.Error())
+		c.pass(name, err.Error())
 		return nil
 	}
 	return err
@@ -254,6 +261,10 @@ func (c *frameContest) add(j *recipe.Job, coder *recipe.Model, o *outcome) error
 	if leader := c.leader(); o.contest == nil || leader.runsAway && !f.runsAway || leader.runsAway == f.runsAway && f.Forecast < clearlyBetter*leader.Forecast {
 		c.finalists[0], c.finalists[len(c.finalists)-1] = f, leader
 	}
+	// The recipes for tables show nothing as they work, so the leader stands for them.
+	leader := c.leader().model
+	c.Preview(func() *recipe.Model { return leader })
+	c.Announce("comparing the forecast frames")
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"image"
 	"io/fs"
 	"slices"
 
@@ -35,13 +36,13 @@ func (j *training) openJournal() (*fit.Journal, error) {
 	return fit.NewJournal(j.options.Journal, fingerprint), nil
 }
 
-// openEncoderJournal gives Options.EncoderJournal, which may be none. The dynamics do not count in its fingerprint.
+// openEncoderJournal gives Options.EncoderJournal, which may be none.
 func (j *training) openEncoderJournal(o convae.Options) (*fit.Journal, error) {
 	path := j.options.EncoderJournal
 	if path == "" {
 		return nil, nil
 	}
-	fingerprint, err := j.fingerprint(o.OfAutoencoder())
+	fingerprint, err := j.encoderFingerprint(o)
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +51,14 @@ func (j *training) openEncoderJournal(o convae.Options) (*fit.Journal, error) {
 	}
 	// A journal that is missing, damaged or of another autoencoder only means training this one.
 	return fit.NewJournal(path, fingerprint), nil
+}
+
+// encoderFingerprint leaves out the dynamics, which do not change an autoencoder.
+func (j *training) encoderFingerprint(o convae.Options) (string, error) {
+	return j.fingerprint(struct {
+		Autoencoder convae.Options
+		Region      image.Rectangle
+	}{o.OfAutoencoder(), j.Region})
 }
 
 // fingerprint stands for all that decides the model: the settings, every number in the
