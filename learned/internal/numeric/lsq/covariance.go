@@ -23,8 +23,8 @@ func (p *Shooting) Covariance() *mat.SymDense {
 	columns := NewColumns(w, w)
 	for j, column := range columns {
 		column[j] = 1
-		l.forward(column)
 	}
+	l.forwardAll(columns, 0)
 	return Gram(columns)
 }
 

@@ -3,8 +3,10 @@
 package lsq
 
 import (
-	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/doppel/doppel/internal/parallel"
 )
 
 // NewColumns is count columns of zeros, in one block of memory.
@@ -25,34 +27,47 @@ func Gram(x [][]float64) *mat.SymDense {
 	return gram
 }
 
+// worthACore is about the multiplications that take as long as waking a core does, several times over.
+const worthACore = 1 << 19
+
 // AddGram adds XᵀX to gram. It is most of the work of every fit here.
 func AddGram(gram *mat.SymDense, x [][]float64) {
 	const strip = 512 // rows that stay in the cache
 	raw, n, rows := gram.RawSymmetric(), len(x), len(x[0])
 	for from := 0; from < rows; from += strip {
 		to := min(from+strip, rows)
-		three := func(first int) [3][]float64 {
-			return [3][]float64{x[first][from:to], x[min(first+1, n-1)][from:to], x[min(first+2, n-1)][from:to]}
-		}
-		for i := 0; i < n; i += 3 {
-			a := three(i)
-			for j := i; j < n; j += 3 {
-				b := three(j)
-				var sums [9]float64
-				dots(&sums, &a, &b)
-				for k, sum := range sums {
-					if row, column := i+k/3, j+k%3; row <= column && column < n {
-						raw.Data[row*raw.Stride+column] += sum
-					}
+		parallel.Spans(n, 3*(1+worthACore/(3*n*(to-from))), func(first, end int) {
+			var sums [9]float64
+			for i := first; i < end; i += 3 {
+				a := three(x, i, from, to)
+				for j := i; j < n; j += 3 {
+					b := three(x, j, from, to)
+					dots(&sums, &a, &b)
+					addBlock(raw, i, j, &sums)
 				}
 			}
-		}
+		})
 	}
 }
 
-// addDots adds a[i]·b[j], from row from on, to sums[3i+j].
-func addDots(sums *[9]float64, a, b *[3][]float64, from int) {
-	for k := range sums {
-		sums[k] += floats.Dot(a[k/3][from:], b[k%3][from:])
+// three is some rows of three columns from the first. The last column stands in for any beyond it.
+func three(x [][]float64, first, from, to int) [3][]float64 {
+	last := len(x) - 1
+	return [3][]float64{x[first][from:to], x[min(first+1, last)][from:to], x[min(first+2, last)][from:to]}
+}
+
+// addBlock adds a 3×3 block at row i and column j, as far as it lies in the upper triangle.
+func addBlock(m blas64.Symmetric, i, j int, block *[9]float64) {
+	if i < j && j+3 <= m.N {
+		for k := range 3 {
+			row := m.Data[(i+k)*m.Stride+j:][:3]
+			row[0], row[1], row[2] = row[0]+block[3*k], row[1]+block[3*k+1], row[2]+block[3*k+2]
+		}
+		return
+	}
+	for k, v := range block {
+		if row, column := i+k/3, j+k%3; row <= column && column < m.N {
+			m.Data[row*m.Stride+column] += v
+		}
 	}
 }

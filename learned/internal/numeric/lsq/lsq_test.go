@@ -3,10 +3,12 @@ package lsq
 import (
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 )
 
 func randomColumns(count, rows int) [][]float64 {
@@ -20,7 +22,7 @@ func randomColumns(count, rows int) [][]float64 {
 }
 
 func TestGramIsTheDotProductsOfTheColumns(t *testing.T) {
-	for _, size := range [][2]int{{1, 1}, {2, 3}, {7, 515}, {9, 1024}} {
+	for _, size := range [][2]int{{1, 1}, {2, 3}, {3, 6}, {7, 515}, {9, 1024}, {70, 601}} {
 		x := randomColumns(size[0], size[1])
 		gram := Gram(x)
 		for i := range x {
@@ -39,6 +41,52 @@ func TestRidgePassesOverARepeatedColumn(t *testing.T) {
 	floats.AddScaledTo(x[3], x[0], -2, x[2])
 	if got := Ridge(Gram(x), 3, 0).RawMatrix().Data; !floats.EqualApprox(got, []float64{1, 0, -2}, 1e-12) {
 		t.Errorf("the weights are %v, want 1, 0 and -2", got)
+	}
+}
+
+func TestRidgeFindsExactWeightsAtAnySizeAndOnAnyCores(t *testing.T) {
+	for _, size := range [][2]int{{1, 1}, {5, 9}, {24, 2}, {26, 10}, {301, 41}} {
+		n, targets := size[0], size[1]
+		x, want := append(randomColumns(n, 2*n+3), NewColumns(targets, 2*n+3)...), randomColumns(targets, n)
+		for k, weights := range want {
+			// The last column repeats the first, and so is to get no weight.
+			if n > 1 {
+				copy(x[n-1], x[0])
+				weights[n-1] = 0
+			}
+			AddProduct(x[n+k], x, weights)
+		}
+		solve := func(cores int) *mat.Dense {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+			return Ridge(Gram(x), n, 0)
+		}
+		got := solve(1)
+		for k := range want {
+			if !floats.EqualApprox(mat.Col(nil, k, got), want[k], 1e-9) {
+				t.Fatalf("%v: target %d has the weights %v, want %v", size, k, mat.Col(nil, k, got), want[k])
+			}
+		}
+		if !mat.Equal(got, solve(5)) {
+			t.Errorf("%v: one core and five give different weights", size)
+		}
+	}
+}
+
+func TestKernelsAgreeWithPlainLoops(t *testing.T) {
+	for _, rows := range []int{0, 1, 4, 15, 16, 23, 2055} {
+		x, weights := randomColumns(11, rows), randomColumns(1, 10)[0]
+		got, want := slices.Clone(x[10]), slices.Clone(x[10])
+		AddProduct(got, x, weights)
+		if plainCombine(want, weights, x, 0); !floats.EqualApprox(got, want, 1e-13) {
+			t.Errorf("the products of %d rows differ", rows)
+		}
+		singles := make([]float32, rows)
+		for i := range singles {
+			singles[i], want[i] = float32(i)/4, float64(i)/4
+		}
+		if Widen(got, singles); !slices.Equal(got, want) {
+			t.Errorf("%d numbers are widened to %v", rows, got)
+		}
 	}
 }
 
@@ -82,5 +130,12 @@ func BenchmarkGram(b *testing.B) {
 	x := randomColumns(300, 4096)
 	for b.Loop() {
 		Gram(x)
+	}
+}
+
+func BenchmarkRidge(b *testing.B) {
+	gram := Gram(randomColumns(520, 1024))
+	for b.Loop() {
+		Ridge(gram, 400, 1e-8)
 	}
 }

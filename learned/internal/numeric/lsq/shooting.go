@@ -4,10 +4,11 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/doppel/doppel/internal/parallel"
 )
 
 // Shooting fits a simulation to windows of recordings. The windows share weights w, and each has
@@ -23,22 +24,32 @@ type Shooting struct {
 	// Penalties may be nil.
 	Penalties    []float64
 	StartPenalty float64
-	// NewSimulator gives a simulator for one goroutine.
+	// NewSimulator gives a simulator for one goroutine. Several may call it at once.
 	NewSimulator func() Simulator
 	// Constrain, if set, moves proposed weights to the nearest that are allowed.
 	Constrain func(weights []float64)
 
-	damping    float64
-	simulators [shards]Simulator
+	damping float64
+	// idle holds the simulators that are not in use.
+	idle chan Simulator
 }
 
 // Simulator runs window i from a start, and returns ‖r‖². Unless emit is nil, it also hands emit
-// the rows of [∂r/∂start ∂r/∂weights r], as columns, in any number of strips.
+// the rows of [∂r/∂start ∂r/∂weights r], as columns, in any number of strips. Neither may
+// depend on what it has run before.
 type Simulator func(i int, weights, start []float64, emit func(columns [][]float64)) float64
 
-// shards is how many parts the windows are summed in. It does not depend on the number of cores,
-// and so neither does the result.
-const shards = 4
+// mostShards bounds the parts that the windows are summed in.
+const mostShards = 16
+
+// shards is the number of those parts, each of which has normal equations of its own. It does not
+// depend on the number of cores, and so neither does the result.
+func (p *Shooting) shards() int {
+	// Large equations have fewer, as [AddGram] then spreads each over the cores.
+	const mostValues, fewest = 1 << 20, 4
+	n := len(p.Starts[0]) + len(p.Weights) + 1
+	return min(len(p.Starts), mostShards, max(fewest, mostValues/(n*n)))
+}
 
 // Minimise takes up to the given number of steps, and returns the loss. It stops early when two
 // steps in a row each gain less than the share tolerance, or ctx is cancelled.
@@ -75,7 +86,7 @@ func (p *Shooting) Minimise(ctx context.Context, steps int, tolerance float64) f
 func (p *Shooting) Loss() float64 { return p.loss(p.Weights, p.Starts) }
 
 func (p *Shooting) loss(weights []float64, starts [][]float64) float64 {
-	var sums [shards]float64
+	var sums [mostShards]float64
 	p.eachWindow(func(shard, i int, simulate Simulator) {
 		sums[shard] += simulate(i, weights, starts[i], nil) + p.StartPenalty*floats.Dot(starts[i], starts[i])
 	})
@@ -90,18 +101,25 @@ func (p *Shooting) loss(weights []float64, starts [][]float64) float64 {
 }
 
 func (p *Shooting) eachWindow(visit func(shard, i int, simulate Simulator)) {
-	var group sync.WaitGroup
-	for shard := range min(shards, len(p.Starts)) {
-		if p.simulators[shard] == nil {
-			p.simulators[shard] = p.NewSimulator()
-		}
-		group.Go(func() {
-			for i := shard; i < len(p.Starts); i += shards {
-				visit(shard, i, p.simulators[shard])
-			}
-		})
+	if len(p.Starts) == 0 {
+		return
 	}
-	group.Wait()
+	if p.idle == nil {
+		p.idle = make(chan Simulator, mostShards)
+	}
+	shards := p.shards()
+	parallel.For(shards, func(shard int) {
+		var simulate Simulator
+		select {
+		case simulate = <-p.idle:
+		default:
+			simulate = p.NewSimulator()
+		}
+		for i := shard; i < len(p.Starts); i += shards {
+			visit(shard, i, simulate)
+		}
+		p.idle <- simulate
+	})
 }
 
 // normal is the normal equations, as blocks of the Gram matrix of [∂r/∂start ∂r/∂weights r].
@@ -116,7 +134,7 @@ type normal struct {
 func (p *Shooting) linearize() normal {
 	n, w, windows := len(p.Starts[0]), len(p.Weights), len(p.Starts)
 	e := normal{mat.NewSymDense(w+1, nil), make([]*mat.SymDense, windows), make([][][]float64, windows)}
-	var sums [shards]*mat.SymDense
+	var sums [mostShards]*mat.SymDense
 	p.eachWindow(func(shard, i int, simulate Simulator) {
 		if sums[shard] == nil {
 			sums[shard] = mat.NewSymDense(n+w+1, nil)
@@ -138,14 +156,22 @@ func (p *Shooting) linearize() normal {
 			e.beside[i][w][k] += p.StartPenalty * p.Starts[i][k]
 		}
 	})
-	for _, sum := range sums[:min(shards, windows)] {
-		e.shared.AddSym(e.shared, sum.SliceSym(n, n+w+1))
+	for _, sum := range sums[:p.shards()] {
+		for j := range w + 1 {
+			floats.Add(upperRow(e.shared, j), upperRow(sum, n+j))
+		}
 	}
 	for j, penalty := range p.Penalties {
 		e.shared.SetSym(j, j, e.shared.At(j, j)+penalty)
 		e.shared.SetSym(j, w, e.shared.At(j, w)+penalty*p.Weights[j])
 	}
 	return e
+}
+
+// upperRow is row i from the diagonal on.
+func upperRow(m *mat.SymDense, i int) []float64 {
+	raw := m.RawSymmetric()
+	return raw.Data[i*raw.Stride:][i:raw.N]
 }
 
 // dampings are what is added to the first n numbers of a diagonal. An unknown on which little
@@ -170,14 +196,23 @@ func (p *Shooting) dampings(gram *mat.SymDense, n int) []float64 {
 func (p *Shooting) eliminate(e normal) (complement *mat.SymDense, factors []cholesky, z [][]float64) {
 	n, w := len(p.Starts[0]), len(p.Weights)
 	factors, z = make([]cholesky, len(p.Starts)), NewColumns(w+1, n*len(p.Starts))
-	for i := 0; i < len(factors) && n > 0; i++ {
-		var ok bool
-		if factors[i], ok = factorize(e.own[i], p.dampings(e.own[i], n)); !ok {
+	if n > 0 {
+		// With so few unknowns, each number of Z costs about as much as this many multiplications.
+		const overhead = 200
+		parallel.Spans(len(factors), 1+worthACore/((w+1)*n*(n+overhead)), func(from, to int) {
+			for i := from; i < to; i++ {
+				var ok bool
+				if factors[i], ok = factorize(e.own[i], p.dampings(e.own[i], n)); !ok {
+					return
+				}
+				for j, column := range e.beside[i] {
+					copy(z[j][i*n:], column)
+					factors[i].forward(z[j][i*n:][:n], 0)
+				}
+			}
+		})
+		if slices.ContainsFunc(factors, func(l cholesky) bool { return l == nil }) {
 			return nil, nil, nil
-		}
-		for j, column := range e.beside[i] {
-			copy(z[j][i*n:], column)
-			factors[i].forward(z[j][i*n:][:n])
 		}
 	}
 	complement = Gram(z)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/format"
@@ -103,11 +104,16 @@ func (j *Judge) Score(model *learned.Model) Score {
 	s := Score{ofField: j.ColdRows == 1}
 	var first float64
 	info := model.Info()
-	if s.Cold, first = 1, math.Inf(1); info.MinHistory <= j.ColdRows {
-		s.Cold, first = j.run(model, j.ColdRows)
-	}
-	if s.Warm = s.Cold; info.History > j.ColdRows {
-		s.Warm = j.Error(model, info.History)
+	s.Cold, first = 1, math.Inf(1)
+	parallel.For(2, func(i int) {
+		if i == 0 && info.History > j.ColdRows {
+			s.Warm = j.Error(model, info.History)
+		} else if i == 1 && info.MinHistory <= j.ColdRows {
+			s.Cold, first = j.run(model, j.ColdRows)
+		}
+	})
+	if info.History <= j.ColdRows {
+		s.Warm = s.Cold
 	}
 	s.Exact = first < rounding*j.firstChange() || s.Warm < 1.5*negligible
 	return s
@@ -124,31 +130,25 @@ func (j *Judge) run(model *learned.Model, history int) (typical, first float64) 
 	var errors, weights []float64
 	// The forecast from a recording's beginning may be long lost, and says nothing of the usual error.
 	var usual, total float64
-	r := j.newRunner(model)
-	squares, counts := make([]float64, len(j.outputs)), make([]float64, len(j.outputs))
-	for _, t := range j.trials {
-		r.start(t.run, t.start, history)
+	shares := make([][]float64, len(j.trials))
+	parallel.With(len(shares), func() *runner { return j.newRunner(model) }, func(r *runner, i int) {
+		// The longest trials come last.
+		i = len(shares) - 1 - i
+		shares[i] = r.try(j.trials[i], history)
+	})
+	for i, t := range j.trials {
 		for span, from := 0, t.scored; span < len(t.ends); span, from = span+1, t.ends[span] {
-			clear(squares)
-			clear(counts)
-			for r.row+1 < t.ends[span] {
-				if misses := r.advance(); r.row >= from {
-					for c, miss := range misses {
-						if !math.IsNaN(miss) {
-							squares[c], counts[c] = squares[c]+miss*miss, counts[c]+1
-						}
-					}
+			weight := t.weight * math.Sqrt(float64(t.ends[span]-from))
+			for _, e := range shares[i][span*len(j.groups):][:len(j.groups)] {
+				if math.IsNaN(e) {
+					continue
 				}
-			}
-			for g := range j.groups {
-				if e := j.share(g, squares, counts); !math.IsNaN(e) {
-					errors, weights = append(errors, e), append(weights, t.weight*math.Sqrt(float64(t.ends[span]-from)))
-					if t.ends[span] == t.start+1 {
-						first += e
-					}
-					if weight := weights[len(weights)-1]; t.scored == t.start {
-						usual, total = usual+weight*e, total+weight
-					}
+				errors, weights = append(errors, e), append(weights, weight)
+				if t.ends[span] == t.start+1 {
+					first += e
+				}
+				if t.scored == t.start {
+					usual, total = usual+weight*e, total+weight
 				}
 			}
 		}
@@ -157,6 +157,29 @@ func (j *Judge) run(model *learned.Model, history int) (typical, first float64) 
 		return 1, first
 	}
 	return geometricMean(errors, weights, usual/max(total, 1)), first
+}
+
+// try makes one forecast, and gives the share of each group in each of its spans.
+func (r *runner) try(t trial, history int) (shares []float64) {
+	squares, counts := make([]float64, len(r.outputs)), make([]float64, len(r.outputs))
+	r.start(t.run, t.start, history)
+	for _, end := range t.ends {
+		clear(squares)
+		clear(counts)
+		for r.row+1 < end {
+			if misses := r.advance(); r.row >= t.scored {
+				for c, miss := range misses {
+					if !math.IsNaN(miss) {
+						squares[c], counts[c] = squares[c]+miss*miss, counts[c]+1
+					}
+				}
+			}
+		}
+		for g := range r.groups {
+			shares = append(shares, r.share(g, squares, counts))
+		}
+	}
+	return shares
 }
 
 // share is the error of a group as a share of its spread, up to 1. It is NaN if nothing was measured.

@@ -13,6 +13,8 @@ type runner struct {
 	*Judge
 	twin *learned.Twin
 	run  dataset.Run
+	// ranges are those of the inputs.
+	ranges []learned.Range
 	// row is the one that the twin has reached. It is lost once it cannot start or step.
 	row  int
 	lost bool
@@ -23,11 +25,12 @@ type runner struct {
 }
 
 func (j *Judge) newRunner(model *learned.Model) *runner {
-	n := len(j.outputs)
-	return &runner{Judge: j, twin: model.NewTwin(), input: make([]float64, len(model.Info().Inputs)), forecast: make([]float64, n), misses: make([]float64, n)}
+	n, ranges := len(j.outputs), model.Info().InputRanges
+	return &runner{Judge: j, twin: model.NewTwin(), ranges: ranges, input: make([]float64, len(ranges)), forecast: make([]float64, n), misses: make([]float64, n)}
 }
 
 // start follows up to history rows before the first that is to be forecast, or more if those have gaps.
+// Nothing is left of an earlier run.
 func (r *runner) start(run dataset.Run, first, history int) {
 	const past = 64
 	r.run, r.row, r.lost = run, first-1, true
@@ -37,9 +40,19 @@ func (r *runner) start(run dataset.Run, first, history int) {
 			r.lost, r.diverged = err != nil, errors.Is(err, learned.ErrDiverged)
 		}
 	}
-	for row := max(0, first-past); row < first; row++ {
-		r.hold(row)
+	for c := range r.input {
+		r.input[c] = lastInput(run, c, first, r.ranges[c])
 	}
+}
+
+// lastInput is the last value of input c that was logged before a row, or else the middle of its range.
+func lastInput(run dataset.Run, c, before int, usual learned.Range) float64 {
+	for row := before - 1; row >= 0; row-- {
+		if u := run.Inputs.Row(row)[c]; !math.IsNaN(u) {
+			return u
+		}
+	}
+	return (usual.Low + usual.High) / 2
 }
 
 func (r *runner) hold(row int) {

@@ -3,8 +3,6 @@ package shooting
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/doppel/doppel/learned/internal/latent"
 	"github.com/doppel/doppel/learned/internal/numeric/lsq"
 	"github.com/doppel/doppel/learned/internal/tape"
@@ -25,6 +23,9 @@ type simulator struct {
 	row    []float64
 	filled int
 	tally  sequence.Tally
+	// factors and terms are scratch for the chain rule.
+	factors []float64
+	terms   [][]float64
 }
 
 func (c *compiled) newSimulator() *simulator {
@@ -124,12 +125,13 @@ func (s *simulator) chain(dst []float64, gradient []float32) {
 	for j := range s.Free {
 		dst[j] = tiny
 	}
-	for j, slope := range gradient[len(s.Starts[0]):] {
-		dst[s.Free+j] = float64(slope)
-	}
+	lsq.Widen(dst[s.Free:], gradient[len(s.Starts[0]):])
+	// Most of a map's lags only move along, so most slopes are 0.
+	s.factors, s.terms = s.factors[:0], s.terms[:0]
 	for j, slope := range gradient[:s.Free] {
 		if slope != 0 {
-			floats.AddScaled(dst, float64(slope), s.slopes[j])
+			s.factors, s.terms = append(s.factors, float64(slope)), append(s.terms, s.slopes[j])
 		}
 	}
+	lsq.AddProduct(dst, s.terms, s.factors)
 }
