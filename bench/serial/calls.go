@@ -51,8 +51,18 @@ func (c *call) print(w io.Writer, least float64) {
 	work := c.seconds(1)
 	fmt.Fprintf(w, "%8s %8s %8s  (seconds)\n", "work", "serial", "8 cores")
 	c.printCallees(w, 0, least*c.seconds(8))
-	fmt.Fprintf(w, "serial share %.1f%% of %.1f CPU s; speed-up at most %.2f on 2 cores, %.1f on 8, %.1f on 16\n",
+	fmt.Fprintf(w, "serial share %.1f%% of %.1f CPU s; speed-up %.2f on 2 cores, %.1f on 8, %.1f on 16\n",
 		100*c.serial()/work, work, work/c.seconds(2), work/c.seconds(8), work/c.seconds(16))
+}
+
+// through passes over the calls that leave nearly all their time to one other. It gives the first that does not, with its name.
+func (c *call) through(name string) (*call, string) {
+	for inner, callee := range c.callees {
+		if callee.seconds(8) > 0.9*c.seconds(8) {
+			return callee.through(inner)
+		}
+	}
+	return c, name
 }
 
 func (c *call) printCallees(w io.Writer, depth int, leastSeconds float64) {
@@ -63,7 +73,11 @@ func (c *call) printCallees(w io.Writer, depth int, leastSeconds float64) {
 		if callee.seconds(8) < leastSeconds {
 			return
 		}
+		last, innermost := callee.through(name)
+		if innermost != name {
+			name += " … " + innermost
+		}
 		fmt.Fprintf(w, "%8.2f %8.2f %8.2f  %s%s\n", callee.seconds(1), callee.serial(), callee.seconds(8), strings.Repeat(" ", depth), name)
-		callee.printCallees(w, depth+1, leastSeconds)
+		last.printCallees(w, depth+1, leastSeconds)
 	}
 }

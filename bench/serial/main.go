@@ -7,9 +7,10 @@
 // goroutines could run at each moment, and a CPU profile inside it tells where the work was. The
 // serial share is the part of the work that was done while no other goroutine could run.
 //
-// The speed-ups are upper bounds: they leave out the memory's bandwidth and the cost of waking a
-// core, and take a loop that is shorter than the system's time slice to be balanced. Neither
-// the garbage collector's own goroutines nor other programs, such as ffmpeg, are counted.
+// The speed-ups leave out the memory's bandwidth and the cost of waking a core. With fewer cores than
+// jobs, a loop of n jobs that is shorter than the system's time slice, a few milliseconds, may show up to
+// 1/n of its work as serial however it is balanced. Neither the garbage collector's own goroutines nor
+// other programs, such as ffmpeg, are counted.
 package main
 
 import (

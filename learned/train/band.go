@@ -45,7 +45,7 @@ func (j *training) buildWithBand(o *outcome) (model, before *learned.Model, err 
 
 // onKeypoints turns a subject of frames into one of their codes, which show as keypoints. No frame is then read again.
 func onKeypoints(s *band.Subject, o *outcome) (err error) {
-	whole, info := s.Model.NewTwin(), s.Model.Info()
+	ofFrames, info := s.Model, s.Model.Info()
 	if s.Model, err = o.model.OfCodes().Build(); err != nil {
 		return err
 	}
@@ -54,11 +54,13 @@ func onKeypoints(s *band.Subject, o *outcome) (err error) {
 			return err
 		}
 	}
-	coder, state := s.Model.NewTwin(), make([]float64, info.State)
 	s.Data, s.Shown = *o.model.Codes, 2*info.Keypoints
-	s.Show = func(points, row []float64) {
-		if errors.Join(coder.Embed(state[:info.Code], row), whole.SetState(state), whole.Keypoints(points)) != nil {
-			copy(points, slices.Repeat([]float64{math.NaN()}, len(points)))
+	s.NewShow = func() func(points, row []float64) {
+		coder, whole, state := s.Model.NewTwin(), ofFrames.NewTwin(), make([]float64, info.State)
+		return func(points, row []float64) {
+			if errors.Join(coder.Embed(state[:info.Code], row), whole.SetState(state), whole.Keypoints(points)) != nil {
+				copy(points, slices.Repeat([]float64{math.NaN()}, len(points)))
+			}
 		}
 	}
 	return nil

@@ -50,6 +50,21 @@ func AddGram(gram *mat.SymDense, x [][]float64) {
 	}
 }
 
+// Dots sets dst[i][offset+j] to x[i]·y[j].
+func Dots(dst [][]float64, offset int, x, y [][]float64) {
+	var sums [9]float64
+	for i := 0; i < len(x); i += 3 {
+		a := three(x, i, 0, len(x[0]))
+		for j := 0; j < len(y); j += 3 {
+			b := three(y, j, 0, len(x[0]))
+			dots(&sums, &a, &b)
+			for k, row := range dst[i:min(i+3, len(x))] {
+				copy(row[offset+j:offset+len(y)], sums[3*k:][:3])
+			}
+		}
+	}
+}
+
 // three is some rows of three columns from the first. The last column stands in for any beyond it.
 func three(x [][]float64, first, from, to int) [3][]float64 {
 	last := len(x) - 1

@@ -1,6 +1,11 @@
 package lsq
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/doppel/doppel/internal/parallel"
+)
 
 // Ridge regresses the last columns of a matrix on its first n, given its Gram matrix. It returns
 // the weights [n, targets] that minimise ‖y − X w‖² + ridge·Σⱼ ‖xⱼ‖² wⱼ², so the ridge does not
@@ -32,4 +37,18 @@ func Penalised(gram *mat.SymDense, penalties []float64) *mat.Dense {
 		weights.SetCol(target, column)
 	}
 	return weights
+}
+
+// Residuals is Y − X·weights, as columns.
+func Residuals(x, y [][]float64, weights *mat.Dense) [][]float64 {
+	residuals := NewColumns(len(y), len(y[0]))
+	parallel.Spans(len(y), 1+worthACore/4/(1+len(x)*len(y[0])), func(from, to int) {
+		own := make([]float64, len(x))
+		for k := from; k < to; k++ {
+			floats.Scale(-1, mat.Col(own, k, weights))
+			copy(residuals[k], y[k])
+			AddProduct(residuals[k], x, own)
+		}
+	})
+	return residuals
 }

@@ -24,9 +24,10 @@ type Subject struct {
 	Data            dataset.Split
 	// Recorded is read only to tell what a step and a start cost.
 	Recorded *format.Model
-	// Show, if set, writes the Shown values that the band is on, given a row. Otherwise it is on the row.
-	Show  func(dst, row []float64)
-	Shown int
+	// NewShow, if set, gives each goroutine a function that writes the Shown values that the band is on, given a
+	// row. Otherwise the band is on the row.
+	NewShow func() func(dst, row []float64)
+	Shown   int
 	// Bases are set where the model and its data are reduced, and the band is to be on the fields' cells.
 	Bases field.Bases
 }
@@ -39,6 +40,7 @@ type calibration struct {
 	Subject
 	ctx  context.Context
 	info learned.Info
+	show func(dst, row []float64)
 	// sizes are those of the groups of values, and periods those of the first values, where they wrap.
 	sizes   []int
 	periods []float64
@@ -83,15 +85,14 @@ func Calibrate(ctx context.Context, s Subject) (*format.Band, error) {
 	c.horizons = newHorizons(slices.Concat(wholeTrials, heldTrials), c.info.Interval)
 	c.memory = c.measureMemory(wholeTrials, steps/4)
 
-	c.heldOut, c.whole, c.frozen, c.fits = c.newSamples(), c.newSamples(), c.newSamples(), c.newSamples()
-	for range c.histories[1:] {
-		c.short = append(c.short, c.newSamples())
-	}
-	if err := c.run(s.Unfitted, heldTrials, c.heldOut, nil); err != nil {
-		return nil, err
-	}
-	c.compareFits(wholeTrials[:(len(wholeTrials)+1)/2])
-	if err := c.run(s.Model, wholeTrials, c.whole, c.short); err != nil || ctx.Err() != nil {
+	err := c.inShards(func(own shard) error {
+		if err := own.run(s.Unfitted, heldTrials, own.heldOut, nil); err != nil {
+			return err
+		}
+		own.compareFits(wholeTrials[:(len(wholeTrials)+1)/2])
+		return own.run(s.Model, wholeTrials, own.whole, own.short)
+	})
+	if err != nil || ctx.Err() != nil {
 		return nil, err
 	}
 	return c.band(float64(heldRows)), nil
@@ -100,7 +101,7 @@ func Calibrate(ctx context.Context, s Subject) (*format.Band, error) {
 func newCalibration(ctx context.Context, s Subject) *calibration {
 	c := &calibration{Subject: s, ctx: ctx, info: s.Model.Info()}
 	single := c.Shown
-	if s.Show == nil {
+	if s.NewShow == nil {
 		c.Shown, single = c.info.OutputLen, len(c.info.Outputs)
 		for _, column := range c.info.Outputs {
 			if c.periods = append(c.periods, 0); column.Wraps {
@@ -118,9 +119,6 @@ func newCalibration(ctx context.Context, s Subject) *calibration {
 	}
 	for _, b := range s.Bases {
 		c.sizes = append(c.sizes, b.Len())
-	}
-	if len(c.sizes) < c.Shown {
-		c.profile = newProfile(c.Shown)
 	}
 
 	const mostHistories = 5

@@ -8,10 +8,12 @@ import (
 
 // showCells has the band be on whole rows of a subject that was reduced, so that no cell is read again.
 func (c *calibration) showCells(columns int) {
-	projector := c.Bases.NewProjector()
-	c.Shown, c.Show = columns+c.Bases.Cells(), func(dst, row []float64) {
-		copy(dst, row[:columns])
-		projector.Expand(dst[columns:], row[columns:])
+	c.Shown, c.NewShow = columns+c.Bases.Cells(), func() func(dst, row []float64) {
+		projector := c.Bases.NewProjector()
+		return func(dst, row []float64) {
+			copy(dst, row[:columns])
+			projector.Expand(dst[columns:], row[columns:])
+		}
 	}
 }
 

@@ -1,8 +1,6 @@
 package band
 
 import (
-	"math/rand/v2"
-
 	"github.com/doppel/doppel/learned/dataset"
 )
 
@@ -10,13 +8,13 @@ import (
 // flexible model can follow every recorded row, held-out ones too, and still be loose between them.
 //
 // Only rows at which the model takes itself to be on known ground count, since a twin allows for the others itself.
-func (c *calibration) compareFits(trials []piece) {
+func (c shard) compareFits(trials []piece) {
 	if drivers, _ := dataset.SplitInputs(c.info.Inputs); c.Model == c.Unfitted || len(drivers) == 0 {
 		return
 	}
-	last, earlier, random := c.newRunner(c.Model), c.newRunner(c.Unfitted), rand.New(rand.NewPCG(5, 6))
-	for _, t := range trials {
-		if c.ctx.Err() != nil || !last.start(t, c.info.History) || !earlier.start(t, c.info.History) {
+	last, earlier, random := c.newRunner(c.Model), c.newRunner(c.Unfitted), c.random
+	for i, t := range trials {
+		if !c.takes(i) || c.ctx.Err() != nil || !last.start(t, c.info.History) || !earlier.start(t, c.info.History) {
 			continue
 		}
 		t = t.backwards()

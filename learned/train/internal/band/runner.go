@@ -22,7 +22,7 @@ type runner struct {
 
 func (c *calibration) newRunner(model *learned.Model) *runner {
 	r := &runner{Twin: model.NewTwin(), input: make([]float64, len(c.info.Inputs)), row: make([]float64, c.info.OutputLen)}
-	if r.values = r.row; c.Show != nil {
+	if r.values = r.row; c.show != nil {
 		r.values = make([]float64, c.Shown)
 	}
 	return r
@@ -62,8 +62,8 @@ func (c *calibration) look(r *runner) []float64 {
 	if r.lost = r.lost || r.SetInput(r.input) != nil || r.Output(r.row) != nil; r.lost {
 		return nil
 	}
-	if c.Show != nil {
-		c.Show(r.values, r.row)
+	if c.show != nil {
+		c.show(r.values, r.row)
 	}
 	return r.values
 }
@@ -78,17 +78,17 @@ func (c *calibration) perOctave() int {
 
 // run adds a model's errors on some trials to into. If there is a list of samples for each shorter
 // history, it also adds how far the forecasts from those lie from that from the best.
-func (c *calibration) run(model *learned.Model, trials []piece, into samples, short []samples) error {
+func (c shard) run(model *learned.Model, trials []piece, into samples, short []samples) error {
 	best, others := c.newRunner(model), make([]*runner, len(short))
 	for k := range others {
 		others[k] = c.newRunner(model)
 	}
-	random, frozen, shown := rand.New(rand.NewPCG(1, 2)), make([]float64, c.Shown), make([]float64, c.Shown)
+	random, frozen, shown := c.random, make([]float64, c.Shown), make([]float64, c.Shown)
 	for i, t := range trials {
 		if c.ctx.Err() != nil {
 			return nil
 		}
-		if !best.start(t, c.info.History) || copy(frozen, c.look(best)) == 0 {
+		if !c.takes(i) || !best.start(t, c.info.History) || copy(frozen, c.look(best)) == 0 {
 			continue
 		}
 		c.starts = append(c.starts, make([]float64, c.info.State))
@@ -113,8 +113,8 @@ func (c *calibration) run(model *learned.Model, trials []piece, into samples, sh
 					other.reach(t.run, row+1)
 				}
 			}
-			if rows = rows[1:]; c.Show != nil {
-				c.Show(shown, truth)
+			if rows = rows[1:]; c.show != nil {
+				c.show(shown, truth)
 				c.addRest(shown, t.run, row, random)
 				truth = shown
 			}
@@ -125,7 +125,7 @@ func (c *calibration) run(model *learned.Model, trials []piece, into samples, sh
 			if forecast != nil && model == c.Model {
 				c.distances = append(c.distances, best.Distance())
 			}
-			c.profile.add(c, forecast, frozen, truth)
+			c.profile.add(c.calibration, forecast, frozen, truth)
 			if forecast == nil || horizon > 4*c.memory || row-t.first > max(64, (trials[0].end-trials[0].first)/(1+i)) {
 				clear(started)
 			}

@@ -182,11 +182,7 @@ func (r *regression) weights(ridge float64) (*mat.Dense, sequence.Errors) {
 		return nil, sequence.Errors{}
 	}
 	tally := sequence.NewTally(outputs)
-	for o := range outputs {
-		misses := slices.Clone(r.columns[known+o])
-		for j, column := range r.columns[:known] {
-			floats.AddScaled(misses, -w.At(j, o), column)
-		}
+	for o, misses := range lsq.Residuals(r.columns[:known], r.columns[known:], w) {
 		for _, miss := range misses {
 			tally.Add(o, miss)
 		}

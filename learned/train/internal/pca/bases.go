@@ -227,13 +227,7 @@ func (s *survey) sketch() ([]tape.Matrix, error) {
 		if b.Rank = signalRank(left); left[0] == 0 {
 			b.Rank = 0
 		}
-		u := make([][]float64, b.Rank)
-		for i := range rows {
-			row := numeric.Doubles(sketches[f].Row(i))
-			for k := range u {
-				u[k] = append(u[k], floats.Dot(row, axes[k]))
-			}
-		}
+		u := numeric.Along(sketches[f], axes[:b.Rank])
 		if b.Rank == len(axes) && rows == s.set.Len() && s.set.Interval() > 0 {
 			u = withoutNoise(u)
 		}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/internal/numeric/lsq"
@@ -88,11 +89,11 @@ func (p *liftProblem) features(code, distances [][]float64, width float64) [][]f
 	for j, column := range code {
 		floats.ScaleTo(columns[j], p.whitening[j]/math.Sqrt(width), column)
 	}
-	for c, own := range distances {
-		for i, d := range own {
+	parallel.For(len(distances), func(c int) {
+		for i, d := range distances[c] {
 			columns[len(code)+c][i] = math.Exp(max(-d/width, -80))
 		}
-	}
+	})
 	floats.AddConst(1, columns[len(columns)-1])
 	return columns
 }
@@ -125,7 +126,6 @@ func (p *liftProblem) choose(heldOut [][]float64) (best liftDesign, least float6
 		width    float64
 		solve    func(float64) *mat.Dense
 		features [][]float64
-		misses   = make([]float64, len(code[0]))
 	)
 	least, tried := math.Inf(1), map[liftDesign]bool{}
 	try := func(d liftDesign) bool {
@@ -136,12 +136,10 @@ func (p *liftProblem) choose(heldOut [][]float64) (best liftDesign, least float6
 			width, solve, features = d.width, p.solver(d.width), p.features(code, distances, d.width)
 		}
 		w, squares := solve(d.ridge), 0.0
-		for k := 0; k < len(p.rest) && w != nil; k++ {
-			copy(misses, heldOut[rank+k])
-			for j, column := range features {
-				floats.AddScaled(misses, -w.At(j, k), column)
+		if w != nil {
+			for _, misses := range lsq.Residuals(features, heldOut[rank:], w) {
+				squares += floats.Dot(misses, misses)
 			}
-			squares += floats.Dot(misses, misses)
 		}
 		better := w != nil && squares < gain*least
 		if better {

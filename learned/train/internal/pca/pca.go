@@ -18,6 +18,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/numeric"
@@ -89,12 +90,9 @@ func Find(j *recipe.Job, least int) (*Components, error) {
 
 // of is the components of some rows, as columns.
 func (c *Components) of(rows *numeric.Table) [][]float64 {
-	columns := lsq.NewColumns(len(c.axes), rows.Len())
-	for i := range rows.Len() {
-		row := numeric.Doubles(rows.Row(i))
-		for k, axis := range c.axes {
-			columns[k][i] = floats.Dot(row, axis) / c.unit
-		}
+	columns := numeric.Along(rows, c.axes)
+	for _, column := range columns {
+		floats.Scale(1/c.unit, column)
 	}
 	return columns
 }
@@ -235,14 +233,21 @@ func signalRank(left []float64) int {
 
 // leftOver is the share of the rows' size that each number of the axes, from 0 up, does not give.
 func leftOver(rows *numeric.Table, axes [][]float64) []float64 {
-	left := make([]float64, len(axes)+1)
-	for i := range rows.Len() {
-		row := numeric.Doubles(rows.Row(i))
-		left[0] += floats.Dot(row, row)
-		for k, axis := range axes {
-			floats.AddScaled(row, -floats.Dot(row, axis), axis)
-			left[k+1] += floats.Dot(row, row)
+	const rowsAJob = 16
+	each := lsq.NewColumns(rows.Len(), len(axes)+1)
+	parallel.Spans(rows.Len(), rowsAJob, func(from, to int) {
+		for i := from; i < to; i++ {
+			row := numeric.Doubles(rows.Row(i))
+			each[i][0] = floats.Dot(row, row)
+			for k, axis := range axes {
+				floats.AddScaled(row, -floats.Dot(row, axis), axis)
+				each[i][k+1] = floats.Dot(row, row)
+			}
 		}
+	})
+	left := make([]float64, len(axes)+1)
+	for _, own := range each {
+		floats.Add(left, own)
 	}
 	whole := max(left[0], math.SmallestNonzeroFloat64)
 	for k := range left {
