@@ -17,7 +17,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 LDFLAGS = -s -w -X main.version=$(VERSION)
 
-.PHONY: build demo test lint test-race test-arm64 cross test-clients test-ffmpeg accuracy accuracy-quick bench bench-runtime bench-training gpu-check bin/gpu-check.gz models install dist clean
+.PHONY: build demo test lint test-race test-arm64 cross test-clients test-ffmpeg test-walks pictures accuracy accuracy-quick bench bench-runtime bench-training gpu-check bin/gpu-check.gz models install dist clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/doppel .
@@ -65,6 +65,15 @@ test-clients:
 test-ffmpeg:
 	'$(DOPPEL_FFMPEG)/bin/ffmpeg' -version >/dev/null
 	PATH='$(DOPPEL_FFMPEG)/bin':"$$PATH" go test -count=1 ./internal/recording/...
+
+# make test follows the manual's walks through a log and a simulation. This follows the slower one, through a video.
+test-walks:
+	go test -count=1 ./internal/cli -run WalkThroughAVideo -video-walk
+
+# Draws the walks' pictures again, and brings the numbers that they show up to date. The last line draws the viewer's own.
+pictures: build
+	go test -count=1 ./internal/cli -run WalkThrough -video-walk -redraw
+	bin/doppel view double-pendulum --run 3 --speed 0.5 --seconds 7 --size 768x480 -o docs/viewer.gif
 
 # CASES names cases or groups, and OPTIONS holds further flags: see docs/accuracy.md.
 SEED ?= 0

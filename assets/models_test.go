@@ -55,7 +55,7 @@ func validTimes(t *testing.T, name string) (loose, strict float64) {
 	return report.Model.Thresholds[0].VPT, report.Model.Valid.VPT
 }
 
-// Each floor is at most a point below the figure in docs/models.md.
+// Each floor is at most a point below the figure in docs/accuracy.md.
 func TestModelsOfFramesMeetTheirFigures(t *testing.T) {
 	for name, least := range map[string][2]float64{
 		"damped-pendulum":  {100, 99.6},
@@ -72,7 +72,7 @@ func TestModelsOfFramesMeetTheirFigures(t *testing.T) {
 	}
 }
 
-// The limits are a tenth above the figure in docs/scenarios.md, and a hundredth of the mean's error.
+// The limits are a tenth above the figure in docs/accuracy.md, and a hundredth of the mean's error.
 func TestThePlumeMeetsItsFigure(t *testing.T) {
 	model, s := open(t, "plume")
 	report, err := score.Evaluate(t.Context(), model, unseen(t, s), score.Options{})
