@@ -45,6 +45,9 @@ func TestWalkThroughAVideo(t *testing.T) {
 	}
 	w := followWalk(t, "video", "ffmpeg", "ffprobe")
 
+	training, _, _ := strings.Cut(w.printed, "wrote ball.doppel")
+	w.claim("a short equation with three walls", strings.Contains(training, "with 3 walls"))
+
 	miss := w.numbers(`from 15 frames(?s:.*?)miss, pixels +(\S+)`)[0]
 	w.claim("misses the ball by under half a pixel", miss < 0.5, miss)
 
