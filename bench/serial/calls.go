@@ -9,19 +9,20 @@ import (
 	"strings"
 )
 
-// sampleSeconds is the CPU time that a sample of Go's profiler stands for.
-const sampleSeconds = 0.01
+// work is CPU seconds, by the number of goroutines that could run at the time.
+type work [processors + 1]float64
 
 // call is a function, as reached by one path, and all that it calls.
 type call struct {
-	// samples counts the work by the number of goroutines that could run beside it, itself included.
-	samples [processors + 1]float64
+	work
 	callees map[string]*call
 }
 
-// add counts a sample that was taken at the end of path, while width goroutines could run.
-func (c *call) add(path []string, width int) {
-	c.samples[min(width, processors)]++
+// add counts work that was done at the end of path.
+func (c *call) add(path []string, done *work) {
+	for width, seconds := range done {
+		c.work[width] += seconds
+	}
 	if len(path) == 0 {
 		return
 	}
@@ -31,35 +32,55 @@ func (c *call) add(path []string, width int) {
 	if c.callees[path[0]] == nil {
 		c.callees[path[0]] = &call{}
 	}
-	c.callees[path[0]].add(path[1:], width)
+	c.callees[path[0]].add(path[1:], done)
 }
 
 // seconds is how long the call would take on some cores: Σ work / min(width, cores).
 func (c *call) seconds(cores int) float64 {
 	sum := 0.0
 	for width := 1; width <= processors; width++ {
-		sum += c.samples[width] / float64(min(width, cores))
+		sum += c.work[width] / float64(min(width, cores))
 	}
-	return sum * sampleSeconds
+	return sum
 }
 
 // serial is the CPU time during which nothing else could run.
-func (c *call) serial() float64 { return c.samples[1] * sampleSeconds }
+func (c *call) serial() float64 { return c.work[1] }
 
 // print gives the totals, and the calls that take at least a share of the time on 8 cores.
 func (c *call) print(w io.Writer, least float64) {
-	work := c.seconds(1)
+	total := c.seconds(1)
 	fmt.Fprintf(w, "%8s %8s %8s  (seconds)\n", "work", "serial", "8 cores")
 	c.printCallees(w, 0, least*c.seconds(8))
+	serial := map[string]float64{}
+	c.sumSerial(serial, nil)
+	names := slices.Sorted(maps.Keys(serial))
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(serial[b], serial[a]) })
+	fmt.Fprintf(w, "\n%17s  (seconds, with its callees, wherever it is called)\n", "serial")
+	for _, name := range names {
+		if serial[name] >= least*c.seconds(8) {
+			fmt.Fprintf(w, "%17.2f  %s\n", serial[name], name)
+		}
+	}
 	fmt.Fprintf(w, "serial share %.1f%% of %.1f CPU s; speed-up %.2f on 2 cores, %.1f on 8, %.1f on 16\n",
-		100*c.serial()/work, work, work/c.seconds(2), work/c.seconds(8), work/c.seconds(16))
+		100*c.serial()/total, total, total/c.seconds(2), total/c.seconds(8), total/c.seconds(16))
+}
+
+// sumSerial adds the serial time of each function that c calls, unless that is among its callers.
+func (c *call) sumSerial(sums map[string]float64, callers []string) {
+	for name, callee := range c.callees {
+		if !slices.Contains(callers, name) {
+			sums[name] += callee.serial()
+		}
+		callee.sumSerial(sums, append(callers, name))
+	}
 }
 
 // through passes over the calls that leave nearly all their time to one other. It gives the first that does not, with its name.
-func (c *call) through(name string) (*call, string) {
+func (c *call) through(name string, leastSeconds float64) (*call, string) {
 	for inner, callee := range c.callees {
-		if callee.seconds(8) > 0.9*c.seconds(8) {
-			return callee.through(inner)
+		if callee.seconds(8) > max(0.8*c.seconds(8), c.seconds(8)-leastSeconds) {
+			return callee.through(inner, leastSeconds)
 		}
 	}
 	return c, name
@@ -73,7 +94,7 @@ func (c *call) printCallees(w io.Writer, depth int, leastSeconds float64) {
 		if callee.seconds(8) < leastSeconds {
 			return
 		}
-		last, innermost := callee.through(name)
+		last, innermost := callee.through(name, leastSeconds)
 		if innermost != name {
 			name += " … " + innermost
 		}

@@ -4,8 +4,8 @@
 //	go run ./bench/serial train log.csv --inputs u -o model.doppel
 //
 // The command is given more processors than the machine may have. The trace then tells how many
-// goroutines could run at each moment, and a CPU profile inside it tells where the work was. The
-// serial share is the part of the work that was done while no other goroutine could run.
+// goroutines could run at each moment, the process's CPU clock how much work was done, and a profile
+// where. The serial share is the part of the work that was done while no other goroutine could run.
 //
 // The speed-ups leave out the memory's bandwidth and the cost of waking a core. With fewer cores than
 // jobs, a loop of n jobs that is shorter than the system's time slice, a few milliseconds, may show up to
@@ -15,6 +15,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -23,12 +24,20 @@ import (
 	"runtime"
 	"runtime/pprof"
 	"runtime/trace"
+	"time"
 
+	"github.com/doppel/doppel/bench/internal/duel"
 	"github.com/doppel/doppel/internal/cli"
 )
 
 // processors is the most goroutines that the command is to run at once.
 const processors = 16
+
+// The CPU clock is written into the trace so often, and under this name.
+const clockInterval, clockCategory = 20 * time.Millisecond, "CPU seconds"
+
+// startCategory names the mark of the goroutine that runs the command.
+const startCategory = "start"
 
 func main() {
 	least := flag.Float64("least", 1, "list the functions with this `percentage` of the time on 8 cores")
@@ -60,21 +69,37 @@ func run(args []string, least float64, profilePath string) error {
 	return os.WriteFile(profilePath, profile.Bytes(), 0o666)
 }
 
-// measure traces work, and writes its CPU profile.
-func measure(profile io.Writer, work func()) (*call, error) {
+// measure traces a command, and writes its CPU profile.
+func measure(profile io.Writer, command func()) (*call, error) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(processors))
 	var events bytes.Buffer
 	if err := pprof.StartCPUProfile(profile); err != nil {
 		return nil, err
 	}
+	stop := make(chan struct{})
+	defer close(stop)
+	go func() {
+		for tick := time.Tick(clockInterval); ; logClock() {
+			select {
+			case <-tick:
+			case <-stop:
+				return
+			}
+		}
+	}()
 	err := trace.Start(&events)
 	if err == nil {
-		work()
+		logClock()
+		trace.Log(context.Background(), startCategory, "")
+		command()
+		logClock()
 		trace.Stop()
 	}
 	pprof.StopCPUProfile()
 	if err != nil {
 		return nil, err
 	}
-	return read(&events)
+	return read(events.Bytes())
 }
+
+func logClock() { trace.Log(context.Background(), clockCategory, fmt.Sprint(duel.CPUTime())) }

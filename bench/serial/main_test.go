@@ -20,20 +20,15 @@ func spin(rounds int) float64 {
 func TestSharesOfAKnownProgram(t *testing.T) {
 	const rounds = 15_000_000
 	var results [4]float64
-	done := make(chan struct{})
 	all, err := measure(io.Discard, func() {
-		go func() {
-			defer close(done)
-			results[0] = spin(2 * rounds)
-			parallel.For(len(results), func(i int) { results[i] += spin(rounds) })
-		}()
-		<-done
+		results[0] = spin(2 * rounds)
+		parallel.For(len(results), func(i int) { results[i] += spin(rounds) })
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	share, speedUp := all.serial()/all.seconds(1), all.seconds(1)/all.seconds(8)
-	if !(share > 0.2 && share < 0.6 && speedUp > 1.3 && speedUp < 2.6) {
+	if !(share > 0.25 && share < 0.6 && speedUp > 1.3 && speedUp < 2.4) {
 		t.Errorf("serial share %.2f and speed-up %.2f, want about 0.33 and 2", share, speedUp)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/internal/numeric/lsq"
@@ -35,7 +36,8 @@ func newCones(a [][]float64, most int) (basis, [][]float64) {
 			squares[i] += x * x
 		}
 	}
-	for c, row := range chosen {
+	parallel.For(len(chosen), func(c int) {
+		row := chosen[c]
 		for j, column := range a {
 			b.centres.Matrix.Values[j*len(chosen)+c] = float32(-2 * column[row])
 			floats.AddScaled(columns[c], 2*column[row], column)
@@ -44,7 +46,7 @@ func newCones(a [][]float64, most int) (basis, [][]float64) {
 		for i, product := range columns[c] {
 			columns[c][i] = math.Sqrt(1 + squares[i] + squares[row] - product)
 		}
-	}
+	})
 	return b, columns
 }
 
@@ -93,7 +95,8 @@ func newMonomials(a [][]float64, degree, most int) (basis, [][]float64) {
 		m.factors = append(m.factors, nets.Dense{Matrix: nets.Zeros(m.components, len(all)), Bias: nets.Zeros(len(all))})
 	}
 	columns := lsq.NewColumns(len(all), len(a[0]))
-	for c, product := range all {
+	parallel.For(len(all), func(c int) {
+		product := all[c]
 		floats.AddConst(1, columns[c])
 		for place, layer := range m.factors {
 			if place >= len(product) {
@@ -103,7 +106,7 @@ func newMonomials(a [][]float64, degree, most int) (basis, [][]float64) {
 			layer.Matrix.Values[product[place]*len(all)+c] = 1
 			floats.Mul(columns[c], a[product[place]])
 		}
-	}
+	})
 	return m, columns
 }
 

@@ -56,9 +56,7 @@ func newRegression(series *sequence.Series, d design) *regression {
 	}
 	a := lsq.NewColumns(len(lags), len(places))
 	for j, column := range a {
-		for i, own := range lags {
-			floats.AddScaled(column, r.metric.At(i, j), own)
-		}
+		lsq.AddProduct(column, lags, mat.Col(nil, j, r.metric))
 	}
 	if d.parameters > 0 {
 		if r.basis, r.columns = newVarying(a, d.parameters, d.degree); r.basis == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/latent"
 	"github.com/doppel/doppel/learned/internal/nets"
@@ -73,6 +74,12 @@ func (d *Model) Calibrate(train, validation *sequence.Paths, stride int) error {
 	return nil
 }
 
+// clone is for another goroutine.
+func (c calibration) clone() calibration {
+	c.start = c.start.Clone()
+	return c
+}
+
 // period is one turn of coordinate i of the state, or 0 if it is no angle.
 func (c calibration) period(i int) float64 {
 	if periods := c.Header.Filter.Periods; i < len(periods) {
@@ -110,12 +117,20 @@ func (c calibration) survey(p *sequence.Paths) (states, restarts *numeric.Table,
 		return nil, nil, fmt.Errorf("the recordings are too short to learn motion from: no %d training rows in a row have a value in every column", history+1)
 	}
 	states, restarts = &numeric.Table{Width: size}, &numeric.Table{Width: size}
-	for _, from := range numeric.Spaced(starts, region.Samples) {
-		last := from + history - 1
-		later := slices.Clone(c.stateAt(p, from+1))
-		state := c.stateAt(p, from)
-		args := [][]float32{later, state, {float32(p.Times[last+1] - p.Times[last])}, p.Inputs.Row(last)}
-		changes := step.Call(args[:3+min(1, p.Inputs.Width)]...)
+	starts = numeric.Spaced(starts, region.Samples)
+	surveyed, changed := make([][]float32, len(starts)), make([][]float32, len(starts))
+	parallel.Spans(len(starts), 256, func(first, end int) {
+		own, step := c.clone(), step.Clone()
+		for i := first; i < end; i++ {
+			last := starts[i] + history - 1
+			later := slices.Clone(own.stateAt(p, starts[i]+1))
+			surveyed[i] = slices.Clone(own.stateAt(p, starts[i]))
+			args := [][]float32{later, surveyed[i], {float32(p.Times[last+1] - p.Times[last])}, p.Inputs.Row(last)}
+			changed[i] = slices.Clone(step.Call(args[:3+min(1, p.Inputs.Width)]...))
+		}
+	})
+	for k, state := range surveyed {
+		changes := changed[k]
 		// Barely trained codes can jump so far that a step from them overflows.
 		if slices.ContainsFunc(changes, func(x float32) bool { return !latent.Finite(float64(x)) }) {
 			continue
@@ -145,9 +160,17 @@ func (c calibration) tune(dynamics *latent.Dynamics, train, validation *sequence
 	horizon := min(ForecastSteps*c.stride, (p.Longest()-longest)*2/3)
 	ends := numeric.Spaced(p.Starts(longest+horizon), startsTried)
 	loss := func(filter format.Filter, history int) float64 {
-		tracker, sum := dynamics.NewTracker(filter), 0.0
-		for _, from := range ends {
-			sum += c.forecastLoss(tracker, p, from+longest-history, history, horizon)
+		type scratch struct {
+			calibration
+			tracker *latent.Tracker
+		}
+		losses := make([]float64, len(ends))
+		parallel.With(len(ends), func() scratch { return scratch{c.clone(), dynamics.NewTracker(filter)} }, func(own scratch, i int) {
+			losses[i] = own.forecastLoss(own.tracker, p, ends[i]+longest-history, history, horizon)
+		})
+		sum := 0.0
+		for _, l := range losses {
+			sum += l
 		}
 		return sum
 	}

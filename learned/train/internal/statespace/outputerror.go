@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/internal/numeric/lsq"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
@@ -116,8 +117,8 @@ func (f outputError) begin(s system, like system) *fitted {
 	}
 	n := s.order()
 	p := &lsq.Shooting{Weights: slices.Clone(s.weights[:free(s)]), Starts: lsq.NewColumns(len(windows), n)}
-	still := newSimulator(s, 0, f.growth, windows)
-	for i, start := range p.Starts {
+	parallel.With(len(windows), func() *simulator { return newSimulator(s, 0, f.growth, windows) }, func(still *simulator, i int) {
+		start := p.Starts[i]
 		errors := still.run(&windows[i], start, true)
 		gram, squares := lsq.Gram(still.columns), floats.Dot(errors, errors)
 		// The prior depends on what the best start leaves, which a first pass finds.
@@ -133,7 +134,7 @@ func (f outputError) begin(s system, like system) *fitted {
 			}
 			squares = max(squares, 1e-14*gram.At(n, n))
 		}
-	}
+	})
 	p.Constrain = func(weights []float64) {
 		proposed := s
 		proposed.weights = weights

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
@@ -185,12 +186,20 @@ func (s *search) subspaces(line dynamics.DelayLine, order int) []*subspace {
 	if s.Order > 0 {
 		horizon = max(horizon, 5*s.Order/4/outputs+1)
 	}
-	all := []*subspace{newSubspace(series, 1, horizon, order)}
+	strides := []int{1}
 	for _, stride := range []int{series.Stride, slower * series.Stride} {
 		if 8*stride <= series.Longest() {
-			all = append(all, newSubspace(series, stride, min(horizon, shortHorizon), order))
+			strides = append(strides, stride)
 		}
 	}
+	all := make([]*subspace, len(strides))
+	parallel.For(len(all), func(i int) {
+		if i == 0 {
+			all[i] = newSubspace(series, 1, horizon, order)
+		} else {
+			all[i] = newSubspace(series, strides[i], min(horizon, shortHorizon), order)
+		}
+	})
 	return all
 }
 

@@ -77,11 +77,10 @@ func newSubspace(series *sequence.Series, stride, horizon, order int) *subspace 
 	variances, later := eigen.Values(nil), pastAt(1)
 	for j := len(future) - 1; j >= max(0, len(future)-order) && variances[j] > 1e-15*slices.Max(variances); j-- {
 		state, next := make([]float64, len(places)), make([]float64, len(places))
-		for i := range past {
-			weight := filters.At(i, j) * math.Sqrt(float64(len(places))/variances[j])
-			floats.AddScaled(state, weight, past[i])
-			floats.AddScaled(next, weight, later[i])
-		}
+		weights := mat.Col(nil, j, &filters)
+		floats.Scale(math.Sqrt(float64(len(places))/variances[j]), weights)
+		lsq.AddProduct(state, past, weights)
+		lsq.AddProduct(next, later, weights)
 		s.states, s.next = append(s.states, state), append(s.next, next)
 	}
 	return s
