@@ -25,7 +25,7 @@ def frames(path: Path, values: int = VALUES) -> Iterator[Array]:
             yield np.frombuffer(pixels, "u1").astype("f4")
 
 
-def measure(trial: Trial, clip: Path, values: int, target: float) -> Result:
+def measure(trial: Trial, clip: Path, values: int) -> Result:
     """The forecast's squared error as a share of the mean training frame's. `explain` must give the period to 1%."""
     seconds = trial.train(clip, "--to", str(SEEN))
     trial.call("predict", "m.doppel", clip, "--to", SEEN, "--steps", AHEAD, "-o", "next.mp4")
@@ -36,11 +36,11 @@ def measure(trial: Trial, clip: Path, values: int, target: float) -> Result:
     modes = json.loads(trial.call("explain", "m.doppel", "--json"))["modes"]
     period = 1 / max(modes, key=lambda mode: mode["share"])["frequency"] if modes else np.nan
     figure, remark = errors[:, 0].sum() / errors[:, 1].sum(), f"a period of {period:.3f} s for {PERIOD}"
-    return Result(figure, target, seconds, 80, remark=remark, sound=abs(period / PERIOD - 1) < 0.01)
+    return Result(figure, 0.15, seconds, 80, remark=remark, sound=abs(period / PERIOD - 1) < 0.01)
 
 
 def score(trial: Trial) -> Result:
-    return measure(trial, find("apple-video/apple.mov"), VALUES, 0.2)
+    return measure(trial, find("apple-video/apple.mov"), VALUES)
 
 
 def score_small(trial: Trial) -> Result:
@@ -48,4 +48,4 @@ def score_small(trial: Trial) -> Result:
     source, clip = find("apple-video/apple.mov"), trial.folder / "small.mp4"
     encoding = ["-vf", "scale=320:180:flags=area", "-threads", "1", "-preset", "veryfast", "-crf", "12"]
     subprocess.run(["ffmpeg", "-v", "error", "-y", "-i", source, *encoding, clip], check=True)
-    return measure(trial, clip, VALUES // 4, 0.15)
+    return measure(trial, clip, VALUES // 4)
