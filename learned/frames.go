@@ -21,12 +21,21 @@ func (t *Twin) SteadyFrame(img *image.RGBA) (frame.Steady, frame.Movement, error
 	return t.resampler.Steady(img)
 }
 
-// Vantage is a camera that stands still where that of some frames was on average. It shows the model's frames from there.
-func (m *Model) Vantage(frames dataset.Frames) (*frame.Vantage, error) {
+// Vantage is a camera that stands still where that of a run of frames was at its end. It shows the model's frames from there.
+func (m *Model) Vantage(run dataset.Run) (*frame.Vantage, error) {
 	if m.file.Framing == nil {
 		return nil, errNoFrames
 	}
-	return m.file.Framing.NewVantage(frames)
+	if run.Frames == nil {
+		return nil, errNoImage
+	}
+	twin, code, drawn := m.NewTwin(), make([]float64, m.file.Code), m.file.Framing.BackgroundImage()
+	return m.file.Framing.NewVantage(run, func(steady frame.Steady) (*image.RGBA, error) {
+		if err := twin.EmbedFrame(code, steady); err != nil {
+			return nil, err
+		}
+		return drawn, twin.DecodeFrame(drawn, code)
+	})
 }
 
 // Framing says how a model of frames steadies and crops them, and what it leaves out. It is nil for any other model.

@@ -8,7 +8,6 @@ import (
 	"image/png"
 	"io"
 	"iter"
-	"slices"
 
 	"github.com/doppel/doppel/internal/atomicfile"
 	"github.com/doppel/doppel/internal/plots"
@@ -31,14 +30,12 @@ func warnOfLost(c *console, m frame.Movement) {
 	}
 }
 
-// findVantage puts a forecast's camera where that of past was in its last second, unless that shows another scene.
+// findVantage puts a forecast's camera where that of past was at its end, unless that shows another scene.
 func (cmd *predictCmd) findVantage(f *forecast, model *learned.Model, past dataset.Run) (err error) {
-	const seconds, mostFrames = 1, 120
 	if past.Frames == nil {
 		return nil
 	}
-	first, _ := slices.BinarySearch(past.Times, past.Times[past.Len()-1]-seconds)
-	if f.vantage, err = model.Vantage(past.Slice(max(first, past.Len()-mostFrames), past.Len()).Frames); err != nil {
+	if f.vantage, err = model.Vantage(past); err != nil {
 		return err
 	}
 	if err := f.vantage.Seen.Check(); err != nil && !cmd.Extrapolate {

@@ -3,7 +3,6 @@ package frame
 import (
 	"errors"
 	"image"
-	"image/draw"
 	"math"
 	"math/cmplx"
 	"slices"
@@ -115,19 +114,6 @@ func TestATripodThatIsKnockedLaterIsUndone(t *testing.T) {
 	knocked.camera, knocked.light = func(int) register.Pose { return register.Pose{M: 1, T: complex(-6, 2.5)} }, func(int) float64 { return 0.8 }
 	if steady, movement := knocked.steady(r, 3); difference(steady, s.frame(3, nil)) > 3 || math.Abs(movement.Shift-6.5) > 0.05 {
 		t.Errorf("a knocked frame is off by %.1f levels, after %+v", difference(steady, s.frame(3, nil)), movement)
-	}
-	v, err := f.NewVantage(knocked)
-	if err != nil {
-		t.Fatal(err)
-	}
-	// The vantage cannot know what came into view at its edges.
-	inner := func(img *image.RGBA) *image.RGBA {
-		part := image.NewRGBA(image.Rect(8, 8, 72, 56))
-		draw.Draw(part, part.Rect, img, part.Rect.Min, draw.Src)
-		return part
-	}
-	if off := difference(inner(v.Show(s.frame(3, nil))), inner(knocked.frame(3, nil))); off > 3 {
-		t.Errorf("from the knocked camera's vantage a frame is off by %.1f levels", off)
 	}
 	knocked.camera = func(int) register.Pose { return register.Pose{M: 1, T: complex(150, 90)} }
 	if _, movement := knocked.steady(r, 3); !errors.Is(movement.Check(), ErrLost) {

@@ -119,7 +119,11 @@ func (s *steadier) toRGBA(frame image.Image) *image.RGBA {
 
 // part is the steady picture of a frame, of which only a part need be right. It is the frame itself if that needs no change.
 func (s *steadier) part(frame *image.RGBA, part image.Rectangle) *image.RGBA {
-	v := s.look(frame)
+	return s.undo(frame, part, s.look(frame))
+}
+
+// undo is part for a frame whose view is known.
+func (s *steadier) undo(frame *image.RGBA, part image.Rectangle, v view) *image.RGBA {
 	s.movement = v.movement(s.framing.Size, s.colour)
 	if v.pose == register.Level && v.exposure == sameExposure && len(s.blank) == 0 && s.unmixer == nil {
 		return frame

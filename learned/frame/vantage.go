@@ -2,60 +2,134 @@ package frame
 
 import (
 	"image"
+	"slices"
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/frame/internal/register"
 )
 
-// Vantage is a camera that stands still where a recording's camera was on average, under the same light. A forecast that
-// is shown from it carries the recording on without a jump.
+// A vantage is found from up to vantageFrames of a recording's last vantageSeconds.
+const vantageSeconds, vantageFrames = 4, 120
+
+// Vantage is a camera that stands still where a recording's camera was at its end, under the same light and before the
+// same scenery. A forecast that is shown from it carries the recording on without a jump.
 type Vantage struct {
-	// Seen is how far the recording's camera was from the background's.
+	// Seen is how far the recording's camera was from the background's in its last second.
 	Seen Movement
 
 	steadier *steadier
 	// back takes the background's view to this one.
-	back view
+	back    view
+	scenery scenery
 }
 
-// NewVantage finds the vantage of some frames of the framing's size.
-func (f *Framing) NewVantage(frames dataset.Frames) (*Vantage, error) {
+// Redraw gives a steady frame as a model draws it. The result need last only until the next call.
+type Redraw func(Steady) (*image.RGBA, error)
+
+// NewVantage finds the vantage at the end of a run of frames of the framing's size.
+func (f *Framing) NewVantage(run dataset.Run, redraw Redraw) (*Vantage, error) {
 	v := &Vantage{steadier: f.newSteadier(), back: sameView}
-	v.steadier.repeatsEdges = true
-	var sum view
-	for img, err := range frames.Read(dataset.Range(0, frames.Len())) {
+	indices, ages := lastFrames(run)
+	watch := f.watchScenery(len(indices))
+	// seconds has the views of each second, the last first.
+	var seconds [vantageSeconds][]view
+	i := 0
+	for img, err := range run.Frames.Read(indices) {
 		if err == nil {
 			err = f.checkImage(img.Rect)
 		}
 		if err != nil {
 			return nil, err
 		}
-		seen := v.steadier.look(img)
-		if v.Seen.Add(seen.movement(f.Size, v.steadier.colour)); seen.lost {
-			continue
+		seen, age := v.steadier.look(img), int(ages[i])
+		if age == 0 {
+			v.Seen.Add(seen.movement(f.Size, v.steadier.colour))
 		}
-		sum.pose = register.Pose{M: sum.pose.M + seen.pose.M, T: sum.pose.T + seen.pose.T}
-		for c, e := range seen.exposure {
-			sum.exposure[c].gain += e.gain
-			sum.exposure[c].offset += e.offset
+		if !seen.lost {
+			seconds[age] = append(seconds[age], seen)
 		}
+		if !seen.lost && watch.wants(i) {
+			steady := v.steadier.undo(img, v.steadier.steady.Rect, seen)
+			drawn, err := redraw(Steady{steady})
+			if err != nil {
+				return nil, err
+			}
+			watch.add(steady, drawn)
+		}
+		i++
 	}
-	if found := v.Seen.Frames - v.Seen.Lost; found > 0 {
-		count := complex(float64(found), 0)
-		v.back.pose = register.Pose{M: sum.pose.M / count, T: sum.pose.T / count}.Inverse()
-		for c, e := range sum.exposure {
-			v.back.exposure[c].gain, v.back.exposure[c].offset = float32(found)/e.gain, -e.offset/e.gain
+	if v.scenery, v.steadier.repeatsEdges = watch.result(), true; seconds[0] != nil {
+		// The mean of the last second is half a second behind a camera that creeps.
+		last := meanView(seconds[0])
+		last.pose.T += creep(seconds[:], f.Size) / 2
+		v.back.pose = last.pose.Inverse()
+		for c, e := range last.exposure {
+			v.back.exposure[c].gain, v.back.exposure[c].offset = 1/e.gain, -e.offset/e.gain
 		}
 	}
 	return v, nil
 }
 
+// lastFrames chooses those that show a run's vantage, and gives their seconds before its end.
+func lastFrames(run dataset.Run) (indices []int, ages []float64) {
+	age := func(i int) float64 {
+		if run.Times == nil {
+			return 0
+		}
+		return run.Times[run.Len()-1] - run.Times[i]
+	}
+	count := 0
+	for count < run.Len() && age(run.Len()-1-count) < vantageSeconds {
+		count++
+	}
+	for k := min(count, vantageFrames) - 1; k >= 0; k-- {
+		i := run.Len() - 1 - k*count/min(count, vantageFrames)
+		indices, ages = append(indices, i), append(ages, age(i))
+	}
+	return indices, ages
+}
+
+func meanView(views []view) (mean view) {
+	for _, v := range views {
+		mean.pose = register.Pose{M: mean.pose.M + v.pose.M, T: mean.pose.T + v.pose.T}
+		for c, e := range v.exposure {
+			mean.exposure[c].gain += e.gain
+			mean.exposure[c].offset += e.offset
+		}
+	}
+	count := complex(float64(len(views)), 0)
+	mean.pose = register.Pose{M: mean.pose.M / count, T: mean.pose.T / count}
+	for c := range mean.exposure {
+		mean.exposure[c].gain /= float32(len(views))
+		mean.exposure[c].offset /= float32(len(views))
+	}
+	return mean
+}
+
+// creep is the median shift of the view from one second to the next, so that a knock counts for nothing.
+// It is 0 unless every second has views.
+func creep(seconds [][]view, size image.Point) complex128 {
+	if slices.ContainsFunc(seconds, func(views []view) bool { return views == nil }) {
+		return 0
+	}
+	var right, down []float32
+	for age, older := range seconds[1:] {
+		shift := meanView(seconds[age]).pose.Shift(size) - meanView(older).pose.Shift(size)
+		right, down = append(right, float32(real(shift))), append(down, float32(imag(shift)))
+	}
+	return complex128(complex(quantile(right, 0.5), quantile(down, 0.5)))
+}
+
 // Show is a steady frame as seen from the vantage. It is valid until the next call.
 func (v *Vantage) Show(steady *image.RGBA) *image.RGBA {
+	s := v.steadier
+	if v.scenery != nil {
+		v.scenery.draw(s.converted, steady, s.framing)
+		steady = s.converted
+	}
 	if v.back == sameView {
 		return steady
 	}
-	s := v.steadier
 	s.warp(s.steady, steady, s.steady.Rect, v.back)
 	return s.steady
 }
