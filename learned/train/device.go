@@ -30,8 +30,13 @@ func (j *training) openDevice() (*fit.Device, error) {
 		return openBackend(cudaBackend)
 	}
 	if j.options.Device != "cpu" && j.worthAGPU() {
-		if device, err := openBackend(cudaBackend); err == nil {
+		device, err := openBackend(cudaBackend)
+		if err == nil {
 			return device, nil
+		}
+		// Most machines have no GPU, and need not be told so.
+		if !absent.MatchString(err.Error()) {
+			j.Note(fmt.Sprintf("training on the CPU: %v", err))
 		}
 	}
 	return nil, nil
@@ -55,11 +60,23 @@ func openBackend(name string) (*fit.Device, error) {
 	return device, nil
 }
 
-// missing finds the part of a CUDA error that says what the machine lacks.
-var missing = regexp.MustCompile(`(could not find|no CUDA-capable|installed NVIDIA driver) [^(\n]*`)
+var (
+	// missing finds the part of a CUDA error that says what the machine lacks, and absent one that says it has no GPU.
+	missing = regexp.MustCompile(`(could not find|no CUDA-capable|installed NVIDIA driver) [^(\n]*`)
+	absent  = regexp.MustCompile(`could not find CUDA driver|no CUDA-capable`)
+	// These are a driver's ways to refuse the backend's kernels, which are PTX 8.4 for sm_75.
+	oldDriver = regexp.MustCompile(`UNSUPPORTED_PTX_VERSION|Unsupported \.version`)
+	oldGPU    = regexp.MustCompile(`SM version specified by \.target is higher`)
+)
 
 // briefly is the reason in a backend's error, which goes on to list every place that was searched.
 func briefly(err error) string {
+	switch {
+	case oldDriver.MatchString(err.Error()):
+		return "the NVIDIA driver is older than CUDA 12.4 (release 550)"
+	case oldGPU.MatchString(err.Error()):
+		return "the GPU is older than NVIDIA's Turing (compute capability 7.5)"
+	}
 	firstLine, _, _ := strings.Cut(err.Error(), "\n")
 	return strings.TrimSpace(cmp.Or(missing.FindString(err.Error()), firstLine))
 }

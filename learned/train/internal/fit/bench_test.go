@@ -73,7 +73,7 @@ func BenchmarkStep(b *testing.B) {
 				if name == "gomlx" {
 					r.Device, phase.Batch = goDevice(b), c.batch/deviceBatchFactor
 				}
-				e, err := r.newEngine(phase)
+				e, err := r.newEngine(phase, 0, 0)
 				if err != nil {
 					b.Fatal(err)
 				}

@@ -6,9 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/gomlx/gomlx/core/graph"
-	"github.com/gomlx/gomlx/core/tensors"
-
 	"github.com/doppel/doppel/learned/internal/nets"
 )
 
@@ -22,8 +19,8 @@ type Comparison struct {
 	Ops []string
 }
 
-// comparedBatches covers the ways in which CUDA's backend runs a graph: it launches the first
-// call op by op, captures a later one, and replays that from then on.
+// comparedBatches covers the ways in which CUDA's backend runs a graph: it captures the first
+// call, captures another once the arguments have moved, and replays that from then on.
 const comparedBatches = 4
 
 // Compare computes the loss and gradients of a few small batches of task's first phase, on the
@@ -31,31 +28,29 @@ const comparedBatches = 4
 func (d *Device) Compare(task Task) (Comparison, error) {
 	const samples, progress = 2, 0.5
 	objective := task.Phases[0].Objective(samples)
-	gradients := lossAndGradients(objective, task.Weights)
-	cpu, err := compileSampled(task.Weights, objective, gradients)
+	cpu, err := compileSampled(task.Weights, objective, lossAndGradients(objective, task.Weights))
 	if err != nil {
 		return Comparison{}, err
 	}
-	onDevice, err := d.compile(task.Weights, objective, func(s *nets.Scope, feeds []*graph.Node) []*graph.Node {
-		results := gradients(s, feeds)
-		// The optimizer joins the graph so that its operations are listed and run too.
-		settings := s.Const(settingsAt(0, task.Rate, task.Decay), settingCount)
-		for i, w := range task.Weights {
-			results = append(results, newSoap(w).update(s, results[1+i], settings)...)
-		}
-		return results
-	})
+	// The optimizer joins the graph so that its operations are listed and run too.
+	var optimizer []*soap
+	for _, w := range task.Weights {
+		optimizer = append(optimizer, newSoap(w))
+	}
+	onDevice, err := d.compile(arraysOf(optimizer), objective, trainingStep(objective, task.Weights, optimizer))
 	if err != nil {
 		return Comparison{}, err
 	}
 	defer onDevice.close()
 
 	original, c := Snapshot(task.Weights), Comparison{Stage: task.Stage}
-	for batch := range uint64(comparedBatches) {
-		shake(task.Weights, rand.New(rand.NewPCG(batch, 1)))
-		cpu.loss(rand.New(rand.NewPCG(batch, 0)), progress)
-		onDevice.draw(rand.New(rand.NewPCG(batch, 0)), progress)
-		if err := errors.Join(c.add(cpu, onDevice, task.Weights), Restore(task.Weights, original)); err != nil {
+	b := newBatch(objective)
+	b.putSettings(settingsAt(0, task.Rate, task.Decay))
+	for seed := range uint64(comparedBatches) {
+		shake(task.Weights, rand.New(rand.NewPCG(seed, 1)))
+		cpu.loss(rand.New(rand.NewPCG(seed, 0)), progress)
+		b.draw(lot{seed, progress})
+		if err := errors.Join(onDevice.send(), c.add(cpu, onDevice, b), Restore(task.Weights, original)); err != nil {
 			return Comparison{}, err
 		}
 	}
@@ -73,20 +68,13 @@ func shake(weights []*nets.Weight, rng *rand.Rand) {
 }
 
 // add runs the device's function, and compares its results with those that the CPU's already has.
-func (c *Comparison) add(cpu *sampled, onDevice *deviceFunction, weights []*nets.Weight) error {
-	live := upload(weights)
-	defer free(live)
-	results, g, err := onDevice.call(live)
+func (c *Comparison) add(cpu *sampled, onDevice *deviceFunction, b *batch) error {
+	results, g, err := onDevice.call(b)
 	if err != nil {
 		return err
 	}
-	defer free(results)
 	var want, got []float32
-	for i := range 1 + len(weights) {
-		values, err := tensors.CopyFlatData[float32](results[i])
-		if err != nil {
-			return err
-		}
+	for i, values := range results {
 		want, got = append(want, cpu.Result(i)...), append(got, values...)
 	}
 	c.Loss, c.Gradient = max(c.Loss, relativeDistance(got[:1], want[:1])), max(c.Gradient, relativeDistance(got[1:], want[1:]))

@@ -1,12 +1,9 @@
 package fit
 
 import (
-	"maps"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/gomlx/compute"
-	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
 
@@ -20,20 +17,16 @@ const deviceBatchFactor = 8
 // Device is a GoMLX backend to train on.
 type Device struct{ backend compute.Backend }
 
-// NewDevice trains on backend, which it then owns. A backend may load its libraries only when an
-// op first needs them, as CUDA's does cuBLAS, so NewDevice tries a product of matrices. If that
-// fails, it frees the backend.
+// NewDevice trains on backend, which it then owns. A backend may load what an op needs only when it first
+// runs, as CUDA's does cuBLAS and its own kernels, so NewDevice tries both. If that fails, it frees the backend.
 func NewDevice(backend compute.Backend) (*Device, error) {
 	const side = 64
 	d, square := &Device{backend}, nets.Zeros(side, side)
-	probe, err := d.compile([]*nets.Weight{square}, Objective{}, func(s *nets.Scope, _ []*graph.Node) []*graph.Node {
-		return []*graph.Node{graph.MatMul(s.Node(square), s.Node(square))}
+	probe, err := d.compile([]*nets.Weight{square}, Objective{}, func(s *nets.Scope, _ []*graph.Node, _ *graph.Node) ([]*graph.Node, newValues) {
+		return []*graph.Node{graph.Sin(graph.MatMul(s.Node(square), s.Node(square)))}, nil
 	})
 	if err == nil {
-		live := upload([]*nets.Weight{square})
-		var results []*tensors.Tensor
-		results, _, err = probe.call(live)
-		free(append(results, live...))
+		_, _, err = probe.call(newBatch(Objective{}))
 		probe.close()
 	}
 	if err != nil {
@@ -46,162 +39,158 @@ func NewDevice(backend compute.Backend) (*Device, error) {
 // Close frees the device's memory.
 func (d *Device) Close() { d.backend.Finalize() }
 
-// deviceFunction is a function of an objective's feeds and of some arrays, on a device.
+// deviceGraph is graph code that gives results, and may change some arrays.
+type deviceGraph func(s *nets.Scope, feeds []*graph.Node, settings *graph.Node) ([]*graph.Node, newValues)
+
+type newValues map[*nets.Weight]*graph.Node
+
+// deviceFunction is a function of a batch and of some arrays, which stay on the device between calls.
 type deviceFunction struct {
-	exec      *graph.Exec
-	objective Objective
-	slots     []Slot
+	backend compute.Backend
+	exec    *graph.Exec
+	arrays  []*nets.Weight
+	packing
+	// resident is the arrays' vector. Each call is given it to overwrite, and returns the next.
+	resident *tensors.Tensor
 	// tables stay on the device from the first call until close. They are not kept for the next
 	// phase, since a recipe may change or drop a table between tasks.
-	tables map[*numeric.Table]*tensors.Tensor
+	tables []*tensors.Tensor
 }
 
-// compile prepares fn, whose arguments are the feeds and then any more that a call gives.
-func (d *Device) compile(live []*nets.Weight, o Objective, fn Graph) (*deviceFunction, error) {
-	exec, err := graph.NewExec(d.backend, func(g *graph.Graph, in []*graph.Node) []*graph.Node {
-		s, in := nets.NewScope(g, live, in), in[len(live):]
-		var args []*graph.Node
-		for _, feed := range o.Feeds {
-			arg := in[0]
-			if in = in[1:]; feed.Table != nil {
-				arg = graph.Reshape(graph.ConvertDType(graph.Gather(in[0], arg), dtypes.Float32), feed.Shape...)
-				in = in[1:]
-			}
-			args = append(args, arg)
+// compile prepares fn for the batches of an objective, and sends the arrays.
+func (d *Device) compile(arrays []*nets.Weight, o Objective, fn deviceGraph) (*deviceFunction, error) {
+	f := &deviceFunction{backend: d.backend, arrays: arrays, packing: packingOf(arrays)}
+	var tables []*numeric.Table
+	for _, feed := range o.Feeds {
+		switch t := feed.Table; {
+		case t == nil || slices.Contains(tables, t):
+		case t.Bytes != nil:
+			tables, f.tables = append(tables, t), append(f.tables, tensors.FromFlatDataAndDimensions(t.Bytes, t.Len(), t.Width))
+		default:
+			tables, f.tables = append(tables, t), append(f.tables, tensors.FromFlatDataAndDimensions(t.Floats, t.Len(), t.Width))
 		}
-		return fn(s, append(args, in...))
+	}
+	var err error
+	f.exec, err = graph.NewExec(d.backend, func(g *graph.Graph, in []*graph.Node) []*graph.Node {
+		feeds, settings := newBatch(o).read(in[1], func(i int) *graph.Node { return in[2+slices.Index(tables, o.Feeds[i].Table)] })
+		results, changed := fn(nets.NewScope(g, arrays, f.unpack(in[0])), feeds, settings)
+		next := make([]*graph.Node, len(arrays))
+		for i, a := range arrays {
+			next[i] = changed[a]
+		}
+		return append(results, f.replaced(in[0], next))
 	})
 	if err != nil {
 		return nil, err
 	}
-	slots := newSlots(o.Feeds, func(i int) []float32 { return make([]float32, size(o.Feeds[i].Shape)) })
-	f := &deviceFunction{exec, o, slots, map[*numeric.Table]*tensors.Tensor{}}
-	for _, feed := range o.Feeds {
-		switch t := feed.Table; {
-		case t == nil || f.tables[t] != nil:
-		case t.Bytes != nil:
-			f.tables[t] = tensors.FromFlatDataAndDimensions(t.Bytes, t.Len(), t.Width)
-		default:
-			f.tables[t] = tensors.FromFlatDataAndDimensions(t.Floats, t.Len(), t.Width)
-		}
-	}
-	return f, nil
+	return f, f.send()
 }
 
-// draw fills the slots with a batch.
-func (f *deviceFunction) draw(rng *rand.Rand, progress float64) {
-	f.objective.Draw(rng, progress, f.slots)
-}
-
-// call runs the function on the batch last drawn, with a tensor for each live array. It frees more.
-func (f *deviceFunction) call(live []*tensors.Tensor, more ...*tensors.Tensor) ([]*tensors.Tensor, *graph.Graph, error) {
-	all, drawn := slices.Clone(live), slices.Clone(more)
-	for i, feed := range f.objective.Feeds {
-		if feed.Table == nil {
-			drawn = append(drawn, tensors.FromFlatDataAndDimensions(f.slots[i].Values, feed.Shape...))
-			all = append(all, drawn[len(drawn)-1])
-		} else {
-			drawn = append(drawn, tensors.FromFlatDataAndDimensions(f.slots[i].Rows, feed.rows(), 1))
-			all = append(all, drawn[len(drawn)-1], f.tables[feed.Table])
-		}
+// call runs the function on a batch, and brings its results to the host.
+func (f *deviceFunction) call(b *batch) ([][]float32, *graph.Graph, error) {
+	words := tensors.FromFlatDataAndDimensions(b.words, len(b.words))
+	defer free(words)
+	donated, err := graph.DonateTensorBuffer(f.resident, f.backend, 0)
+	if err != nil {
+		return nil, nil, err
 	}
-	defer free(drawn)
-	var args []any // GoMLX's own argument type
-	for _, t := range append(all, more...) {
+	args := []any{donated, words} // GoMLX's own argument type
+	for _, t := range f.tables {
 		args = append(args, t)
 	}
-	return f.exec.CallWithGraph(args...)
+	results, g, err := f.exec.CallWithGraph(args...)
+	if err != nil {
+		return nil, nil, err
+	}
+	free(f.resident)
+	f.resident, results = results[len(results)-1], results[:len(results)-1]
+	defer free(results...)
+	values := make([][]float32, len(results))
+	for i, t := range results {
+		if values[i], err = tensors.CopyFlatData[float32](t); err != nil {
+			return nil, nil, err
+		}
+	}
+	return values, g, nil
+}
+
+// fetch brings the arrays to the host.
+func (f *deviceFunction) fetch() error {
+	return tensors.ConstFlatData(f.resident, func(vector []float32) {
+		for i, a := range f.arrays {
+			copy(a.Values, vector[f.starts[i]:])
+		}
+	})
+}
+
+// send has the next call take the arrays as they are on the host.
+func (f *deviceFunction) send() error {
+	vector := make([]float32, f.len())
+	for i, a := range f.arrays {
+		copy(vector[f.starts[i]:], a.Values)
+	}
+	if f.resident != nil {
+		free(f.resident)
+	}
+	f.resident = tensors.FromFlatDataAndDimensions(vector, len(vector))
+	return nil
 }
 
 func (f *deviceFunction) close() {
 	f.exec.Finalize()
-	free(slices.Collect(maps.Values(f.tables)))
-}
-
-func upload(arrays []*nets.Weight) []*tensors.Tensor {
-	uploaded := make([]*tensors.Tensor, len(arrays))
-	for i, a := range arrays {
-		uploaded[i] = tensors.FromFlatDataAndDimensions(a.Values, a.Shape...)
-	}
-	return uploaded
+	free(append(f.tables, f.resident)...)
 }
 
 // free releases tensors now, as the garbage collector cannot see how full a device is.
-func free(all []*tensors.Tensor) {
+func free(all ...*tensors.Tensor) {
 	for _, t := range all {
 		_ = t.FinalizeAll() // a tensor that cannot be freed goes with its backend
 	}
 }
 
-// deviceEngine trains with one graph for the loss, its gradients and the updates. The
-// optimizer's arrays stay on the device between steps.
-type deviceEngine struct {
-	function *deviceFunction
-	arrays   []*nets.Weight
-	resident []*tensors.Tensor
-	// changing is the place in arrays of each result after the loss.
-	changing []int
+// trainingStep is the graph of a whole step. Its results are the loss and its gradients.
+func trainingStep(o Objective, weights []*nets.Weight, optimizer []*soap) deviceGraph {
+	return func(s *nets.Scope, feeds []*graph.Node, settings *graph.Node) ([]*graph.Node, newValues) {
+		results, changed := lossAndGradients(o, weights)(s, feeds), newValues{}
+		for i, own := range optimizer {
+			for k, values := range own.update(s, results[1+i], settings) {
+				changed[own.changing()[k]] = values
+			}
+		}
+		return results, changed
+	}
 }
 
-func newDeviceEngine(d *Device, weights []*nets.Weight, optimizer []*soap, phase Phase) (*deviceEngine, error) {
-	e := &deviceEngine{}
-	for _, o := range optimizer {
-		e.arrays = append(e.arrays, o.arrays...)
-		for _, array := range o.changing() {
-			e.changing = append(e.changing, slices.Index(e.arrays, array))
-		}
-	}
+// deviceEngine trains with one graph for the loss, its gradients and the updates.
+type deviceEngine struct {
+	*deviceFunction
+	batches *lookahead
+}
+
+// newDeviceEngine is told the lots of the steps that it will be asked for.
+func newDeviceEngine(d *Device, weights []*nets.Weight, optimizer []*soap, phase Phase, expected []lot) (*deviceEngine, error) {
 	objective := phase.Objective(phase.Batch * deviceBatchFactor)
-	var err error
-	e.function, err = d.compile(e.arrays, objective, func(s *nets.Scope, args []*graph.Node) []*graph.Node {
-		feeds, settings := args[:len(args)-1], args[len(args)-1]
-		gradients := lossAndGradients(objective, weights)(s, feeds)
-		results := []*graph.Node{gradients[0]}
-		for i, o := range optimizer {
-			results = append(results, o.update(s, gradients[1+i], settings)...)
-		}
-		return results
+	f, err := d.compile(arraysOf(optimizer), objective, func(s *nets.Scope, feeds []*graph.Node, settings *graph.Node) ([]*graph.Node, newValues) {
+		results, changed := trainingStep(objective, weights, optimizer)(s, feeds, settings)
+		return results[:1], changed
 	})
 	if err != nil {
 		return nil, err
 	}
-	return e, e.send()
+	return &deviceEngine{f, newLookahead(objective, expected)}, nil
 }
 
 func (e *deviceEngine) step(seed uint64, progress float64, settings []float32) (float64, error) {
-	e.function.draw(rand.New(rand.NewPCG(seed, 0)), progress)
-	results, _, err := e.function.call(e.resident, tensors.FromFlatDataAndDimensions(settings, len(settings)))
+	b := e.batches.take(lot{seed, progress})
+	b.putSettings(settings)
+	results, _, err := e.call(b)
 	if err != nil {
 		return 0, err
 	}
-	defer free(results)
-	for i, place := range e.changing {
-		e.resident[place], results[1+i] = results[1+i], e.resident[place]
-	}
-	loss, err := tensors.CopyFlatData[float32](results[0])
-	if err != nil {
-		return 0, err
-	}
-	return float64(loss[0]), nil
-}
-
-func (e *deviceEngine) fetch() error {
-	for _, place := range e.changing {
-		err := tensors.ConstFlatData(e.resident[place], func(values []float32) { copy(e.arrays[place].Values, values) })
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (e *deviceEngine) send() error {
-	free(e.resident)
-	e.resident = upload(e.arrays)
-	return nil
+	return float64(results[0][0]), nil
 }
 
 func (e *deviceEngine) close() {
-	free(e.resident)
-	e.function.close()
+	e.batches.close()
+	e.deviceFunction.close()
 }

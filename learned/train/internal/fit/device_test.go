@@ -2,8 +2,12 @@ package fit
 
 import (
 	"errors"
+	"math/rand/v2"
+	"runtime"
 	"slices"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/gobackend"
@@ -66,6 +70,45 @@ func TestCompareSeesADifferenceAndChangesNoWeight(t *testing.T) {
 	task.Phases[0].Objective = func(int) Objective { return skewed }
 	if c, err := device.Compare(task); err != nil || !(min(c.Loss, c.Gradient) > 0.99) {
 		t.Errorf("got %+v, %v; want differences of 1", c, err)
+	}
+}
+
+func TestBatchesDrawnAheadAreThoseDrawnInTurn(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	objective, lots := sineTask(t, 2).Phases[0].Objective(8), make([]lot, 10)
+	for i := range lots {
+		lots[i].seed = uint64(i)
+	}
+	ahead, inTurn := newLookahead(objective, lots), newBatch(objective)
+	defer ahead.close()
+	for _, l := range slices.Insert(slices.Clone(lots), 4, lot{seed: 99}) {
+		if inTurn.draw(l); !slices.Equal(ahead.take(l).words, inTurn.words) {
+			t.Errorf("the batch of seed %d differs", l.seed)
+		}
+	}
+}
+
+func TestDeviceHasItsBatchesDrawnSideBySideAndEachOnce(t *testing.T) {
+	const steps, cores = 10, 3
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+	task := sineTask(t, 2*steps)
+	objective := task.Phases[0].Objective(8)
+	var draws atomic.Int32
+	draw, together := objective.Draw, make(chan struct{})
+	objective.Draw = func(rng *rand.Rand, progress float64, slots []Slot) {
+		if draws.Add(1) == cores {
+			close(together)
+		}
+		select {
+		case <-together:
+		case <-time.After(3 * time.Second):
+			t.Error("a batch is drawn alone")
+		}
+		draw(rng, progress, slots)
+	}
+	task.Phases = []Phase{{Steps: steps, Objective: func(int) Objective { return objective }}}
+	if mustFit(t.Context(), t, &Trainer{Device: goDevice(t)}, task); draws.Load() != steps {
+		t.Errorf("%d batches were drawn for %d steps", draws.Load(), steps)
 	}
 }
 

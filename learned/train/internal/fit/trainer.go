@@ -130,17 +130,16 @@ func (r *run) phaseFrom(ctx context.Context, step int) (int, error) {
 	for r.ends[phase] <= step {
 		phase++
 	}
-	e, err := r.newEngine(r.task.Phases[phase])
+	e, err := r.newEngine(r.task.Phases[phase], step, r.ends[phase])
 	if err != nil {
 		return 0, err
 	}
 	defer e.close()
 
 	for step < r.ends[phase] && ctx.Err() == nil {
-		progress := float64(step) / float64(r.steps)
 		rate := r.task.Rate * schedule(step, r.steps) / float64(int(1)<<r.place.Setbacks)
-		seed := rand.NewPCG(r.seed, uint64(step)).Uint64()
-		loss, err := e.step(seed, progress, settingsAt(step, rate, r.task.Decay))
+		l := r.lotAt(step)
+		loss, err := e.step(l.seed, l.progress, settingsAt(step, rate, r.task.Decay))
 		if err != nil {
 			return 0, err
 		}
@@ -155,11 +154,20 @@ func (r *run) phaseFrom(ctx context.Context, step int) (int, error) {
 	return step, e.fetch()
 }
 
-func (r *run) newEngine(phase Phase) (engine, error) {
-	if r.Device != nil {
-		return newDeviceEngine(r.Device, r.task.Weights, r.optimizer, phase)
+func (r *run) lotAt(step int) lot {
+	return lot{rand.NewPCG(r.seed, uint64(step)).Uint64(), float64(step) / float64(r.steps)}
+}
+
+// newEngine is for the steps of a phase that are left, from one up to its end.
+func (r *run) newEngine(phase Phase, from, end int) (engine, error) {
+	if r.Device == nil {
+		return newCPUEngine(r.task.Weights, r.optimizer, phase)
 	}
-	return newCPUEngine(r.task.Weights, r.optimizer, phase)
+	var expected []lot
+	for step := from; step < end; step++ {
+		expected = append(expected, r.lotAt(step))
+	}
+	return newDeviceEngine(r.Device, r.task.Weights, r.optimizer, phase, expected)
 }
 
 // schedule is the share of the peak learning rate at a step: a short rise, then a straight fall.
