@@ -92,8 +92,9 @@ bench:
 	$(MAKE) bench-runtime
 	$(MAKE) bench-training
 
+# MODELS lists model files to time in place of the bundled ones.
 bench-runtime:
-	go run ./bench
+	go run ./bench $(MODELS)
 
 # MEASURED is the folder of the measured double pendulum. Both sides get the same core.
 bench-training:

@@ -1,41 +1,57 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"testing"
 	"time"
 )
 
 // Bursts are short, so that few are interrupted, and rivals take turns, so that both meet the same
 // clock speed and the same neighbours.
-const (
-	rounds       = 400
-	burstSeconds = 1e-3
-)
+const burstSeconds = 1e-3
 
 // contestant makes one call to warm the caches and then n more, and gives the seconds that each of those took.
 type contestant func(n int) (float64, error)
 
-// match is one row of the table.
+// match is one of our calls beside ONNX Runtime's, of whose time it may take a target share.
 type match struct {
-	name         string
-	target       float64
-	allocations  string
-	ours, theirs contestant
+	target, allocations float64
+	ours, theirs        contestant
 	// These have the seconds for a call in each round.
 	ourTimes, theirTimes []float64
 }
 
-func (m *match) ratio() float64 { return undisturbed(m.ourTimes) / undisturbed(m.theirTimes) }
+// newMatch is for a call in Go, each burst of which begins with restart.
+func newMatch(target float64, theirs contestant, restart, call func() error) *match {
+	// Any error shows again in the race.
+	_ = restart()
+	allocations := testing.AllocsPerRun(20, func() { _ = call() })
+	return &match{target: target, allocations: allocations, ours: inGo(restart, call), theirs: theirs}
+}
 
-func race(matches []*match) error {
+// ratio is our time over theirs, or nothing if the match was not raced.
+func (m *match) ratio() string {
+	if m.ourTimes == nil {
+		return ""
+	}
+	ratio := undisturbed(m.ourTimes) / undisturbed(m.theirTimes)
+	return judged(fmt.Sprintf("%.3f", ratio), ratio <= m.target)
+}
+
+func judged(figure string, met bool) string {
+	if met {
+		return figure
+	}
+	return figure + ", **missed**"
+}
+
+func race(matches []*match, rounds int) error {
 	for range rounds {
 		for _, m := range matches {
-			if err := burst(m.ours, &m.ourTimes); err != nil {
-				return fmt.Errorf("%s: %w", m.name, err)
-			}
-			if err := burst(m.theirs, &m.theirTimes); err != nil {
-				return fmt.Errorf("%s: %w", m.name, err)
+			if err := errors.Join(burst(m.ours, &m.ourTimes), burst(m.theirs, &m.theirTimes)); err != nil {
+				return err
 			}
 		}
 	}
@@ -53,7 +69,6 @@ func burst(c contestant, times *[]float64) error {
 	return err
 }
 
-// inGo makes a contestant of a call. Each burst begins with restart.
 func inGo(restart, call func() error) contestant {
 	return func(n int) (float64, error) {
 		if err := restart(); err != nil {

@@ -13,24 +13,25 @@ import (
 	"strings"
 
 	"github.com/doppel/doppel/learned/export"
-	"github.com/doppel/doppel/learned/frame"
 )
 
 //go:embed rivals/rivals.c
 var rivalsSource []byte
 
-// The jobs of rivals.c, in its order.
-const (
-	onnxStep = iota
-	onnxBatch
-	onnxEncode
-	onnxDecode
-	cStep
-)
+// graph names a file of the ONNX export, and its batch size. Job i of rivals.c runs the i-th graph.
+type graph struct {
+	name  string
+	batch int
+}
+
+// cStep is the job that steps the C export.
+const cStep = -1
 
 // rivals is a running rivals.c, which times ONNX Runtime and the C export on request.
 type rivals struct {
 	folder   string
+	withC    bool
+	graphs   []graph
 	process  *exec.Cmd
 	requests io.WriteCloser
 	replies  io.Reader
@@ -38,12 +39,12 @@ type rivals struct {
 	version string
 }
 
-func startRivals(w *workload) (*rivals, error) {
+func startRivals(w *workload, withC bool, graphs ...graph) (*rivals, error) {
 	folder, err := os.MkdirTemp("", "doppel-bench-")
 	if err != nil {
 		return nil, err
 	}
-	r := &rivals{folder: folder}
+	r := &rivals{folder: folder, withC: withC, graphs: graphs}
 	for _, stage := range []func(*workload) error{r.write, r.compile, r.start} {
 		if err := stage(w); err != nil {
 			r.stop()
@@ -55,20 +56,7 @@ func startRivals(w *workload) (*rivals, error) {
 
 // write fills the folder with the exports, the source, and a file of float32 for each input of the graphs.
 func (r *rivals) write(w *workload) error {
-	info := w.model.Info()
-	framing := frame.Framing{Size: info.FrameSize, Crop: info.Crop, Picture: info.Picture}
-	framing.Background = make([]uint8, framing.FrameLen())
-	history := make([]float32, len(w.frames)*framing.PictureLen())
-	for i, f := range w.frames {
-		if err := framing.NewResampler().Shrink(history[i*framing.PictureLen():][:framing.PictureLen()], f); err != nil {
-			return err
-		}
-	}
-	var state []float32
-	for _, v := range w.state {
-		state = append(state, float32(v))
-	}
-	for name, values := range map[string][]float32{"history": history, "state": state, "dt": {float32(w.dt)}} {
+	for name, values := range map[string][]float32{"history": w.history, "state": narrow(w.state), "input": narrow(w.input), "dt": {float32(w.dt)}} {
 		data, err := binary.Append(nil, binary.NativeEndian, values)
 		if err := errors.Join(err, os.WriteFile(filepath.Join(r.folder, name), data, 0o666)); err != nil {
 			return err
@@ -80,6 +68,13 @@ func (r *rivals) write(w *workload) error {
 		os.WriteFile(filepath.Join(r.folder, "rivals.c"), rivalsSource, 0o666))
 }
 
+func narrow(values []float64) (narrowed []float32) {
+	for _, v := range values {
+		narrowed = append(narrowed, float32(v))
+	}
+	return narrowed
+}
+
 func (r *rivals) compile(*workload) error {
 	prefix, err := filepath.Abs(os.Getenv("DOPPEL_CLIENTS"))
 	if err != nil {
@@ -89,8 +84,11 @@ func (r *rivals) compile(*workload) error {
 	if _, err := os.Stat(include); err != nil {
 		return fmt.Errorf("DOPPEL_CLIENTS must name a prefix with onnxruntime-cpp, as .ci/install creates: %w", err)
 	}
-	command := append(strings.Fields(cmp.Or(os.Getenv("CC"), "cc")), "-O3", "-march=native", fmt.Sprint("-DCROWD=", crowd),
-		"-I", include, "-o", "rivals", "rivals.c", "twin.c", "-L", lib, "-Wl,-rpath,"+lib, "-lonnxruntime", "-lm")
+	command := append(strings.Fields(cmp.Or(os.Getenv("CC"), "cc")), "-I", include, "-o", "rivals", "rivals.c")
+	if r.withC {
+		command = append(command, "-O3", "-march=native", "-DWITH_C", "twin.c")
+	}
+	command = append(command, "-L", lib, "-Wl,-rpath,"+lib, "-lonnxruntime", "-lm")
 	build := exec.Command(command[0], command[1:]...)
 	build.Dir, build.Stderr = r.folder, os.Stderr
 	return build.Run()
@@ -98,6 +96,9 @@ func (r *rivals) compile(*workload) error {
 
 func (r *rivals) start(*workload) (err error) {
 	process := exec.Command(filepath.Join(r.folder, "rivals"))
+	for _, g := range r.graphs {
+		process.Args = append(process.Args, g.name+".onnx", fmt.Sprint(g.batch))
+	}
 	process.Dir, process.Stderr = r.folder, os.Stderr
 	if r.requests, err = process.StdinPipe(); err != nil {
 		return err

@@ -1,58 +1,37 @@
 package main
 
 import (
-	"errors"
-	"image"
-	"os"
+	"math"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/doppel/doppel/internal/scenario"
 	"github.com/doppel/doppel/learned"
-	"github.com/doppel/doppel/learned/dataset"
 )
 
-// workload is a model and what every contestant is given: the first frames of an unseen run, the
-// state that they encode to, and a dt of one integrator step.
+// workload is a model and what every contestant is given: a state, an input, and a dt of one
+// integrator step. A model of frames may have pictures to encode too.
 type workload struct {
-	path   string
-	model  *learned.Model
-	frames []image.Image
-	state  []float64
-	dt     float64
+	name         string
+	model        *learned.Model
+	state, input []float64
+	dt           float64
+	history      []float32
 }
 
-func newWorkload(path string) (*workload, error) {
-	model, err := learned.Open(path)
-	if err != nil {
-		return nil, err
-	}
+// newWorkload starts from a state of zeros, with each input in the middle of its range. A tape has no
+// branches, so any finite values take as long.
+func newWorkload(path string, model *learned.Model) *workload {
 	info := model.Info()
-	if !info.HasFrames() || !info.HasDynamics() || len(info.Inputs) > 0 {
-		return nil, errors.New("the model must be of frames, with dynamics and no inputs")
-	}
-	source, err := scenario.Load(strings.TrimSuffix(filepath.Base(path), ".doppel"), nil)
-	if err != nil {
-		return nil, err
-	}
-	unseen, err := source.Test()
-	if err != nil {
-		return nil, err
-	}
-	w := &workload{path: path, model: model, state: make([]float64, info.State), dt: min(info.Interval, info.MaxStep)}
-	for frame, err := range unseen.Runs[0].Frames.Read(dataset.Range(0, info.MinHistory)) {
-		if err != nil {
-			return nil, err
+	w := &workload{name: strings.TrimSuffix(filepath.Base(path), ".doppel"), model: model, state: make([]float64, info.State), dt: info.MaxStep}
+	for _, r := range info.InputRanges {
+		middle := (r.Low + r.High) / 2
+		if math.IsNaN(middle) {
+			middle = 0
 		}
-		w.frames = append(w.frames, &image.RGBA{Pix: slices.Clone(frame.Pix), Stride: frame.Stride, Rect: frame.Rect})
+		w.input = append(w.input, middle)
 	}
-	twin := model.NewTwin()
-	if err := twin.ResetFrames(w.frames); err != nil {
-		return nil, err
-	}
-	return w, twin.State(w.state)
+	return w
 }
 
 // stepTail is the 99.9th percentile of the seconds that a million steps take, each timed alone.
@@ -66,19 +45,11 @@ func (w *workload) stepTail() (float64, error) {
 			}
 		}
 		start := time.Now()
-		err := twin.Step(w.dt, nil)
+		err := twin.Step(w.dt, w.input)
 		times[i] = time.Since(start).Seconds()
 		if err != nil {
 			return 0, err
 		}
 	}
 	return quantile(0.999, times), nil
-}
-
-// openWith opens the model on the named kernels, which a model chooses as it opens.
-func (w *workload) openWith(kernels string) (*learned.Model, error) {
-	const variable = "DOPPEL_KERNELS"
-	defer os.Setenv(variable, os.Getenv(variable))
-	os.Setenv(variable, kernels)
-	return learned.Open(w.path)
 }

@@ -1,6 +1,7 @@
-/* Times ONNX Runtime and the C export for the Go program beside it. It prints ONNX Runtime's
-   version. Then, for each line "JOB N", it runs the job once and N more times, and prints the
-   seconds that each of those took.
+/* Times ONNX Runtime and the C export for the Go program beside it. Its arguments are pairs of a
+   graph's file and a batch size. It prints ONNX Runtime's version. Then, for each line "JOB N", it
+   runs graph JOB, or for -1 the C export's step, once and N more times, and prints the seconds that
+   each of those took.
 
    ONNX Runtime gets its best conditions: every graph optimisation, a fixed batch size, and inputs
    and outputs that are allocated and bound beforehand. */
@@ -12,7 +13,7 @@
 
 #include "twin.h"
 
-enum { STEP, BATCH, ENCODE, DECODE, C_STEP };
+enum { C_STEP = -1, MOST_GRAPHS = 4 };
 
 static const OrtApi *ort;
 
@@ -104,40 +105,57 @@ static double now(void)
     return t.tv_sec + 1e-9 * t.tv_nsec;
 }
 
-int main(void)
+#ifdef WITH_C
+static twin_twin twin;
+static double dt, state[TWIN_STATE], input[TWIN_INPUTS + 1];
+
+static void fill_wide(double *values, size_t n, const char *path)
 {
-    static twin_twin twin;
-    float dt, narrow[TWIN_STATE];
-    double state[TWIN_STATE];
+    float narrow[TWIN_STATE + TWIN_INPUTS];
+    fill(narrow, n, path);
+    for (size_t i = 0; i < n; i++) {
+        values[i] = narrow[i];
+    }
+}
+
+static void restart_c(void)
+{
+    fill_wide(&dt, 1, "dt");
+    fill_wide(state, TWIN_STATE, "state");
+    fill_wide(input, TWIN_INPUTS, "input");
+    twin_set_state(&twin, state);
+}
+
+static int step_c(void) { return twin_step(&twin, dt, input) == TWIN_OK; }
+#else
+static void restart_c(void) {}
+static int step_c(void) { return 0; }
+#endif
+
+int main(int argc, char **argv)
+{
+    Graph graphs[MOST_GRAPHS];
     OrtEnv *env;
     int job, n;
 
     ort = OrtGetApiBase()->GetApi(ORT_API_VERSION);
     check(ort->CreateEnv(ORT_LOGGING_LEVEL_ERROR, "bench", &env));
-    const Graph graphs[] = {
-        [STEP] = load(env, "step.onnx", 1),
-        [BATCH] = load(env, "step.onnx", CROWD),
-        [ENCODE] = load(env, "encode.onnx", 1),
-        [DECODE] = load(env, "decode.onnx", 1),
-    };
-    fill(&dt, 1, "dt");
-    fill(narrow, TWIN_STATE, "state");
-    for (int i = 0; i < TWIN_STATE; i++) {
-        state[i] = narrow[i];
+    for (int i = 0; i < argc / 2 && i < MOST_GRAPHS; i++) {
+        graphs[i] = load(env, argv[2 * i + 1], atoi(argv[2 * i + 2]));
     }
 
     setvbuf(stdout, NULL, _IOLBF, 0);
     printf("%s\n", OrtGetApiBase()->GetVersionString());
     while (scanf("%d %d", &job, &n) == 2) {
         double start = 0;
-        twin_set_state(&twin, state);
+        restart_c();
         for (int i = -1; i < n; i++) {
             if (i == 0) {
                 start = now();
             }
             if (job != C_STEP) {
                 check(ort->RunWithBinding(graphs[job].session, NULL, graphs[job].binding));
-            } else if (twin_step(&twin, dt, NULL) != TWIN_OK) {
+            } else if (!step_c()) {
                 fail("the C export's step failed");
             }
         }
