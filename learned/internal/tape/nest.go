@@ -83,18 +83,6 @@ func (n *nest) loops() []*axis {
 	return append(loops, &n.rows, &n.passes, &n.depth, &n.cols)
 }
 
-// operand returns what n reads of an operand, with an axis for Cols and for each other loop that
-// moves it. It returns those loops too, which n shares with no other nest.
-func (n *nest) operand(i int) (view, []*axis) {
-	n.outer = slices.Clone(n.outer)
-	v := view{ref: n.at[i]}
-	loops := slices.DeleteFunc(n.loops(), func(x *axis) bool { return x.step[i] == 0 && x != &n.cols })
-	for _, x := range loops {
-		v.shape, v.strides = append(v.shape, x.n), append(v.strides, x.step[i])
-	}
-	return v, loops
-}
-
 // skip drops the first k turns of x, one of n's loops.
 func (n *nest) skip(x *axis, k int) {
 	for i := range n.at {

@@ -35,12 +35,12 @@ func newTensor(shape ...int) view {
 	return view{ref{buffer: &buffer{size: Size(shape)}}, shape, Strides(shape)}
 }
 
-// newResult is newTensor, but it puts a cache line between rows that would lie a multiple of 4 KiB
-// apart. Such rows compete for one cache set when a product walks down their columns.
+// newResult is newTensor, but it puts a cache line between rows that are long and would lie a multiple of 1 KiB
+// apart. Such rows compete for a few cache sets when a product walks down their columns.
 func newResult(shape ...int) view {
-	const page = 1024
+	const long, crowded = 1024, 256
 	last := len(shape) - 1
-	if last < 0 || shape[last]%page != 0 || shape[last] == Size(shape) {
+	if last < 0 || shape[last] < long || shape[last]%crowded != 0 || shape[last] == Size(shape) {
 		return newTensor(shape...)
 	}
 	spaced := slices.Clone(shape)

@@ -12,7 +12,9 @@ var avx2 = Set{
 		{6, 2, avx2Tile6x2},
 		{4, 1, avx2Tile4x1},
 		{4, 2, avx2Tile4x2},
+		{4, 3, avx2Tile4x3},
 		{2, 2, avx2Tile2x2},
+		{2, 3, avx2Tile2x3},
 		{1, 1, avx2Tile1x1},
 		{1, 2, avx2Tile1x2},
 		{1, 3, avx2Tile1x3},
@@ -21,6 +23,16 @@ var avx2 = Set{
 		{1, 6, avx2Tile1x6},
 		{1, 7, avx2Tile1x7},
 		{1, 8, avx2Tile1x8},
+	},
+	Dots: []Dot{
+		{3, 1, avx2Dot3x1},
+		{3, 2, avx2Dot3x2},
+		{3, 3, avx2Dot3x3},
+		{3, 4, avx2Dot3x4},
+		{1, 1, avx2Dot1x1},
+		{1, 2, avx2Dot1x2},
+		{1, 3, avx2Dot1x3},
+		{1, 4, avx2Dot1x4},
 	},
 	funcs: map[Op]Func{
 		"Copy":      avx2Copy,
@@ -31,6 +43,7 @@ var avx2 = Set{
 		"Round":     avx2Round,
 		"Sign":      avx2Sign,
 		"Exp":       avx2Exp,
+		"Log":       avx2Log,
 		"Tanh":      avx2Tanh,
 		"Sin":       avx2Sin,
 		"Cos":       avx2Cos,
@@ -80,6 +93,9 @@ func avx2Sign(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
 func avx2Exp(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx2Log(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
 func avx2Tanh(n *Nest, y, a, b, c unsafe.Pointer)
@@ -160,7 +176,13 @@ func avx2Tile4x1(n *Nest, y, a, b, c unsafe.Pointer)
 func avx2Tile4x2(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
+func avx2Tile4x3(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
 func avx2Tile2x2(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx2Tile2x3(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
 func avx2Tile1x1(n *Nest, y, a, b, c unsafe.Pointer)
@@ -185,3 +207,27 @@ func avx2Tile1x7(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
 func avx2Tile1x8(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx2Dot3x1(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx2Dot3x2(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx2Dot3x3(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx2Dot3x4(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx2Dot1x1(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx2Dot1x2(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx2Dot1x3(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx2Dot1x4(n *Nest, y, a, b, c unsafe.Pointer)

@@ -26,6 +26,16 @@ var avx512 = Set{
 		{1, 7, avx512Tile1x7},
 		{1, 8, avx512Tile1x8},
 	},
+	Dots: []Dot{
+		{3, 1, avx512Dot3x1},
+		{3, 2, avx512Dot3x2},
+		{3, 3, avx512Dot3x3},
+		{3, 4, avx512Dot3x4},
+		{1, 1, avx512Dot1x1},
+		{1, 2, avx512Dot1x2},
+		{1, 3, avx512Dot1x3},
+		{1, 4, avx512Dot1x4},
+	},
 	funcs: map[Op]Func{
 		"Copy":      avx512Copy,
 		"Neg":       avx512Neg,
@@ -35,6 +45,7 @@ var avx512 = Set{
 		"Round":     avx512Round,
 		"Sign":      avx512Sign,
 		"Exp":       avx512Exp,
+		"Log":       avx512Log,
 		"Tanh":      avx512Tanh,
 		"Sin":       avx512Sin,
 		"Cos":       avx512Cos,
@@ -84,6 +95,9 @@ func avx512Sign(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
 func avx512Exp(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx512Log(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
 func avx512Tanh(n *Nest, y, a, b, c unsafe.Pointer)
@@ -201,3 +215,27 @@ func avx512Tile1x7(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
 func avx512Tile1x8(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx512Dot3x1(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx512Dot3x2(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx512Dot3x3(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx512Dot3x4(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx512Dot1x1(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx512Dot1x2(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx512Dot1x3(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func avx512Dot1x4(n *Nest, y, a, b, c unsafe.Pointer)

@@ -85,6 +85,14 @@ type Tile struct {
 	Func          Func
 }
 
+// Dot is a kernel for the same sum as a [Tile], whose vectors run along Depth. That is at least a vector long,
+// and A and B are contiguous along it. The length of Rows is a multiple of the dot's, and that of Cols is the dot's.
+// Y is contiguous along Cols.
+type Dot struct {
+	Rows, Cols int
+	Func       Func
+}
+
 // Set is the kernels for one instruction set.
 type Set struct {
 	Name string
@@ -93,6 +101,8 @@ type Set struct {
 	// Tiles is ordered by falling Rows. It has a tile of one row for each number of Vectors up to
 	// the greatest.
 	Tiles []Tile
+	// Dots is ordered by falling Rows, down to one for each number of Cols up to the greatest. It may be empty.
+	Dots []Dot
 
 	funcs    map[Op]Func
 	narrower *Set

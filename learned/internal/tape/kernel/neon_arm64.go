@@ -26,6 +26,16 @@ var neon = Set{
 		{1, 7, neonTile1x7},
 		{1, 8, neonTile1x8},
 	},
+	Dots: []Dot{
+		{3, 1, neonDot3x1},
+		{3, 2, neonDot3x2},
+		{3, 3, neonDot3x3},
+		{3, 4, neonDot3x4},
+		{1, 1, neonDot1x1},
+		{1, 2, neonDot1x2},
+		{1, 3, neonDot1x3},
+		{1, 4, neonDot1x4},
+	},
 	funcs: map[Op]Func{
 		"Copy":      neonCopy,
 		"Neg":       neonNeg,
@@ -35,6 +45,7 @@ var neon = Set{
 		"Round":     neonRound,
 		"Sign":      neonSign,
 		"Exp":       neonExp,
+		"Log":       neonLog,
 		"Tanh":      neonTanh,
 		"Sin":       neonSin,
 		"Cos":       neonCos,
@@ -84,6 +95,9 @@ func neonSign(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
 func neonExp(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func neonLog(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
 func neonTanh(n *Nest, y, a, b, c unsafe.Pointer)
@@ -201,3 +215,27 @@ func neonTile1x7(n *Nest, y, a, b, c unsafe.Pointer)
 
 //go:noescape
 func neonTile1x8(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func neonDot3x1(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func neonDot3x2(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func neonDot3x3(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func neonDot3x4(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func neonDot1x1(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func neonDot1x2(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func neonDot1x3(n *Nest, y, a, b, c unsafe.Pointer)
+
+//go:noescape
+func neonDot1x4(n *Nest, y, a, b, c unsafe.Pointer)

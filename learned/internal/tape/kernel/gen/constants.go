@@ -5,20 +5,6 @@ import (
 	"slices"
 )
 
-// keepConstants loads the constants that a formula uses into the spare registers, as far as they go.
-func (g *generator) keepConstants(formula func()) {
-	text := g.text.String()
-	g.requested = nil
-	formula()
-	g.text.Reset()
-	g.text.WriteString(text)
-	kept := slices.Clone(g.requested[:min(len(g.requested), g.vectors()-int(firstResident))])
-	for i, bits := range kept {
-		g.word(firstResident+vec(i), bits)
-	}
-	g.resident = kept
-}
-
 // word returns a register with the same bits in each lane: one that keeps them, or else d.
 func (g *generator) word(d vec, bits uint32) vec {
 	if i := slices.Index(g.resident, bits); i >= 0 {

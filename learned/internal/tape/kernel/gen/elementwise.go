@@ -51,18 +51,19 @@ func (g *generator) elementwiseKernels() {
 		{"Round", 1, one(round)},
 		{"Sign", 1, g.sign},
 		{"Exp", 1, g.exp},
+		{"Log", 1, g.log},
 		{"Tanh", 1, g.tanh},
 		{"Sin", 1, func() { g.sinusoid(0) }},
 		{"Cos", 1, func() { g.sinusoid(0.5) }},
-		{"Sigmoid", 1, func() { g.onePlusExpMinus(); g.binary(div, y, g.number(1), y) }},
-		{"SiLU", 1, func() { g.onePlusExpMinus(); g.binary(div, y, a, y) }},
+		{"Sigmoid", 1, g.sigmoid},
+		{"SiLU", 1, g.silu},
 		{"SiLUGrad", 2, g.siluGrad},
 		{"Add", 2, two(add)},
 		{"Sub", 2, two(sub)},
 		{"Mul", 2, two(mul)},
 		{"Div", 2, two(div)},
-		{"Min", 2, func() { g.extreme(below, y, a, b) }},
-		{"Max", 2, func() { g.extreme(above, y, a, b) }},
+		{"Min", 2, func() { g.extreme(below, y, a, b, t0) }},
+		{"Max", 2, func() { g.extreme(above, y, a, b, t0) }},
 		{"Less", 2, indicator(less)},
 		{"Equal", 2, indicator(equal)},
 		{"MulAdd", 3, accumulate(mulAdd)},
@@ -100,20 +101,44 @@ func current(operand int) mem { return mem{base: pointers + reg(operand), index:
 // mapRows applies a formula to each element.
 func (g *generator) mapRows(operands int, formula func()) {
 	g.enterRows(operands)
-	g.keepConstants(formula)
+	m, most := g.goAbreast(formula)
 	for i := opA; i <= operands; i++ {
 		g.loadInt(colSteps+reg(i), step(cols, i))
 	}
-	g.eachRow(operands, func() { g.mapRow(operands, formula) })
+	g.eachRow(operands, func() {
+		few, part, done := g.newLabel("few"), g.newLabel("part"), g.newLabel("done")
+		g.jumpIf(colsLeft, isBelow, most*g.lanes(), few)
+		m.count = most
+		several := g.mapVectors(operands, formula)
+		g.store(current(opY), y)
+		g.addConst(column, most*g.lanes()*floatBytes)
+		g.addConst(colsLeft, -most*g.lanes())
+		g.jumpIf(colsLeft, isAtLeast, most*g.lanes(), several)
+		g.jumpIf(colsLeft, isEqual, 0, done)
+
+		g.mark(few)
+		m.count = 1
+		single := g.mapVectors(operands, formula)
+		g.jumpIf(colsLeft, isBelow, g.lanes(), part)
+		g.store(current(opY), y)
+		g.addConst(column, g.lanes()*floatBytes)
+		g.countDown(colsLeft, g.lanes(), single)
+		g.jump(done)
+		g.mark(part)
+		g.prepare(colsLeft)
+		g.storePart(current(opY), y, colsLeft)
+		g.mark(done)
+	})
+	g.machine = m.machine
 }
 
-// mapRow loads an operand only once if it is constant along the row.
-func (g *generator) mapRow(operands int, formula func()) {
+// mapVectors begins a loop that computes y, and returns its label. An operand that is constant along the row is
+// loaded before the loop.
+func (g *generator) mapVectors(operands int, formula func()) label {
 	for i := opA; i <= operands; i++ {
-		g.splat(vec(i), current(i))
+		g.splat(vec(i), mem{base: pointers + reg(i)})
 	}
-	part, done := g.newLabel("part"), g.newLabel("done")
-	vector := g.here("vector")
+	loop := g.here("vectors")
 	for i := opA; i <= operands; i++ {
 		constant := g.newLabel("constant")
 		g.jumpIf(colSteps+reg(i), isEqual, 0, constant)
@@ -121,22 +146,14 @@ func (g *generator) mapRow(operands int, formula func()) {
 		g.mark(constant)
 	}
 	formula()
-	g.jumpIf(colsLeft, isBelow, g.lanes(), part)
-	g.store(current(opY), y)
-	g.addConst(column, g.lanes()*floatBytes)
-	g.countDown(colsLeft, g.lanes(), vector)
-	g.jump(done)
-	g.mark(part)
-	g.prepare(colsLeft)
-	g.storePart(current(opY), y, colsLeft)
-	g.mark(done)
+	return loop
 }
 
 // extreme sets d to the max or min of p and q, or to NaN if either is.
-func (g *generator) extreme(op operation, d, p, q vec) {
-	g.binary(unequal, loaded, p, p)
+func (g *generator) extreme(op operation, d, p, q, temp vec) {
+	g.binary(unequal, temp, p, p)
 	g.binary(op, d, p, q)
-	g.binary(or, d, d, loaded)
+	g.binary(or, d, d, temp)
 }
 
 // clamp limits s and keeps NaN.

@@ -35,12 +35,13 @@ func (l *listing) here(name string) label {
 	return at
 }
 
-// The table of constants begins with maskLanes words of ones and as many of zeros. A vector
-// that is loaded n words before the zeros selects its first n lanes.
+// The table of constants begins with maskLanes words of ones, as many of zeros, and as many of ones again. A vector
+// that is loaded n words before the zeros selects its first n lanes, and one that ends n words after them its last n.
 const (
 	tableSymbol = "constants<>"
 	maskLanes   = 16
 	zerosOffset = maskLanes * floatBytes
+	onesOffset  = 2 * zerosOffset
 )
 
 // offsetOf returns where a word lies in the table, in bytes.
@@ -50,11 +51,12 @@ func (l *listing) offsetOf(word uint32) int {
 			*list = append(*list, word)
 		}
 	}
-	return (2*maskLanes + slices.Index(l.constants, word)) * floatBytes
+	return (3*maskLanes + slices.Index(l.constants, word)) * floatBytes
 }
 
 func (l *listing) table() string {
-	words := slices.Concat(slices.Repeat([]uint32{1<<32 - 1}, maskLanes), make([]uint32, maskLanes), l.constants)
+	ones := slices.Repeat([]uint32{1<<32 - 1}, maskLanes)
+	words := slices.Concat(ones, make([]uint32, maskLanes), ones, l.constants)
 	var text strings.Builder
 	text.WriteString("\n")
 	for i, word := range words {

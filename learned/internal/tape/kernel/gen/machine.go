@@ -62,6 +62,8 @@ const (
 	// mulAdd and mulSub add the product to the destination, or subtract it.
 	mulAdd
 	mulSub
+	// horner multiplies the destination by the first operand, and adds the second.
+	horner
 
 	// These take one operand.
 	sqrt
@@ -115,7 +117,8 @@ type machine interface {
 	binary(op operation, d, a, b vec)
 	// mulAddSplat adds to d the product of a and one element. It may spoil temp.
 	mulAddSplat(d, a vec, m mem, temp vec)
-	shiftLeft(d, a vec, bits int)
+	// shift moves the bits of each lane left, or right if their number is negative.
+	shift(d, a vec, bits int)
 	// blend replaces mask by a where it is ones, and by b elsewhere.
 	blend(mask, a, b vec)
 	// exchange moves the lanes from distance to 2·distance−1 down to the first.

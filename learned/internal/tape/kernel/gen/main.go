@@ -36,7 +36,7 @@ const widestRow = 8
 
 var targets = []target{
 	{"avx512", "amd64", func(l *listing) machine { return avx512{x86{l, "Z", 16}} }, [][]int{{8, 4}, {8, 4}, {8, 4}, {6, 4, 2}}, "&avx2"},
-	{"avx2", "amd64", func(l *listing) machine { return avx2{x86{l, "Y", 8}} }, [][]int{{8, 4}, {6, 4, 2}}, "nil"},
+	{"avx2", "amd64", func(l *listing) machine { return avx2{x86{l, "Y", 8}} }, [][]int{{8, 4}, {6, 4, 2}, {4, 2}}, "nil"},
 	{"neon", "arm64", func(l *listing) machine { return neon{l} }, [][]int{{8, 4}, {8, 4}, {8, 4}, {6, 4, 2}}, "nil"},
 }
 
@@ -50,6 +50,7 @@ func files() map[string]string {
 		g.rowKernels()
 		g.transposeKernel()
 		g.tileKernels(t.heights)
+		g.dotKernels()
 		base := t.name + "_" + t.arch
 		all[base+".s"] = header + "#include \"textflag.h\"\n" + g.text.String() + g.table()
 		all[base+".go"] = g.declarations(t.narrower)
@@ -65,7 +66,7 @@ type generator struct {
 	// resident lists the constants that the current kernel keeps in registers, from firstResident.
 	resident []uint32
 	// The lines of the Go file: declarations, and the entries of the Set's lists.
-	functions, tiles, funcs strings.Builder
+	functions, tiles, dots, funcs strings.Builder
 }
 
 // function writes a kernel, and returns its name.
@@ -94,6 +95,8 @@ var %s = Set{
 	Lanes: %d,
 	Tiles: []Tile{
 %s},
+	Dots: []Dot{
+%s},
 	funcs: map[Op]Func{
 %s},
 	narrower: %s,
@@ -103,7 +106,7 @@ var %s = Set{
 func (g *generator) declarations(narrower string) string {
 	source, err := format.Source(fmt.Appendf(nil,
 		goFile,
-		header, g.prefix, g.lanes(), &g.tiles, &g.funcs, narrower, &g.functions))
+		header, g.prefix, g.lanes(), &g.tiles, &g.dots, &g.funcs, narrower, &g.functions))
 	if err != nil {
 		panic(err)
 	}

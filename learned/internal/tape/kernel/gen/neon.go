@@ -8,7 +8,10 @@ import (
 // neon is arm64's vector instruction set. It forms addresses in neonTemp.
 type neon struct{ *listing }
 
-const neonTemp = "R14"
+const (
+	neonTemp           = "R14"
+	neonTempVector vec = 31
+)
 
 func (n neon) r(r reg) string { return fmt.Sprint("R", int(r)) }
 
@@ -29,7 +32,7 @@ func (n neon) sum(d string, m mem) string {
 func (n neon) m(m mem) string { return fmt.Sprintf("%d(%s)", m.offset, n.sum(neonTemp, m)) }
 
 func (n neon) lanes() int                  { return 4 }
-func (n neon) vectors() int                { return 32 }
+func (n neon) vectors() int                { return int(neonTempVector) }
 func (n neon) argument(d reg, name string) { n.emit("MOVD", name+"(FP)", n.r(d)) }
 func (n neon) tableAddress(d reg)          { n.emit("MOVD", "$"+tableSymbol+"(SB)", n.r(d)) }
 func (n neon) loadInt(d reg, m mem)        { n.emit("MOVD", n.m(m), n.r(d)) }
@@ -106,6 +109,10 @@ func (n neon) binary(op operation, d, a, b vec) {
 		n.emit(neonMnemonics[op], octets(b), octets(a), octets(d))
 	case less:
 		n.emit(neonMnemonics[op], floats(a), floats(b), floats(d))
+	case horner:
+		n.move(neonTempVector, d)
+		n.move(d, b)
+		n.binary(mulAdd, d, a, neonTempVector)
 	case unequal:
 		n.binary(equal, d, a, b)
 		n.emit("VNOT", octets(d), octets(d))
@@ -119,8 +126,15 @@ func (n neon) mulAddSplat(d, a vec, m mem, temp vec) {
 	n.binary(mulAdd, d, a, temp)
 }
 
-func (n neon) shiftLeft(d, a vec, k int) { n.emit("VSHL", immediate(k), floats(a), floats(d)) }
-func (n neon) blend(mask, a, b vec)      { n.emit("VBSL", octets(b), octets(a), octets(mask)) }
+func (n neon) shift(d, a vec, k int) {
+	if k < 0 {
+		n.emit("VUSHR", immediate(-k), floats(a), floats(d))
+	} else {
+		n.emit("VSHL", immediate(k), floats(a), floats(d))
+	}
+}
+
+func (n neon) blend(mask, a, b vec) { n.emit("VBSL", octets(b), octets(a), octets(mask)) }
 
 func (n neon) exchange(d, a vec, distance int) {
 	n.emit("VEXT", immediate(distance*floatBytes), octets(a), octets(a), octets(d))

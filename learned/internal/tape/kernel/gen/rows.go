@@ -14,7 +14,7 @@ func (g *generator) rowKernels() {
 	sum := func(total, x vec) { g.binary(add, total, total, x) }
 	// The running total comes second, where a NaN passes with no delay.
 	extreme := func(op operation) func(total, x vec) {
-		return func(total, x vec) { g.extreme(op, total, x, total) }
+		return func(total, x vec) { g.extreme(op, total, x, total, loaded) }
 	}
 	for _, f := range []fold{
 		{"RowSum", 1, 0, sum},

@@ -69,16 +69,27 @@ func (t tile) write() {
 	t.loadInt(tileRowsLeft, length(rows))
 	t.loadStride(downA, step(rows, opA))
 	next := t.here("tile")
-	for v := t.sum(0, 0, 0); v < t.sum(t.copies, 0, 0); v++ {
-		t.zero(v)
-	}
+	t.ifBias(func(bias bool) {
+		first := t.sum(0, 0, 0)
+		if bias {
+			t.eachC(func(sum vec) vec { return sum }, func(_, _ vec) {})
+			first = t.sum(1, 0, 0)
+		}
+		for v := first; v < t.sum(t.copies, 0, 0); v++ {
+			t.zero(v)
+		}
+	})
 	t.multiply()
 	for instance := 1; instance < t.copies; instance++ {
 		t.eachSum(func(row, vector int) {
 			t.binary(add, t.sum(0, row, vector), t.sum(0, row, vector), t.sum(instance, row, vector))
 		})
 	}
-	t.addC()
+	t.ifBias(func(bias bool) {
+		if !bias {
+			t.eachC(func(vec) vec { return elementA }, func(sum, c vec) { t.binary(add, sum, sum, c) })
+		}
+	})
 	t.storeY()
 	for left := t.rows; left > 0; left -= min(left, 4) {
 		t.address(tileA, mem{base: tileA, index: rowStep, scale: min(left, 4)})
@@ -120,13 +131,21 @@ func (t tile) multiply() {
 	t.term(0)
 	t.countDown(depthLeft, 1, single)
 	t.mark(done)
-	for i, pointer := range []reg{upperA, atB} {
-		t.loadInt(scratch, length(depth))
-		t.mulInt(scratch, step(depth, opA+i))
-		t.subReg(pointer, scratch)
-		t.addInt(pointer, step(passes, opA+i))
+	t.nextPass(passesLeft, upperA, atB, pass)
+}
+
+// nextPass ends a loop over Passes, in which a and b have moved to the end of Depth.
+func (g *generator) nextPass(left, a, b reg, pass label) {
+	last := g.newLabel("last")
+	g.jumpIf(left, isEqual, 1, last)
+	for i, pointer := range []reg{a, b} {
+		g.loadInt(scratch, length(depth))
+		g.mulInt(scratch, step(depth, opA+i))
+		g.subReg(pointer, scratch)
+		g.addInt(pointer, step(passes, opA+i))
 	}
-	t.countDown(passesLeft, 1, pass)
+	g.countDown(left, 1, pass)
+	g.mark(last)
 }
 
 // term adds one column of A times one row of B to a copy of the sums, and moves on.
@@ -175,17 +194,30 @@ func (t tile) either(r reg, branch func(zero bool)) {
 	t.mark(done)
 }
 
-func (t tile) addC() {
+// ifBias writes a branch for a C that is constant along Rows or Cols, and one for any other. The sums begin at
+// such a bias, which saves adding it. Any other C may be a state that dwarfs each term, and is added last.
+func (t tile) ifBias(branch func(bias bool)) {
+	if t.rows == 1 {
+		branch(false)
+		return
+	}
+	t.loadInt(scratch, step(rows, opC))
+	t.mulInt(scratch, step(cols, opC))
+	t.either(scratch, branch)
+}
+
+// eachC loads the C of each sum into the register that place gives, hands it to use, and moves C on.
+func (t tile) eachC(place func(sum vec) vec, use func(sum, c vec)) {
 	t.loadInt(scratch, step(cols, opC))
 	t.either(scratch, func(constant bool) {
 		t.eachSum(func(row, vector int) {
-			if !constant {
-				t.load(elementA, t.vectorAt(tileC, vector))
-			} else if vector == 0 {
-				t.splat(elementA, mem{base: tileC})
+			sum := t.sum(0, row, vector)
+			if constant {
+				t.splat(place(sum), mem{base: tileC})
+			} else {
+				t.load(place(sum), t.vectorAt(tileC, vector))
 			}
-			t.binary(add, t.sum(0, row, vector), t.sum(0, row, vector), elementA)
-			if vector == t.vectors-1 {
+			if use(sum, place(sum)); vector == t.vectors-1 {
 				t.addInt(tileC, step(rows, opC))
 			}
 		})

@@ -52,17 +52,24 @@ func (x x86) leave() {
 	x.emit("RET")
 }
 
-func (x x86) load(d vec, m mem)            { x.emit("VMOVUPS", x.m(m), x.v(d)) }
-func (x x86) splat(d vec, m mem)           { x.emit("VBROADCASTSS", x.m(m), x.v(d)) }
-func (x x86) store(m mem, s vec)           { x.emit("VMOVUPS", x.v(s), x.m(m)) }
-func (x x86) storeOne(m mem, s vec)        { x.emit("VMOVSS", xmm(s), x.m(m)) }
-func (x x86) move(d, a vec)                { x.emit("VMOVAPS", x.v(a), x.v(d)) }
-func (x x86) zero(d vec)                   { x.binary(xor, d, d, d) }
-func (x x86) shiftLeft(d, a vec, bits int) { x.emit("VPSLLD", immediate(bits), x.v(a), x.v(d)) }
+func (x x86) load(d vec, m mem)     { x.emit("VMOVUPS", x.m(m), x.v(d)) }
+func (x x86) splat(d vec, m mem)    { x.emit("VBROADCASTSS", x.m(m), x.v(d)) }
+func (x x86) store(m mem, s vec)    { x.emit("VMOVUPS", x.v(s), x.m(m)) }
+func (x x86) storeOne(m mem, s vec) { x.emit("VMOVSS", xmm(s), x.m(m)) }
+func (x x86) move(d, a vec)         { x.emit("VMOVAPS", x.v(a), x.v(d)) }
+func (x x86) zero(d vec)            { x.binary(xor, d, d, d) }
+
+func (x x86) shift(d, a vec, bits int) {
+	if bits < 0 {
+		x.emit("VPSRLD", immediate(-bits), x.v(a), x.v(d))
+	} else {
+		x.emit("VPSLLD", immediate(bits), x.v(a), x.v(d))
+	}
+}
 
 var x86Mnemonics = map[operation]string{
 	add: "VADDPS", sub: "VSUBPS", mul: "VMULPS", div: "VDIVPS", above: "VMAXPS", below: "VMINPS",
-	and: "VANDPS", or: "VORPS", xor: "VXORPS", mulAdd: "VFMADD231PS", mulSub: "VFNMADD231PS",
+	and: "VANDPS", or: "VORPS", xor: "VXORPS", mulAdd: "VFMADD231PS", mulSub: "VFNMADD231PS", horner: "VFMADD213PS",
 }
 
 // x86Modes are the immediates of the comparing and rounding instructions.
