@@ -73,7 +73,7 @@ func (cmd *predictCmd) write(f *forecast, layout recording.Layout) (err error) {
 	case cmd.writesPoints(f.info):
 		return f.writePoints(cmd.Output)
 	case f.info.HasFrames():
-		return recording.WriteFrames(cmd.Output, f.schedule.rate, shownFrom(f.vantage, f.band.drawnOn(framesOf(f.rollout.Twin, f.info, f.run()))))
+		return layout.WriteFrames(cmd.Output, f.schedule.rate, shownFrom(f.vantage, f.band.drawnOn(framesOf(f.rollout.Twin, f.info, f.run()))))
 	case cmd.Band != nil:
 		if layout, err = layout.WithBand(); err != nil {
 			return err

@@ -30,6 +30,7 @@ func (r *reader) readClips(sources []source) (set dataset.Set, report Report, er
 		if a, b := c.Frames.Size(), runs[0].Frames.Size(); a != b {
 			return set, report, fmt.Errorf("%s is %d×%d, but %s is %d×%d: recordings must be of one size", s.path, a.X, a.Y, sources[0].path, b.X, b.Y)
 		}
+		report.Layout.colour = c.colour()
 		if c.folder != nil {
 			folders = append(folders, c.folder)
 		}
@@ -72,6 +73,13 @@ type clip struct {
 	folder *video.Folder // holds the frames
 	// kept are the frames to read, and restarts those that begin a new run.
 	kept, restarts []int
+}
+
+func (c *clip) colour() video.Colour {
+	if c.file == nil {
+		return video.FullColour
+	}
+	return c.file.Colour()
 }
 
 // readClip reads one recording. The first with inputs names those of set.

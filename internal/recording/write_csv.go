@@ -13,6 +13,7 @@ import (
 
 	"github.com/doppel/doppel/internal/atomicfile"
 	"github.com/doppel/doppel/internal/recording/sheet"
+	"github.com/doppel/doppel/internal/recording/video"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
@@ -74,6 +75,8 @@ type Layout struct {
 	arrays          []*sheet.Array
 	fields          []fieldUse
 	clock, calendar sheet.Clock
+	// colour is that of a recording of frames, which has no columns.
+	colour video.Colour
 }
 
 type role int

@@ -4,13 +4,16 @@ import (
 	"errors"
 	"image"
 	"iter"
-
-	"github.com/doppel/doppel/internal/recording/video"
 )
 
 // WriteFrames writes frames atomically as a .gif, an .mp4 or a folder of numbered PNG files.
 func WriteFrames(path string, rate float64, frames iter.Seq2[*image.RGBA, error]) error {
-	return video.Write(path, rate, frames)
+	return Layout{}.WriteFrames(path, rate, frames)
+}
+
+// WriteFrames writes frames that carry a recording on. An .mp4 keeps its colour as finely as the recording does.
+func (l Layout) WriteFrames(path string, rate float64, frames iter.Seq2[*image.RGBA, error]) error {
+	return l.colour.Write(path, rate, frames)
 }
 
 // FrameWriter is WriteFrames for a caller that is handed its frames one at a time.

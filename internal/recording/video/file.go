@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strings"
 )
 
 // File is a video as [dataset.Frames]. It holds nothing open between reads.
@@ -23,7 +24,8 @@ type File struct {
 	path        string
 	size        image.Point
 	orientation orientation
-	alpha, yuv  bool
+	pixelFormat string
+	alpha       bool
 
 	stamps     []int64 // of each frame, in ticks
 	tick       float64 // seconds
@@ -39,6 +41,9 @@ func (f *File) Len() int { return len(f.stamps) }
 
 // Size is that of a frame as a player shows it.
 func (f *File) Size() image.Point { return f.size }
+
+// Colour is the resolution at which the file keeps its colour.
+func (f *File) Colour() Colour { return Colour(strings.Contains(f.pixelFormat, "420")) }
 
 // Read yields the frames at indices, which increase. A frame is valid until the next.
 func (f *File) Read(indices []int) iter.Seq2[*image.RGBA, error] {
@@ -105,7 +110,7 @@ func (f *File) seekTo(i int) (seconds float64, ok bool) {
 // packed RGB rounds down, by about two levels, so a forecast would be that much darker than its clip.
 func (f *File) planes() string {
 	switch {
-	case !f.yuv:
+	case !strings.HasPrefix(f.pixelFormat, "yuv"):
 		return ""
 	case f.alpha:
 		return ",format=gbrap"

@@ -26,7 +26,7 @@ func Open(path string) (*File, error) {
 	container, _, _ := strings.Cut(info.Format.Name, ",")
 	f := &File{
 		Streams: len(info.Streams), path: path, size: stream.displaySize(), orientation: stream.orientation(),
-		tick: ratio(stream.TimeBase), alpha: hasAlpha.MatchString(stream.PixelFormat), yuv: strings.HasPrefix(stream.PixelFormat, "yuv"),
+		tick: ratio(stream.TimeBase), alpha: hasAlpha.MatchString(stream.PixelFormat), pixelFormat: stream.PixelFormat,
 	}
 	if err := checkSize(path, f.size); err != nil {
 		return nil, err

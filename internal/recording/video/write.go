@@ -13,16 +13,22 @@ import (
 // frames is a stream of pictures. Each is valid until the next.
 type frames = iter.Seq2[*image.RGBA, error]
 
+// Colour is the resolution of the colour in some frames, beside that of their brightness.
+type Colour bool
+
+// Cameras keep colour at half resolution, which is called 4:2:0.
+const FullColour, HalfColour Colour = false, true
+
 // Write saves frames, rate a second, as a .gif, an .mp4, or else a folder of numbered PNG files.
 // If it fails, what was at path is still there.
-func Write(path string, rate float64, pictures iter.Seq2[*image.RGBA, error]) error {
+func (c Colour) Write(path string, rate float64, pictures iter.Seq2[*image.RGBA, error]) error {
 	pictures = ofOneSize(path, pictures)
 	var write func(string, float64, frames) error
 	switch ext := strings.ToLower(filepath.Ext(path)); {
 	case ext == ".gif":
 		write = writeGIF
 	case ext == ".mp4":
-		write = writeMP4
+		write = c.writeMP4
 	case !isFolder(path) && (IsVideo(path) || IsImage(path) || ext == ".csv"):
 		return fmt.Errorf("cannot write frames as %s: name a .gif, an .mp4 or a folder", path)
 	default:

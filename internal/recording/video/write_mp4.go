@@ -12,7 +12,7 @@ import (
 	"github.com/doppel/doppel/internal/atomicfile"
 )
 
-func writeMP4(path string, rate float64, pictures frames) error {
+func (c Colour) writeMP4(path string, rate float64, pictures frames) error {
 	return atomicfile.Replace(path, func(draft string) error {
 		var (
 			p      *process
@@ -24,7 +24,7 @@ func writeMP4(path string, rate float64, pictures frames) error {
 				return err
 			}
 			if p == nil {
-				if p, err = newEncoder(path, draft, frame.Rect.Size(), rate); err != nil {
+				if p, err = newEncoder(path, draft, frame.Rect.Size(), rate, c); err != nil {
 					return err
 				}
 				if in, err = p.StdinPipe(); err == nil {
@@ -51,14 +51,16 @@ func writeMP4(path string, rate float64, pictures frames) error {
 }
 
 // encodings are ffmpeg's options for each encoder that can keep a picture's exact size, best first.
-func encodings(size image.Point, rate float64) [][]string {
+func encodings(size image.Point, rate float64, colour Colour) [][]string {
 	// Every player takes colour at half resolution, but that needs even sides and would smear
-	// the few pixels that a small picture has.
-	even, quality := size.X%2 == 0 && size.Y%2 == 0, []string{"-pix_fmt", "yuv420p", "-crf", "8"}
-	if min(size.X, size.Y) < 256 {
+	// the few pixels that a small picture has, unless they were filmed so.
+	even, small := size.X%2 == 0 && size.Y%2 == 0, min(size.X, size.Y) < 256
+	quality := []string{"-pix_fmt", "yuv420p", "-crf", "8"}
+	if small {
 		// Tuned for the eye, the encoder would add more error to such a picture than a good forecast has.
-		quality = []string{"-pix_fmt", "yuv444p", "-crf", "4", "-tune", "psnr"}
-	} else if !even {
+		quality = []string{"-pix_fmt", "yuv420p", "-crf", "4", "-tune", "psnr"}
+	}
+	if !even || small && colour == FullColour {
 		quality[1] = "yuv444p"
 	}
 	list := [][]string{append([]string{"-c:v", "libx264", "-preset", "veryfast"}, quality...)}
@@ -75,14 +77,14 @@ func encodings(size image.Point, rate float64) [][]string {
 
 // newEncoder is an ffmpeg that writes draft, with the first encoder that takes a trial frame.
 // That one is built in does not mean that its library or its hardware is there.
-func newEncoder(path, draft string, size image.Point, rate float64) (*process, error) {
+func newEncoder(path, draft string, size image.Point, rate float64, colour Colour) (*process, error) {
 	input := []string{
 		"-f", "rawvideo", "-pix_fmt", "rgba", "-video_size", fmt.Sprintf("%dx%d", size.X, size.Y), "-framerate", fmt.Sprintf("%.9f", rate), "-i", "pipe:0",
 		"-sws_flags", "accurate_rnd+full_chroma_int+bicubic", "-colorspace", "smpte170m",
 	}
 	var failure error
 	blank := make([]byte, 4*size.X*size.Y)
-	for _, encoding := range encodings(size, rate) {
+	for _, encoding := range encodings(size, rate, colour) {
 		trial, err := newProcess("ffmpeg", path, slices.Concat(input, encoding, []string{"-f", "null", "-"})...)
 		if err != nil {
 			return nil, err

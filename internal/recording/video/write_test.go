@@ -59,7 +59,7 @@ func TestVideosReadBack(t *testing.T) {
 	needFFmpeg(t)
 	for _, name := range []string{"-a:%d.mp4", "a.GIF"} {
 		path := filepath.Join(t.TempDir(), name)
-		if err := Write(path, 25, scenes(6, nil)); err != nil {
+		if err := FullColour.Write(path, 25, scenes(6, nil)); err != nil {
 			t.Fatal(err)
 		}
 		f := open(t, path)
@@ -79,9 +79,23 @@ func TestVideosReadBack(t *testing.T) {
 	}
 }
 
+func TestASmallVideoKeepsTheColourOfItsClip(t *testing.T) {
+	needFFmpeg(t)
+	for _, colour := range []Colour{FullColour, HalfColour} {
+		path := filepath.Join(t.TempDir(), "a.mp4")
+		err := colour.Write(path, 25, func(yield func(*image.RGBA, error) bool) { yield(image.NewRGBA(image.Rect(0, 0, 32, 16)), nil) })
+		if err != nil {
+			t.Fatal(err)
+		}
+		if f := open(t, path); f.Colour() != colour {
+			t.Errorf("with half colour %v, the pixels are %s", colour, f.pixelFormat)
+		}
+	}
+}
+
 func TestGIFStoresOnlyChanges(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.gif")
-	if err := Write(path, 30, scenes(3, nil)); err != nil {
+	if err := FullColour.Write(path, 30, scenes(3, nil)); err != nil {
 		t.Fatal(err)
 	}
 	data, _ := os.ReadFile(path)
@@ -103,12 +117,12 @@ func TestFolderLosesOnlyItsOldFrames(t *testing.T) {
 		}
 		return names
 	}
-	Write(dir, 0, scenes(3, nil))
+	FullColour.Write(dir, 0, scenes(3, nil))
 	os.WriteFile(filepath.Join(dir, "plot.png"), nil, 0o666)
-	if err := Write(dir, 0, scenes(1, errors.New("diverged"))); err == nil || listing() != "0000.png 0001.png 0002.png plot.png " {
+	if err := FullColour.Write(dir, 0, scenes(1, errors.New("diverged"))); err == nil || listing() != "0000.png 0001.png 0002.png plot.png " {
 		t.Errorf("a failed write gave %v and left %s", err, listing())
 	}
-	if err := Write(dir, 0, scenes(2, nil)); err != nil || listing() != "0000.png 0001.png plot.png " {
+	if err := FullColour.Write(dir, 0, scenes(2, nil)); err != nil || listing() != "0000.png 0001.png plot.png " {
 		t.Errorf("a shorter write gave %v and left %s", err, listing())
 	}
 	f, err := OpenFolder(dir, []string{"0000.png", "0001.png"})
@@ -121,15 +135,15 @@ func TestFolderLosesOnlyItsOldFrames(t *testing.T) {
 		}
 	}
 	os.WriteFile(filepath.Join(dir, "7.png"), nil, 0o666)
-	if err := Write(dir, 0, scenes(2, nil)); err == nil || !strings.Contains(err.Error(), "7.png") {
+	if err := FullColour.Write(dir, 0, scenes(2, nil)); err == nil || !strings.Contains(err.Error(), "7.png") {
 		t.Errorf("writing among other frames gave %v", err)
 	}
 }
 
 func TestMixedSizesAreNamed(t *testing.T) {
 	dir := t.TempDir()
-	Write(filepath.Join(dir, "a"), 0, scenes(1, nil))
-	Write(filepath.Join(dir, "b"), 0, func(yield func(*image.RGBA, error) bool) { yield(image.NewRGBA(image.Rect(0, 0, 2, 3)), nil) })
+	FullColour.Write(filepath.Join(dir, "a"), 0, scenes(1, nil))
+	FullColour.Write(filepath.Join(dir, "b"), 0, func(yield func(*image.RGBA, error) bool) { yield(image.NewRGBA(image.Rect(0, 0, 2, 3)), nil) })
 	if _, err := OpenFolder(dir, []string{"a/0000.png", "b/0000.png"}); err == nil || !strings.Contains(err.Error(), "0000.png is 2×3, but a/0000.png is 45×31") {
 		t.Errorf("got %v", err)
 	}
@@ -148,7 +162,7 @@ func TestMP4NeedsNoLibx264(t *testing.T) {
 	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
 	for _, size := range []image.Point{{44, 30}, {45, 31}} {
 		path, want := filepath.Join(dir, "a.mp4"), image.NewRGBA(image.Rectangle{Max: size})
-		err := Write(path, 25, func(yield func(*image.RGBA, error) bool) {
+		err := FullColour.Write(path, 25, func(yield func(*image.RGBA, error) bool) {
 			for i := 0; i < 6; i++ {
 				if draw.Draw(want, want.Rect, scene(i), image.Point{}, draw.Src); !yield(want, nil) {
 					return
