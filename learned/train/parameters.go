@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/train/internal/pca"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
@@ -159,7 +160,8 @@ func (s *screen) helps(with, without []dataset.Column) bool {
 // gain is the factor by which parameters cut the error. In rows with little noise, two may already tell what a
 // parameter does. It then shows only in forecasts from a single row.
 func (s *screen) gain(with, without []dataset.Column) float64 {
-	a, b := s.try(without), s.try(with)
+	both := s.tryEach(without, with)
+	a, b := both[0], both[1]
 	if gain := a.fromOne / b.fromOne; gain > clearly && b.fromOne < clearly*max(a.error, negligible) {
 		return max(gain, a.error/b.error)
 	}
@@ -173,26 +175,42 @@ const negligible = 1e-3
 func (t trial) complete() bool { return t.explained && t.fromOne < clearly*max(t.error, negligible) }
 
 // try plays the rounds with these parameters, once.
-func (s *screen) try(parameters []dataset.Column) trial {
-	var names []string
-	for _, c := range parameters {
-		names = append(names, fmt.Sprintf("%q", c.Name))
+func (s *screen) try(parameters []dataset.Column) trial { return s.tryEach(parameters)[0] }
+
+// tryEach is try for some sets of parameters, side by side.
+func (s *screen) tryEach(sets ...[]dataset.Column) []trial {
+	keys, trials := make([]string, len(sets)), make([]trial, len(sets))
+	var untried []int
+	var jobs []*recipe.Job
+	for i, parameters := range sets {
+		var names []string
+		for _, c := range parameters {
+			names = append(names, fmt.Sprintf("%q", c.Name))
+		}
+		slices.Sort(names)
+		keys[i] = strings.Join(names, "")
+		var done bool
+		if trials[i], done = s.trials[keys[i]]; !done {
+			untried, jobs = append(untried, i), append(jobs, s.job.Sub("trial"))
+		}
 	}
-	slices.Sort(names)
-	key := strings.Join(names, "")
-	if _, done := s.trials[key]; !done {
-		s.trials[key] = s.play(dataset.Split{Train: s.data.Train.Keeping(parameters), Validation: s.data.Validation.Keeping(parameters)})
+	parallel.For(len(jobs), func(k int) {
+		i := untried[k]
+		trials[i] = s.play(jobs[k], dataset.Split{Train: s.data.Train.Keeping(sets[i]), Validation: s.data.Validation.Keeping(sets[i])})
+	})
+	for i, key := range keys {
+		s.trials[key] = trials[i]
 	}
-	return s.trials[key]
+	return trials
 }
 
-func (s *screen) play(data dataset.Split) trial {
+func (s *screen) play(j *recipe.Job, data dataset.Split) trial {
 	// Trials are not counted beforehand, and each makes about a fifth of its share of the progress.
 	const share = 0.25
 	failed := trial{error: math.Inf(1), fromOne: math.Inf(1)}
 	if s.coded {
 		// A simulation starts from one row, so a parameter helps even if a longer history would show it.
-		if e := quickly(oneRowKernel, s.job.Sub("trial"), data); e != nil && s.job.Context.Err() == nil {
+		if e := quickly(oneRowKernel, j, data); e != nil && s.job.Context.Err() == nil {
 			return trial{e.Error(), e.Error(), e.Exact}
 		}
 		return failed
@@ -202,7 +220,7 @@ func (s *screen) play(data dataset.Split) trial {
 		return failed
 	}
 	table.TryingParameters = true
-	c := &contest{job: s.job.Sub("trial").On(data).Share(share), table: table, ranking: recipe.Ranking{Margin: clearlyBetter}}
+	c := &contest{job: j.On(data).Share(share), table: table, ranking: recipe.Ranking{Margin: clearlyBetter}}
 	for r := range closedFormRound + 1 {
 		if c.play(r) != nil {
 			return failed

@@ -28,7 +28,7 @@ func Gram(x [][]float64) *mat.SymDense {
 }
 
 // worthACore is about the multiplications that take as long as waking a core does, several times over.
-const worthACore = 1 << 19
+const worthACore = 1 << 18
 
 // AddGram adds XᵀX to gram. It is most of the work of every fit here.
 func AddGram(gram *mat.SymDense, x [][]float64) {

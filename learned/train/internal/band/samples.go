@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/latent"
 )
@@ -60,7 +61,8 @@ func (c *calibration) compare(s samples, pool int, forecast, truth []float64, ra
 func quantiles(pools [][]sample, shares []byte) format.Curve {
 	const fewest = 3
 	curve := make(format.Curve, len(pools))
-	for k, pool := range pools {
+	parallel.For(len(pools), func(k int) {
+		pool := pools[k]
 		sizes := make([]float64, len(pool))
 		for i, s := range pool {
 			if sizes[i] = s.size; shares != nil {
@@ -74,7 +76,7 @@ func quantiles(pools [][]sample, shares []byte) format.Curve {
 				curve[k][level] = sizes[min(len(sizes), int(math.Ceil(p*float64(len(sizes)+1))))-1]
 			}
 		}
-	}
+	})
 	return curve
 }
 

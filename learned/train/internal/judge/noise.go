@@ -22,14 +22,19 @@ type whiteness struct {
 }
 
 func (w *whiteness) add(miss float64) {
-	if math.IsNaN(miss) {
-		return
-	}
 	copy(w.latest[1:], w.latest[:])
 	w.latest[0], w.count = miss, w.count+1
 	for lag, earlier := range w.latest {
 		w.sums[lag] += miss * earlier
 	}
+}
+
+// include adds the sums of another run.
+func (w *whiteness) include(other whiteness) {
+	for lag, product := range other.sums {
+		w.sums[lag] += product
+	}
+	w.count += other.count
 }
 
 // white reports whether enough of a group's errors were seen to tell that at most about a tenth of

@@ -6,7 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 )
@@ -18,6 +20,8 @@ type WholeRuns struct {
 	// AtNoise says that the errors are white noise that the inputs do not explain, so that no model
 	// could do much better.
 	AtNoise bool
+	// Error is the geometric mean, over the recordings and the outputs, of a run's RMSE as a share of the spread.
+	Error float64
 }
 
 const (
@@ -29,54 +33,96 @@ const (
 
 // WholeRuns runs a model over a few whole recordings, and far beyond their ends if it has no inputs.
 func (j *Judge) WholeRuns(model *learned.Model) WholeRuns {
-	info, r := model.Info(), j.newRunner(model)
+	info := model.Info()
 	recordings := slices.DeleteFunc(slices.Clone(j.recordings), func(r sequence.Recording) bool { return r.Len() <= j.ColdRows })
 	recordings = numeric.Spaced(recordings, wholeRuns)
 	limits := j.limits(recordings)
-	budget := min(wholeRows, judgedValues/len(j.outputs))
+	runs := make([]wholeRun, len(recordings))
+	if len(runs) > 0 && len(info.Inputs) == 0 {
+		// Whether a chaotic model escapes is partly chance, so a lone recording is also run from later rows.
+		runs = make([]wholeRun, wholeRuns)
+	}
+	sampled := func(i int) int { return min(residuals, j.wholeBudget()) * (i + 1) / len(runs) }
+	if away := parallel.Try(len(runs), func(i int) (err error) {
+		run := recordings[i%len(recordings)]
+		later := run.Slice((run.Len()-j.ColdRows-1)*(i/len(recordings))/wholeRuns, run.Len())
+		runs[i], err = j.newRunner(model).whole(later, info, limits, sampled(i))
+		return err
+	}); away != nil {
+		return WholeRuns{RunsAway: away.Error(), Error: 1}
+	}
+
 	noise := make([]whiteness, len(j.outputs))
 	var sample []residual
-	runs := len(recordings)
-	if runs > 0 && len(info.Inputs) == 0 {
-		// Whether a chaotic model escapes is partly chance, so a lone recording is also run from later rows.
-		runs = wholeRuns
-	}
-	for i := range runs {
-		run := recordings[i%len(recordings)]
-		run.Run = run.Slice((run.Len()-j.ColdRows-1)*(i/len(recordings))/wholeRuns, run.Len())
-		r.start(run.Run, max(j.ColdRows, min(info.History, run.Len()/2)), info.History)
-		if r.diverged {
-			return WholeRuns{RunsAway: j.outputs[0].Name}
-		} else if r.lost {
-			continue
+	var logs, scored float64
+	for i, run := range runs[:len(recordings)] {
+		sample = append(sample, run.sample[:min(len(run.sample), sampled(i)-len(sample))]...)
+		squares, counts := make([]float64, len(j.outputs)), make([]float64, len(j.outputs))
+		for c, own := range run.noise {
+			noise[c].include(own)
+			squares[c], counts[c] = own.sums[0], own.count
 		}
-		rows, beyond := min(run.Len(), budget), 0
-		if len(info.Inputs) == 0 {
-			beyond = min(longRun*rows, budget)
-		}
-		for step := r.row + 1; step < rows+beyond; step++ {
-			if step >= rows {
-				r.step(info.Interval, r.row)
-			} else {
-				for c, miss := range r.advance() {
-					if i < len(recordings) {
-						noise[c].add(miss)
-					}
-				}
-				if len(info.Inputs) > 0 && step >= lags && len(sample) < min(residuals, budget)*(i+1)/runs {
-					sample = append(sample, residual{run.Inputs, step, slices.Clone(r.misses)})
-				}
-			}
-			c, gone := limits.passed(r.forecast)
-			if r.lost || c >= 0 {
-				return WholeRuns{RunsAway: j.outputs[max(c, 0)].Name}
-			}
-			if gone {
-				break
+		for g := range j.groups {
+			if e := j.share(g, squares, counts); !math.IsNaN(e) {
+				logs, scored = logs+math.Log(e+negligible), scored+1
 			}
 		}
 	}
-	return WholeRuns{AtNoise: !slices.ContainsFunc(j.groups, func(group []int) bool { return !white(noise, group) || driven(sample, info.InputRanges, group) })}
+	return WholeRuns{
+		AtNoise: !slices.ContainsFunc(j.groups, func(group []int) bool { return !white(noise, group) || driven(sample, info.InputRanges, group) }),
+		Error:   math.Exp(logs / max(scored, 1)),
+	}
+}
+
+// wholeBudget is the most rows of a recording that are run.
+func (j *Judge) wholeBudget() int { return min(wholeRows, judgedValues/len(j.outputs)) }
+
+// wholeRun is the errors of one run: the sums of each output's, and their first rows if there are inputs.
+type wholeRun struct {
+	noise  []whiteness
+	sample []residual
+}
+
+// runaway is the error of a run that leaves its limits. It names the output.
+type runaway string
+
+func (r runaway) Error() string { return string(r) }
+
+// whole runs along a recording and beyond, and samples up to so many rows. A run that cannot start shows nothing.
+func (r *runner) whole(run dataset.Run, info learned.Info, limits limits, sampled int) (wholeRun, error) {
+	w := wholeRun{noise: make([]whiteness, len(r.outputs))}
+	r.start(run, max(r.ColdRows, min(info.History, run.Len()/2)), info.History)
+	if r.diverged {
+		return w, runaway(r.outputs[0].Name)
+	} else if r.lost {
+		return w, nil
+	}
+	rows, beyond := min(run.Len(), r.wholeBudget()), 0
+	if len(info.Inputs) == 0 {
+		beyond = min(longRun*rows, r.wholeBudget())
+	}
+	for step := r.row + 1; step < rows+beyond; step++ {
+		if step >= rows {
+			r.step(info.Interval, r.row)
+		} else {
+			for c, miss := range r.advance() {
+				if !math.IsNaN(miss) {
+					w.noise[c].add(miss)
+				}
+			}
+			if len(info.Inputs) > 0 && step >= lags && len(w.sample) < sampled {
+				w.sample = append(w.sample, residual{run.Inputs, step, slices.Clone(r.misses)})
+			}
+		}
+		c, gone := limits.passed(r.forecast)
+		if r.lost || c >= 0 {
+			return w, runaway(r.outputs[max(c, 0)].Name)
+		}
+		if gone {
+			break
+		}
+	}
+	return w, nil
 }
 
 // limits has the least and greatest that each output may be, and the range of the data.

@@ -112,16 +112,14 @@ func (p *liftProblem) solver(width float64) func(ridge float64) *mat.Dense {
 func (p *liftProblem) choose(heldOut [][]float64) (best liftDesign, least float64) {
 	const astray, gain = 3e-4, 0.9
 	rng, rank := rand.New(rand.NewPCG(1, 1)), len(p.code)
-	code, distances := lsq.NewColumns(rank, len(heldOut[0])), [][]float64{}
+	code, distances := lsq.NewColumns(rank, len(heldOut[0])), make([][]float64, len(p.centres))
 	for j, column := range code {
 		deviation := astray * floats.Norm(p.code[j], 2) / math.Sqrt(float64(len(p.code[j])))
 		for i := range column {
 			column[i] = heldOut[j][i] + deviation*rng.NormFloat64()
 		}
 	}
-	for _, centre := range p.centres {
-		distances = append(distances, p.from(centre, code))
-	}
+	parallel.For(len(distances), func(c int) { distances[c] = p.from(p.centres[c], code) })
 	var (
 		width    float64
 		solve    func(float64) *mat.Dense
