@@ -3,6 +3,7 @@ package train
 import (
 	"iter"
 	"math"
+	"runtime"
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/train/internal/kernel"
@@ -14,7 +15,12 @@ import (
 func faithfulCodes(c *pca.Components) iter.Seq[*pca.Code] {
 	const faithful, nearly = 0.01, 1.5
 	return func(yield func(*pca.Code) bool) {
-		for _, rank := range c.Ranks() {
+		ranks := c.Ranks()
+		for i, rank := range ranks {
+			// The next is mostly needed too, so it is cut meanwhile if there is a core for it.
+			if i%2 == 0 && runtime.GOMAXPROCS(0) > 1 {
+				c.Cut(ranks[i:min(i+2, len(ranks))])
+			}
 			if code := c.Code(rank); (code.Misfit < faithful || code.Misfit <= nearly*c.Longest().Misfit) && !yield(code) {
 				return
 			}
@@ -69,14 +75,19 @@ func fitPCA(j *training) (*recipe.Model, error) {
 		}
 	}
 	idle := 0
+	done := func() bool { return least < fine || idle == patience || best != nil && j.Context.Err() != nil }
 	for code := range faithfulCodes(components) {
-		if least < fine || idle == patience || best != nil && j.Context.Err() != nil {
+		if done() {
 			break
 		}
 		if better, err := try(code, oneRowKernel); err != nil {
 			return nil, err
 		} else if idle++; better {
 			idle = 0
+		}
+		// The next code is not cut for nothing.
+		if done() {
+			break
 		}
 	}
 	best.Note(j.Job)

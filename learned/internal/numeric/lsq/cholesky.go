@@ -23,17 +23,17 @@ func factorize(a *mat.SymDense, added []float64) (cholesky, bool) {
 	const dependent, panel = 1e-14, 24
 	n := len(added)
 	raw, l := a.RawSymmetric(), cholesky(NewColumns(n, n))
+	l.fill(func(row []float64) {
+		for j := range row {
+			row[j] = raw.Data[j*raw.Stride+len(row)-1]
+		}
+	})
 	for from := 0; from < n; from += panel {
 		to := min(from+panel, n)
-		for i := from; i < n; i++ {
-			for j := from; j < min(i, to); j++ {
-				l[i][j] = raw.Data[j*raw.Stride+i]
-			}
-		}
 		for i := from; i < to; i++ {
 			row := l[i]
 			l[:i].forward(row, from)
-			own := raw.Data[i*raw.Stride+i] + added[i]
+			own := row[i] + added[i]
 			left := own - floats.Dot(row[:i], row[:i])
 			if math.IsNaN(left) || math.IsInf(left, 0) {
 				return nil, false
@@ -45,6 +45,15 @@ func factorize(a *mat.SymDense, added []float64) (cholesky, bool) {
 		l[:to].forwardAll(l[to:], from)
 	}
 	return l, true
+}
+
+// fill calls write with each row as far as the diagonal. It is for copies that turn a matrix, which miss the cache.
+func (l cholesky) fill(write func(row []float64)) {
+	parallel.Spans(len(l), 1+worthACore/(miss*(1+len(l))), func(from, to int) {
+		for i := from; i < to; i++ {
+			write(l[i][:i+1])
+		}
+	})
 }
 
 // forward replaces the start of b by L⁻¹b, given that the numbers before from are done.
@@ -105,11 +114,11 @@ func (l cholesky) solve(columns [][]float64) {
 	// With its rows and its columns in reverse, Lᵀ is a lower triangle too.
 	last := len(l) - 1
 	turned := cholesky(NewColumns(len(l), len(l)))
-	for i, row := range turned {
-		for j := range i + 1 {
-			row[j] = l[last-j][last-i]
+	turned.fill(func(row []float64) {
+		for j := range row {
+			row[j] = l[last-j][len(l)-len(row)]
 		}
-	}
+	})
 	for _, triangle := range []cholesky{l, turned} {
 		triangle.forwardAll(columns, 0)
 		for _, b := range columns {

@@ -27,8 +27,9 @@ func Gram(x [][]float64) *mat.SymDense {
 	return gram
 }
 
-// worthACore is about the multiplications that take as long as waking a core does, several times over.
-const worthACore = 1 << 18
+// These cut loops into jobs, and are in multiplications. A job of worthACore takes a few times as long as
+// waking a core does, and a miss is what a number that is not in the cache costs.
+const worthACore, miss = 1 << 18, 30
 
 // AddGram adds XᵀX to gram. It is most of the work of every fit here.
 func AddGram(gram *mat.SymDense, x [][]float64) {

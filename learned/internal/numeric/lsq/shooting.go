@@ -156,11 +156,13 @@ func (p *Shooting) linearize() normal {
 			e.beside[i][w][k] += p.StartPenalty * p.Starts[i][k]
 		}
 	})
-	for _, sum := range sums[:p.shards()] {
-		for j := range w + 1 {
-			floats.Add(upperRow(e.shared, j), upperRow(sum, n+j))
+	parallel.Spans(w+1, 1+worthACore/(miss*(w+1)), func(from, to int) {
+		for _, sum := range sums[:p.shards()] {
+			for j := from; j < to; j++ {
+				floats.Add(upperRow(e.shared, j), upperRow(sum, n+j))
+			}
 		}
-	}
+	})
 	for j, penalty := range p.Penalties {
 		e.shared.SetSym(j, j, e.shared.At(j, j)+penalty)
 		e.shared.SetSym(j, w, e.shared.At(j, w)+penalty*p.Weights[j])
@@ -216,8 +218,9 @@ func (p *Shooting) eliminate(e normal) (complement *mat.SymDense, factors []chol
 		}
 	}
 	complement = Gram(z)
-	complement.ScaleSym(-1, complement)
-	complement.AddSym(complement, e.shared)
+	for j := range w + 1 {
+		floats.SubTo(upperRow(complement, j), upperRow(e.shared, j), upperRow(complement, j))
+	}
 	return complement, factors, z
 }
 

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/field"
 	"github.com/doppel/doppel/learned/internal/numeric"
@@ -39,7 +40,7 @@ func Bases(j *recipe.Job, set dataset.Set) (field.Bases, error) {
 	const mostRefills, helps = 5, 0.7
 	j.Announce("finding the principal components")
 	j.Expect(3)
-	s := survey{job: j, set: set, multiplier: tape.NewMultiplier()}
+	s := survey{job: j, set: set}
 	if err := s.findBases(); err != nil {
 		return nil, err
 	}
@@ -65,10 +66,9 @@ func Bases(j *recipe.Job, set dataset.Set) (field.Bases, error) {
 }
 
 type survey struct {
-	job        *recipe.Job
-	set        dataset.Set
-	bases      field.Bases
-	multiplier *tape.Multiplier
+	job   *recipe.Job
+	set   dataset.Set
+	bases field.Bases
 	// gappy says that some row has values at only a part of a field's live cells. Any earlier bases fill the rest.
 	gappy   bool
 	earlier field.Bases
@@ -86,7 +86,7 @@ func (s *survey) findBases() error {
 		return err
 	}
 	for _, b := range s.bases {
-		s.orthonormalise(b)
+		orthonormalise(b)
 	}
 	return nil
 }
@@ -283,33 +283,52 @@ func (s *survey) gather(weights []tape.Matrix) error {
 		}
 		first := 0
 		for f, b := range s.bases {
-			for from := 0; from < len(b.Mean); from += field.Strip {
-				to := min(from+field.Strip, len(b.Mean))
-				s.multiplier.Add(modesOf(b).Slice(from, to), block.Slice(0, filled).T().Slice(first+from, first+to), weights[f].Slice(i+1-filled, i+1))
-			}
+			eachStrip(len(b.Mean), func(m *tape.Multiplier, from, to int) {
+				m.Add(modesOf(b).Slice(from, to), block.Slice(0, filled).T().Slice(first+from, first+to), weights[f].Slice(i+1-filled, i+1))
+			})
 			first += len(b.Mean)
 		}
 		return nil
 	})
 }
 
+// eachStrip calls job with each strip of some cells, on all cores.
+func eachStrip(cells int, job func(m *tape.Multiplier, from, to int)) {
+	parallel.Spans(cells, field.Strip, func(from, to int) { job(tape.NewMultiplier(), from, to) })
+}
+
 func modesOf(b *field.Basis) tape.Matrix { return tape.MatrixOf(b.Modes, len(b.Mean), b.Rank) }
+
+// gramOf is MᵀM over a count, row by row. The products of a few strips are taken side by side, and then added in order.
+func gramOf(modes tape.Matrix, count float64) []float64 {
+	const together = 32 * field.Strip
+	n := modes.Columns
+	sums, parts := make([]float64, n*n), make([]tape.Matrix, together/field.Strip)
+	for first := 0; first < modes.Rows; first += together {
+		rows := modes.Slice(first, min(first+together, modes.Rows))
+		eachStrip(rows.Rows, func(m *tape.Multiplier, from, to int) {
+			part := &parts[from/field.Strip]
+			if clear(part.Values); first == 0 {
+				*part = tape.NewMatrix(n, n)
+			}
+			m.Add(*part, rows.Slice(from, to).T(), rows.Slice(from, to))
+		})
+		for _, part := range parts[:(rows.Rows+field.Strip-1)/field.Strip] {
+			for k, v := range part.Values {
+				sums[k] += float64(v) / count
+			}
+		}
+	}
+	return sums
+}
 
 // orthonormalise multiplies the modes by the inverse of the Cholesky factor of their Gram matrix, twice for its
 // digits. It drops the modes from the first that adds nothing.
-func (s *survey) orthonormalise(b *field.Basis) {
+func orthonormalise(b *field.Basis) {
 	const dependent = 1e-5
 	for pass := 0; pass < 2 && b.Rank > 0; pass++ {
 		modes, n := modesOf(b), b.Rank
-		sums, part := make([]float64, n*n), tape.NewMatrix(n, n)
-		for from := 0; from < modes.Rows; from += field.Strip {
-			strip := modes.Slice(from, min(from+field.Strip, modes.Rows))
-			clear(part.Values)
-			s.multiplier.Add(part, strip.T(), strip)
-			for k, v := range part.Values {
-				sums[k] += float64(v) / float64(b.Live)
-			}
-		}
+		sums := gramOf(modes, float64(b.Live))
 		// Gram–Schmidt on the coefficients of the modes, in the inner product of their Gram matrix.
 		gram, turn := mat.NewSymDense(n, sums), []*mat.VecDense{}
 		for k := range n {
@@ -326,7 +345,7 @@ func (s *survey) orthonormalise(b *field.Basis) {
 			turn = append(turn, v)
 		}
 		b.Rank = len(turn)
-		by, turned := tape.NewMatrix(n, b.Rank), tape.NewMatrix(field.Strip, b.Rank)
+		by, m, turned := tape.NewMatrix(n, b.Rank), tape.NewMultiplier(), tape.NewMatrix(field.Strip, b.Rank)
 		for k, v := range turn {
 			for i := range n {
 				by.Row(i)[k] = float32(v.AtVec(i))
@@ -335,7 +354,7 @@ func (s *survey) orthonormalise(b *field.Basis) {
 		for from := 0; from < modes.Rows; from += field.Strip {
 			strip := modes.Slice(from, min(from+field.Strip, modes.Rows))
 			clear(turned.Values)
-			s.multiplier.Add(turned.Slice(0, strip.Rows), strip, by)
+			m.Add(turned.Slice(0, strip.Rows), strip, by)
 			copy(b.Modes[from*b.Rank:], turned.Values[:strip.Rows*b.Rank])
 		}
 		b.Modes = slices.Delete(b.Modes, modes.Rows*b.Rank, len(b.Modes))

@@ -118,14 +118,26 @@ type Code struct {
 	design *liftDesign
 }
 
-// Code cuts a code, which has a lift if that does much for the held-out rows.
+// Code gives the code of a rank.
 func (c *Components) Code(rank int) *Code {
-	const worthwhile, fewestRows = 0.8, 20
-	if c.codes[rank] != nil {
-		return c.codes[rank]
+	c.Cut([]int{rank})
+	return c.codes[rank]
+}
+
+// Cut prepares the codes of some ranks, side by side.
+func (c *Components) Cut(ranks []int) {
+	ranks = slices.DeleteFunc(slices.Clone(ranks), func(rank int) bool { return c.codes[rank] != nil })
+	codes := make([]*Code, len(ranks))
+	parallel.For(len(ranks), func(i int) { codes[i] = c.cut(ranks[i]) })
+	for _, code := range codes {
+		c.codes[code.Rank] = code
 	}
+}
+
+// cut gives a code a lift if that does much for the held-out rows.
+func (c *Components) cut(rank int) *Code {
+	const worthwhile, fewestRows = 0.8, 20
 	code := &Code{Components: c, Rank: rank, Misfit: c.left[rank]}
-	c.codes[rank] = code
 	if rank < len(c.axes) && code.Misfit > 2*negligible && len(c.train[0]) >= fewestRows {
 		design, squares := newLiftProblem(c.train, rank).choose(c.heldOut)
 		if misfit := math.Hypot(math.Sqrt(squares/c.whole), c.left[len(c.axes)]); misfit < worthwhile*code.Misfit {

@@ -9,6 +9,7 @@ import (
 	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/account"
@@ -158,16 +159,18 @@ func (d *Model) Record() (*format.Model, error) {
 	}
 
 	var tapes format.Tapes
-	var err error
+	var wanted []func() error
 	record := func(to **tape.Tape, name string, fn fit.Graph, shapes ...[]int) {
-		if err != nil {
-			return
-		}
-		if *to, err = fit.Record(nil, fn, shapes...); err != nil {
-			err = fmt.Errorf("recording %s: %w", name, err)
-		}
+		wanted = append(wanted, func() (err error) {
+			if *to, err = fit.Record(nil, fn, shapes...); err != nil {
+				return fmt.Errorf("recording %s: %w", name, err)
+			}
+			return nil
+		})
 	}
-	if record(&tapes.Encode, "encode", d.Encode, d.withInputs(h.MinHistory, d.ObservationShape(h.MinHistory))...); err != nil {
+	// The others need the size of the state that this gives, and are then recorded side by side.
+	record(&tapes.Encode, "encode", d.Encode, d.withInputs(h.MinHistory, d.ObservationShape(h.MinHistory))...)
+	if err := wanted[0](); err != nil {
 		return nil, err
 	}
 	state, dt := tapes.Encode.OutputShape(0), []int{1}
@@ -197,6 +200,7 @@ func (d *Model) Record() (*format.Model, error) {
 			return d.jacobianRows(s, args, h.State-h.Known)[:1]
 		}, d.withInputs(1, state, dt)...)
 	}
+	err := parallel.Try(len(wanted)-1, func(i int) error { return wanted[1+i]() })
 	if err == nil {
 		h.Guessed, err = d.guessed(tapes.Step)
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/numeric"
@@ -102,8 +103,7 @@ func (t *Table) Tune(ctx context.Context, e *Entry) *Entry {
 // best history on.
 func (t *Table) Followed(model *learned.Model, most int) *numeric.Table {
 	const pieceRows = 512
-	info, twin := model.Info(), model.NewTwin()
-	states, state := &numeric.Table{Width: info.State}, make([]float64, info.State)
+	info := model.Info()
 	var pieces []dataset.Run
 	rows := 0
 	for _, r := range t.recordings {
@@ -112,7 +112,10 @@ func (t *Table) Followed(model *learned.Model, most int) *numeric.Table {
 		}
 		rows += r.Len()
 	}
-	for _, piece := range numeric.Spaced(pieces, max(1, len(pieces)*most/rows)) {
+	pieces = numeric.Spaced(pieces, max(1, len(pieces)*most/rows))
+	states := make([][]float32, len(pieces))
+	parallel.For(len(pieces), func(i int) {
+		piece, twin, state := pieces[i], model.NewTwin(), make([]float64, info.State)
 		err := learned.ErrHistory
 		for k := info.MinHistory - 1; k < piece.Len(); k++ {
 			if err != nil {
@@ -122,11 +125,11 @@ func (t *Table) Followed(model *learned.Model, most int) *numeric.Table {
 				_ = twin.Observe(slices.Concat(piece.Outputs.Row(k), piece.Inputs.Row(k)))
 			}
 			if errors.Join(err, twin.State(state)) == nil && (piece.First == 0 || k >= info.History) {
-				states.Floats = append(states.Floats, numeric.Singles(state)...)
+				states[i] = append(states[i], numeric.Singles(state)...)
 			}
 		}
-	}
-	return states
+	})
+	return &numeric.Table{Width: info.State, Floats: slices.Concat(states...)}
 }
 
 // Finish is a tuned entry's model, with the region that it has seen.
