@@ -3,6 +3,7 @@ package tape
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -137,8 +138,8 @@ func TestGatherClampsAnyIndex(t *testing.T) {
 }
 
 func TestDenormalsAreFlushedOnlyDuringARun(t *testing.T) {
-	if len(kernel.Sets()) == 1 {
-		t.Skip("this processor has no kernels of its own")
+	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
+		t.Skip("this processor cannot flush them")
 	}
 	m := machineFor(t, single(Op{Kind: Mul}, nil, nil), kernel.Sets()[0])
 	a, b := m.Input(0), m.Input(1)

@@ -1,11 +1,5 @@
-//go:build !amd64 && !arm64
+//go:build !amd64 && !arm64 && (!wasm || purego)
 
 package kernel
 
 func nativeSets() []*Set { return nil }
-
-const flushBits = 0
-
-func floatControl() uint64 { return 0 }
-
-func setFloatControl(uint64) {}

@@ -162,8 +162,9 @@ func (g *generator) clamp(d, s vec, low, high float32) {
 	g.binary(below, d, g.number(high), d)
 }
 
-// sign scales the least normal number up to 1, then clamps.
+// sign scales the least number up past 1, then clamps.
 func (g *generator) sign() {
 	g.binary(mul, y, a, g.number(0x1p126))
+	g.binary(mul, y, y, g.number(0x1p126))
 	g.clamp(y, y, -1, 1)
 }

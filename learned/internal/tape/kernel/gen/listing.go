@@ -10,6 +10,8 @@ import (
 type listing struct {
 	text   strings.Builder
 	labels int
+	// symbol names the table of constants.
+	symbol string
 	// constants is the table, and requested those of them that were asked for since it was cleared.
 	constants, requested []uint32
 }
@@ -38,7 +40,6 @@ func (l *listing) here(name string) label {
 // The table of constants begins with maskLanes words of ones, as many of zeros, and as many of ones again. A vector
 // that is loaded n words before the zeros selects its first n lanes, and one that ends n words after them its last n.
 const (
-	tableSymbol = "constants<>"
 	maskLanes   = 16
 	zerosOffset = maskLanes * floatBytes
 	onesOffset  = 2 * zerosOffset
@@ -60,9 +61,9 @@ func (l *listing) table() string {
 	var text strings.Builder
 	text.WriteString("\n")
 	for i, word := range words {
-		fmt.Fprintf(&text, "DATA %s+%d(SB)/4, $0x%08x\n", tableSymbol, i*floatBytes, word)
+		fmt.Fprintf(&text, "DATA %s+%d(SB)/4, $0x%08x\n", l.symbol, i*floatBytes, word)
 	}
-	fmt.Fprintf(&text, "GLOBL %s(SB), RODATA|NOPTR, $%d\n", tableSymbol, len(words)*floatBytes)
+	fmt.Fprintf(&text, "GLOBL %s(SB), RODATA|NOPTR, $%d\n", l.symbol, len(words)*floatBytes)
 	return text.String()
 }
 

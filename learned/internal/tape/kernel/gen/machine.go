@@ -62,6 +62,8 @@ const (
 	// mulAdd and mulSub add the product to the destination, or subtract it.
 	mulAdd
 	mulSub
+	// reduce is mulSub that never rounds the product, as taking whole periods off an argument needs.
+	reduce
 	// horner multiplies the destination by the first operand, and adds the second.
 	horner
 

@@ -38,13 +38,18 @@ var targets = []target{
 	{"avx512", "amd64", func(l *listing) machine { return avx512{x86{l, "Z", 16}} }, [][]int{{8, 4}, {8, 4}, {8, 4}, {6, 4, 2}}, "&avx2"},
 	{"avx2", "amd64", func(l *listing) machine { return avx2{x86{l, "Y", 8}} }, [][]int{{8, 4}, {6, 4, 2}, {4, 2}}, "nil"},
 	{"neon", "arm64", func(l *listing) machine { return neon{l} }, [][]int{{8, 4}, {8, 4}, {8, 4}, {6, 4, 2}}, "nil"},
+	{"simd128", "wasm", func(l *listing) machine { return wasm{l} }, [][]int{{8, 4}, {4, 2}, {3, 2}}, "nil"},
 }
 
 // files returns the text of each generated file.
 func files() map[string]string {
 	all := map[string]string{}
 	for _, t := range targets {
-		g := &generator{listing: &listing{}, prefix: t.name}
+		g, header := &generator{listing: &listing{symbol: "constants<>"}, prefix: t.name}, header
+		if t.arch == "wasm" {
+			// A host refuses a whole module for one instruction that it lacks, and this assembler has no local symbols.
+			header, g.symbol = header+"//go:build !purego\n\n", "·constants"
+		}
 		g.machine = t.machine(g.listing)
 		g.elementwiseKernels()
 		g.rowKernels()
@@ -53,7 +58,7 @@ func files() map[string]string {
 		g.dotKernels()
 		base := t.name + "_" + t.arch
 		all[base+".s"] = header + "#include \"textflag.h\"\n" + g.text.String() + g.table()
-		all[base+".go"] = g.declarations(t.narrower)
+		all[base+".go"] = g.declarations(header, t.narrower)
 	}
 	return all
 }
@@ -103,7 +108,7 @@ var %s = Set{
 }
 %s`
 
-func (g *generator) declarations(narrower string) string {
+func (g *generator) declarations(header, narrower string) string {
 	source, err := format.Source(fmt.Appendf(nil,
 		goFile,
 		header, g.prefix, g.lanes(), &g.tiles, &g.dots, &g.funcs, narrower, &g.functions))

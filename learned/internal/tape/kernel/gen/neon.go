@@ -34,7 +34,7 @@ func (n neon) m(m mem) string { return fmt.Sprintf("%d(%s)", m.offset, n.sum(neo
 func (n neon) lanes() int                  { return 4 }
 func (n neon) vectors() int                { return int(neonTempVector) }
 func (n neon) argument(d reg, name string) { n.emit("MOVD", name+"(FP)", n.r(d)) }
-func (n neon) tableAddress(d reg)          { n.emit("MOVD", "$"+tableSymbol+"(SB)", n.r(d)) }
+func (n neon) tableAddress(d reg)          { n.emit("MOVD", "$"+n.symbol+"(SB)", n.r(d)) }
 func (n neon) loadInt(d reg, m mem)        { n.emit("MOVD", n.m(m), n.r(d)) }
 func (n neon) zeroInt(d reg)               { n.emit("MOVD", "ZR", n.r(d)) }
 func (n neon) addInt(d reg, m mem)         { n.withMemory("ADD", d, m) }
@@ -95,7 +95,7 @@ func (n neon) storePart(m mem, s vec, count reg) {
 
 var neonMnemonics = map[operation]string{
 	add: "VFADD", sub: "VFSUB", mul: "VFMUL", div: "VFDIV", above: "VFMAX", below: "VFMIN",
-	and: "VAND", or: "VORR", xor: "VEOR", less: "VFCMGT", equal: "VFCMEQ", mulAdd: "VFMLA", mulSub: "VFMLS",
+	and: "VAND", or: "VORR", xor: "VEOR", less: "VFCMGT", equal: "VFCMEQ", mulAdd: "VFMLA", mulSub: "VFMLS", reduce: "VFMLS",
 	sqrt: "VFSQRT", floor: "VFRINTM", round: "VFRINTN",
 }
 

@@ -21,7 +21,7 @@ func (g *generator) polynomial(p, x vec, coefficients ...float32) {
 func (g *generator) splitExp(k, extra float32) {
 	g.binary(mulAdd, g.set(t1, shifter+127+extra), t0, g.number(k*math.Log2E))
 	g.binary(sub, y, t1, g.number(shifter+127+extra))
-	g.binary(mulSub, t0, y, g.number(math.Ln2/k))
+	g.binary(reduce, t0, y, g.number(math.Ln2/k))
 	g.shift(t1, t1, mantissaBits)
 }
 
@@ -105,10 +105,10 @@ func (g *generator) log() {
 	g.binary(mul, t0, t0, y)
 	g.binary(mulAdd, t0, t1, g.number(math.Ln2))
 
-	// +Inf and NaN stay as they are, 0 gives −Inf, and less gives NaN.
+	// +Inf and NaN stay as they are, 0 and denormals give −Inf, and less gives NaN.
 	g.binary(less, t1, a, g.number(float32(math.Inf(1))))
 	g.blend(t1, t0, a)
-	g.binary(equal, y, a, g.number(0))
+	g.binary(less, y, a, g.number(0x1p-126))
 	g.blend(y, g.number(float32(math.Inf(-1))), t1)
 	g.binary(less, t0, a, g.number(0))
 	g.binary(or, y, y, t0)
@@ -123,7 +123,7 @@ func (g *generator) sinusoid(phase float32) {
 	g.binary(sub, t2, t2, g.number(phase))
 	g.move(t0, a)
 	const piHigh = float32(math.Pi)
-	g.binary(mulSub, t0, t2, g.number(piHigh))
+	g.binary(reduce, t0, t2, g.number(piHigh))
 	g.binary(mulSub, t0, t2, g.number(float32(math.Pi-float64(piHigh))))
 	g.binary(sub, t2, a, a) // NaN for an infinite a, which the clamp would hide
 	g.binary(add, t0, t0, t2)

@@ -26,7 +26,7 @@ func (x x86) m(m mem) string {
 
 func (x x86) lanes() int                  { return x.width }
 func (x x86) argument(d reg, name string) { x.emit("MOVQ", name+"(FP)", x.r(d)) }
-func (x x86) tableAddress(d reg)          { x.emit("LEAQ", tableSymbol+"(SB)", x.r(d)) }
+func (x x86) tableAddress(d reg)          { x.emit("LEAQ", x.symbol+"(SB)", x.r(d)) }
 func (x x86) loadInt(d reg, m mem)        { x.emit("MOVQ", x.m(m), x.r(d)) }
 func (x x86) address(d reg, m mem)        { x.emit("LEAQ", x.m(m), x.r(d)) }
 func (x x86) zeroInt(d reg)               { x.emit("XORQ", x.r(d), x.r(d)) }
@@ -69,7 +69,7 @@ func (x x86) shift(d, a vec, bits int) {
 
 var x86Mnemonics = map[operation]string{
 	add: "VADDPS", sub: "VSUBPS", mul: "VMULPS", div: "VDIVPS", above: "VMAXPS", below: "VMINPS",
-	and: "VANDPS", or: "VORPS", xor: "VXORPS", mulAdd: "VFMADD231PS", mulSub: "VFNMADD231PS", horner: "VFMADD213PS",
+	and: "VANDPS", or: "VORPS", xor: "VXORPS", mulAdd: "VFMADD231PS", mulSub: "VFNMADD231PS", reduce: "VFNMADD231PS", horner: "VFMADD213PS",
 }
 
 // x86Modes are the immediates of the comparing and rounding instructions.

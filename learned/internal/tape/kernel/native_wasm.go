@@ -1,0 +1,5 @@
+//go:build !purego
+
+package kernel
+
+func nativeSets() []*Set { return []*Set{&simd128} }
