@@ -56,6 +56,10 @@ func (n *nest) takeRows() {
 func (c *compiler) copy(y, x view) {
 	n := elementwise(y, x)
 	to, from := n.cols.step[kernel.Y], n.cols.step[kernel.A]
+	if to == 1 && from == 1 && n.cols.n <= kernel.NarrowCols {
+		c.emit(c.set.Func(kernel.CopyNarrow), n)
+		return
+	}
 	if to == 1 && (from == 0 || from == 1) {
 		c.emit(c.set.For(n.cols.n).Func(kernel.Copy), n)
 		return

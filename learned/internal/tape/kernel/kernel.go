@@ -67,12 +67,17 @@ const ArgMinBlock = 256
 const (
 	// Move copies A over Rows and Cols, with any steps.
 	Move Op = "Move"
+	// CopyNarrow is Move where both are contiguous along Cols, whose length is at most NarrowCols.
+	CopyNarrow Op = "CopyNarrow"
 	// Transpose is Move where A is contiguous along Rows, Y is along Cols, and both lengths are
 	// multiples of TransposeBlock.
 	Transpose Op = "Transpose"
 	// Gather copies to each of Rows the row of A, along Depth, that B indexes.
 	Gather Op = "Gather"
 )
+
+// NarrowCols is the longest row of [CopyNarrow].
+const NarrowCols = 6
 
 // TransposeBlock is the side of the squares that [Transpose] works in.
 const TransposeBlock = 4

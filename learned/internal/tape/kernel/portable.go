@@ -40,17 +40,18 @@ var portable = Set{
 			s := sigmoid(x)
 			return dy * s * (1 + x*(1-s))
 		}),
-		MulAdd:    each(func(a, b, c float32) float32 { return c + a*b }),
-		MulSub:    each(func(a, b, c float32) float32 { return c - a*b }),
-		RowSum:    fold(0, func(sum, a, _ float64) float64 { return sum + a }),
-		RowDot:    fold(0, func(sum, a, b float64) float64 { return sum + a*b }),
-		RowMax:    fold(math.Inf(-1), func(most, a, _ float64) float64 { return max(most, a) }),
-		RowMin:    fold(math.Inf(1), func(least, a, _ float64) float64 { return min(least, a) }),
-		RowArgMin: rowArgMin,
-		Copy:      move,
-		Move:      move,
-		Transpose: move,
-		Gather:    gather,
+		MulAdd:     each(func(a, b, c float32) float32 { return c + a*b }),
+		MulSub:     each(func(a, b, c float32) float32 { return c - a*b }),
+		RowSum:     fold(0, func(sum, a, _ float64) float64 { return sum + a }),
+		RowDot:     fold(0, func(sum, a, b float64) float64 { return sum + a*b }),
+		RowMax:     fold(math.Inf(-1), func(most, a, _ float64) float64 { return max(most, a) }),
+		RowMin:     fold(math.Inf(1), func(least, a, _ float64) float64 { return min(least, a) }),
+		RowArgMin:  rowArgMin,
+		Copy:       move,
+		CopyNarrow: copyNarrow,
+		Move:       move,
+		Transpose:  move,
+		Gather:     gather,
 	},
 }
 
@@ -107,6 +108,19 @@ func move(n *Nest, y, a, b, c unsafe.Pointer) {
 		for j := range cols {
 			*at(y, j*to) = *at(a, j*from)
 		}
+	}
+}
+
+func copyNarrow(n *Nest, y, a, _, _ unsafe.Pointer) { narrowCopies[n.Cols.N](&n.Rows, y, a) }
+
+var narrowCopies = [NarrowCols + 1]func(rows *Axis, y, a unsafe.Pointer){
+	1: copyRows[[1]uint32], 2: copyRows[[2]uint32], 3: copyRows[[3]uint32], 4: copyRows[[4]uint32], 5: copyRows[[5]uint32], 6: copyRows[[6]uint32],
+}
+
+func copyRows[Row any](rows *Axis, y, a unsafe.Pointer) {
+	to, from := rows.Step[Y], rows.Step[A]
+	for i := range rows.N {
+		*(*Row)(unsafe.Add(y, i*to)) = *(*Row)(unsafe.Add(a, i*from))
 	}
 }
 
