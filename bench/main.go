@@ -1,11 +1,11 @@
 // Bench times the Go runtime and the C export against ONNX Runtime, each on one thread, and
 // prints Markdown tables.
 //
-//	go run ./bench [-c=false] [-rounds N] [MODEL...]
+//	go run ./bench [-calls] [-c=false] [-rounds N] [MODEL...]
 //
 // It prints a row for the step of each model file. With no files it times the bundled models, and
-// then the other calls of the double pendulum. DOPPEL_CLIENTS names a conda prefix that has ONNX
-// Runtime's C library.
+// then the double pendulum's frames. DOPPEL_CLIENTS names a conda prefix that has ONNX Runtime's
+// C library. With -calls it times each model's other calls instead, and needs no rival.
 package main
 
 import (
@@ -25,6 +25,7 @@ const (
 type options struct {
 	// withC times the C export too, which takes a few seconds to compile.
 	withC  bool
+	calls  bool
 	rounds int
 }
 
@@ -32,6 +33,7 @@ func main() {
 	var o options
 	flag.BoolVar(&o.withC, "c", true, "time the C export's step")
 	flag.IntVar(&o.rounds, "rounds", 100, "bursts of a millisecond for each time")
+	flag.BoolVar(&o.calls, "calls", false, "time the calls other than Step")
 	flag.Parse()
 	if err := run(flag.Args(), o); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -44,11 +46,14 @@ func run(paths []string, o options) error {
 	if o.rounds < 1 {
 		return fmt.Errorf("-rounds is %d: give at least 1", o.rounds)
 	}
-	if len(paths) > 0 {
-		return printSteps(paths, o)
+	given := len(paths) > 0
+	if !given {
+		paths, _ = filepath.Glob(filepath.Join(bundled, "*.doppel")) // only a bad pattern fails
 	}
-	paths, _ = filepath.Glob(filepath.Join(bundled, "*.doppel")) // only a bad pattern fails
-	if err := printSteps(paths, o); err != nil {
+	if o.calls {
+		return printCalls(paths, o)
+	}
+	if err := printSteps(paths, o); err != nil || given {
 		return err
 	}
 	fmt.Println()

@@ -68,6 +68,9 @@ func opCases() []opCase {
 	}
 	op(tape.Add, nil, nil, nil, nil)
 	op(tape.Add, s{4, 5}, nil, s{1, 5}, s{4, 1})
+	add("DenseRows", func() int {
+		return b.Reshape(b.Map(tape.Mul, constant(3, 4), b.Reshape(in(1, 12), 3, 4)), 1, 12)
+	})
 	add(tape.Where, func() int { return b.Map(tape.Where, b.Map(tape.Round, in(1, 9, 1)), in(1, 9, 5), constant(1, 1, 5)) })
 
 	op(tape.Reshape, s{1, 2, 3}, nil, s{1, 6})

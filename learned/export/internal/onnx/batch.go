@@ -32,9 +32,10 @@ func batchedOps(t *tape.Tape, s Signature) []bool {
 // yields its results stacked likewise.
 func keepsRowsApart(t *tape.Tape, op *tape.Op, batched []bool) bool {
 	// A batched operand has a row for each of the result's, and a shared one has one for all.
+	// An element-wise op repeats a shared one of more rows.
 	aligned := !slices.ContainsFunc(op.In, func(j int) bool {
 		shape := t.Ops[j].Shape
-		return len(shape) == 0 || batched[j] && shape[0] != op.Shape[0] || !batched[j] && shape[0] != 1
+		return len(shape) == 0 || batched[j] && shape[0] != op.Shape[0] || !batched[j] && shape[0] != 1 && !op.Kind.Elementwise()
 	})
 	switch op.Kind {
 	case tape.Reshape:
@@ -57,4 +58,15 @@ func keepsRowsApart(t *tape.Tape, op *tape.Op, batched []bool) bool {
 		}
 	}
 	return aligned
+}
+
+// repeated names op i, which the batch shares, stacked once for each member.
+func (g *graph) repeated(i int) string {
+	if g.repeats[i] == "" {
+		first := g.tape.Inputs[slices.IndexFunc(g.tape.Inputs, func(j int) bool { return g.batched[j] })]
+		members := g.nodeWith("Shape", []string{g.value(first)}, intAttribute("end", 1))
+		others := g.ints(slices.Repeat([]int{1}, len(g.tape.Ops[i].Shape)-1)...)
+		g.repeats[i] = g.node("Tile", g.value(i), g.nodeWith("Concat", []string{members, others}, intAttribute("axis", 0)))
+	}
+	return g.repeats[i]
 }

@@ -82,10 +82,12 @@ type graph struct {
 	batched []bool
 	// values names the tensor of each op that has one yet.
 	values []string
+	// repeats remembers the results of [graph.repeated].
+	repeats map[int]string
 }
 
 func (w *writer) newGraph(t *tape.Tape, s Signature) *graph {
-	g := &graph{writer: w, tape: t, readers: make([][]int, len(t.Ops)), batched: batchedOps(t, s), values: make([]string, len(t.Ops))}
+	g := &graph{writer: w, tape: t, readers: make([][]int, len(t.Ops)), batched: batchedOps(t, s), values: make([]string, len(t.Ops)), repeats: map[int]string{}}
 	for _, i := range t.Outputs {
 		g.readers[i] = append(g.readers[i], -1)
 	}

@@ -57,7 +57,12 @@ func (g *graph) translate(i int) error {
 	return nil
 }
 
-func (s step) operand(k int) string { return s.value(s.In[k]) }
+func (s step) operand(k int) string {
+	if s.Kind.Elementwise() && s.batched[s.index] && !s.batched[s.In[k]] && s.operandShape(k)[0] > 1 {
+		return s.repeated(s.In[k])
+	}
+	return s.value(s.In[k])
+}
 
 func (s step) operandShape(k int) []int { return s.tape.Ops[s.In[k]].Shape }
 
