@@ -87,8 +87,10 @@ func (t *Tracker) adapt(code []float32) {
 func update(x, p, ph []float64, innovation, variance float64) {
 	addScaled(x, innovation/variance, ph)
 	for i, v := range ph {
-		if v != 0 {
-			addScaled(p[i*len(x):][:len(x)], -v/variance, ph)
+		if row := p[i*len(x):][:len(x)]; len(x) >= longRow {
+			addRows(row, []float64{-v / variance}, ph, 0)
+		} else if v != 0 {
+			addScaled(row, -v/variance, ph)
 		}
 	}
 }

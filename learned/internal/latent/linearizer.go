@@ -98,11 +98,7 @@ func (l *linearizer) transform(p, f []float64) {
 	for i := range n {
 		upper := p[i*n+i : (i+1)*n]
 		clear(upper)
-		for k, weight := range f[i*stride:][:n] {
-			if weight != 0 {
-				addScaled(upper, weight, fp[k*n+i:])
-			}
-		}
+		addRows(upper, f[i*stride:][:n], fp[i:], n)
 		for j, v := range upper {
 			p[(i+j)*n+i] = v
 		}
@@ -119,19 +115,9 @@ func multiplyCorner(dst, a, b []float64, n, stride int) []float64 {
 	clear(dst)
 	columns := len(b) / n
 	for i := range n {
-		for k, weight := range a[i*stride:][:n] {
-			if weight != 0 {
-				addScaled(dst[i*columns:][:columns], weight, b[k*columns:])
-			}
-		}
+		addRows(dst[i*columns:][:columns], a[i*stride:][:n], b, columns)
 	}
 	return dst
-}
-
-func addScaled(dst []float64, weight float64, src []float64) {
-	for i, v := range src[:len(dst)] {
-		dst[i] += weight * v
-	}
 }
 
 func dot(a, b []float64) float64 {
