@@ -70,6 +70,8 @@ func compareModels(ctx context.Context, device string) error {
 		}
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", m.name, err))
+		} else if m.onCPU {
+			fmt.Printf("| %s | stays on the CPU | | | |\n", m.name)
 		}
 	}
 	return errors.Join(failures...)

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	_ "github.com/gomlx/compute/gobackend" // registers the backend "go"
+
+	"github.com/doppel/doppel/learned/train"
 )
 
 // cudaOps are the ops that the CUDA backend supports. It shows its own table only once it has a device.
@@ -27,7 +29,7 @@ func TestEveryModelTrainsAlikeOnABackendWithOpsThatCUDAHas(t *testing.T) {
 	for _, m := range models {
 		t.Run(m.name, func(t *testing.T) {
 			comparisons, err := m.compare(t.Context(), "go")
-			if err != nil || len(comparisons) == 0 {
+			if err != nil {
 				t.Fatalf("%d tasks were compared: %v", len(comparisons), err)
 			}
 			for _, c := range comparisons {
@@ -42,6 +44,26 @@ func TestEveryModelTrainsAlikeOnABackendWithOpsThatCUDAHas(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestEveryEncoderAndKindOfDynamicsHasAModel(t *testing.T) {
+	var encoders, dynamics []string
+	for _, m := range models {
+		settings, _, err := m.load()
+		if err != nil {
+			t.Fatal(err)
+		}
+		encoders, dynamics = append(encoders, settings.Encoder), append(dynamics, settings.Dynamics)
+	}
+	// The error for an unknown name lists the known ones.
+	for err, checked := range map[error][]string{train.Model{Encoder: "?"}.Check(): encoders, train.Model{Dynamics: "?"}.Check(): dynamics} {
+		_, known, _ := strings.Cut(err.Error(), "choose from ")
+		for name := range strings.SplitSeq(known, ", ") {
+			if name == "" || !slices.Contains(checked, name) {
+				t.Errorf("no model is named %q, of: %v", name, err)
+			}
+		}
 	}
 }
 
