@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -77,6 +78,9 @@ func (c *contest) run() (*outcome, error) {
 	}
 	if winner.job != nil {
 		winner.job.PassNotes()
+	}
+	if h := cmp.Or(refitted, winner.entry).Built.Info(); c.encoder == recipe.NoEncoder && h.History > h.MinHistory {
+		c.job.Note(fmt.Sprintf("a start needs %d of the latest rows, and is best from %d (%.3g s)", h.MinHistory, h.History, float64(h.History-1)*h.Interval))
 	}
 	o := &outcome{contest: c.record(winner), explained: c.settled(winner.entry, descentRound) != ""}
 	if linear := c.linear(); linear != nil {
@@ -252,7 +256,7 @@ func (c *contest) winner() (result, error) {
 func (c *contest) refittedWinner() (winner result, refitted *recipe.Entry, err error) {
 	var tried []*recipe.Entry
 	for winner, err = c.winner(); err == nil && !slices.Contains(tried, winner.entry); winner, err = c.winner() {
-		if refitted = c.refit(winner.entry); refitted != nil {
+		if refitted, err = c.refit(winner.entry); refitted != nil || err != nil {
 			break
 		}
 		tried = append(tried, winner.entry)
@@ -261,27 +265,31 @@ func (c *contest) refittedWinner() (winner result, refitted *recipe.Entry, err e
 }
 
 // refit is the winner fitted to the held-out rows too, or nil if it cannot be or comes out worse on them.
-func (c *contest) refit(winner *recipe.Entry) *recipe.Entry {
+func (c *contest) refit(winner *recipe.Entry) (*recipe.Entry, error) {
 	const tolerated = 1.1
-	if winner.Refit == nil || c.job.Context.Err() != nil {
-		return nil
+	lastFit := winner.LastFit
+	if winner.Refit != nil {
+		lastFit = func() (*recipe.Model, error) { return winner.Refit(c.table.All), nil }
+	}
+	if lastFit == nil || c.job.Context.Err() != nil {
+		return nil, nil
 	}
 	c.job.Announce("fitting the winner to all rows")
-	m := winner.Refit(c.table.All)
+	m, err := lastFit()
 	if m == nil {
-		return nil
+		return nil, err
 	}
 	e := c.table.Enter(m)
 	if e.Built == nil {
-		return nil
+		return nil, nil
 	}
 	if e.Score.Error() >= tolerated*winner.Score.Error() {
 		// The best of many fits may only have been lucky on the held-out rows.
 		winner.Doubt(math.Sqrt(winner.Error() * e.Error()))
-		return nil
+		return nil, nil
 	}
 	if e.WholeRuns().RunsAway != "" {
-		return nil
+		return nil, nil
 	}
-	return e
+	return e, nil
 }

@@ -34,6 +34,12 @@ func Constant(c float64) Sum { return Sum{{coefficient: c}} }
 // Factor is the sum that is one named quantity.
 func Factor(place int, name string) Sum { return Sum{{1, []factor{{place, name}}}} }
 
+// divisor is the place of a factor that divides its product.
+const divisor = math.MaxInt32
+
+// Divisor is the sum that is 1 over a named quantity.
+func Divisor(name string) Sum { return Factor(divisor, name) }
+
 // Plus is s + gain·t.
 func (s Sum) Plus(gain float64, t Sum) Sum { return slices.Concat(s, t.Times(Constant(gain))) }
 
@@ -67,6 +73,9 @@ func (s Sum) Equation(of string) account.Equation {
 }
 
 func (p product) name() string {
+	if last := len(p.factors) - 1; last >= 0 && p.factors[last].place == divisor {
+		return product{factors: p.factors[:last]}.name() + "/" + p.factors[last].name
+	}
 	var names []string
 	for rest := p.factors; len(rest) > 0; {
 		power := 1

@@ -91,10 +91,11 @@ func (c shard) run(model *learned.Model, trials []piece, into samples, short []s
 		if !c.takes(i) || !best.start(t, c.info.History) || copy(frozen, c.look(best)) == 0 {
 			continue
 		}
-		c.starts = append(c.starts, make([]float64, c.info.State))
-		if err := best.State(c.starts[len(c.starts)-1]); err != nil {
+		state := make([]float64, model.Info().State)
+		if err := best.State(state); err != nil {
 			return err
 		}
+		c.starts = append(c.starts, state)
 		// The shorter histories get half the trials, and are followed while their start can still matter.
 		started := map[int]*runner{}
 		for k, other := range others {

@@ -19,7 +19,7 @@ func (c *calibration) fitVigour() *format.Vigour {
 		return nil
 	}
 	v, periods := new(format.Vigour), c.Recorded.Filter.Periods
-	for i := range c.Recorded.State - c.Recorded.Known {
+	for i := range min(c.Recorded.State-c.Recorded.Known, c.sharedState()) {
 		column := make([]float64, len(c.starts))
 		for k, state := range c.starts {
 			column[k] = state[i]
@@ -87,4 +87,16 @@ func (c *calibration) levels() []float64 {
 
 func quantile(p float64, values []float64) float64 {
 	return stat.Quantile(p, stat.Empirical, slices.Sorted(slices.Values(values)), nil)
+}
+
+// sharedState counts the leading coordinates that mean the same before the last fit as after it, which may make an ensemble.
+func (c *calibration) sharedState() (n int) {
+	earlier := c.Unfitted.Info().Parts
+	for i, part := range c.info.Parts {
+		if i >= len(earlier) || earlier[i] != part {
+			break
+		}
+		n += part.Size
+	}
+	return n
 }

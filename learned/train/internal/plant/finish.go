@@ -1,7 +1,6 @@
 package plant
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -60,10 +59,6 @@ func finish(j *recipe.Job, members []trained) (*recipe.Model, error) {
 	train, validation := o.Paths(j.Data.Train, d.Header), o.Paths(j.Data.Validation, d.Header)
 	if err := d.Calibrate(train, validation, o.Stride); err != nil {
 		return nil, err
-	}
-	if h := d.Header; h.State > h.Code {
-		seconds := float64(h.History-1) * h.Interval
-		j.Note(fmt.Sprintf("a start needs %d of the latest rows, and is best from %d (%.3g s)", h.MinHistory, h.History, seconds))
 	}
 	return d, nil
 }

@@ -75,6 +75,27 @@ func TestPositionsAloneGetAHiddenRate(t *testing.T) {
 	recipetest.WantNear(t, "x", recipetest.CarriedOn(t, model, recipetest.Logged(2, 0, recipetest.AtRate(30), position(0.15)), 59, 1.0/30)[0], position(0.15)(2)[0], 2e-3)
 }
 
+func TestAShortLogEndsInAnEnsembleOfAllItsRows(t *testing.T) {
+	// A tank drains through an orifice, which no term of a plant describes, and fills from a lag that is in no column.
+	set := recipetest.Driven(recipetest.Levels(1, 300, 30), 0.01, func(u []float64) (levels []float64) {
+		upper, lower := 1.0, 1.0
+		for _, u := range u {
+			levels = append(levels, lower)
+			upper, lower = upper+0.15*(1+0.9*math.Tanh(2*u)-upper), lower+0.2*(upper-math.Sqrt(lower))
+		}
+		return levels
+	})
+	var one *learned.Model
+	options := train.Options{Effort: 0.1, Device: "cpu", BeforeRefit: func(m *learned.Model) { one = m }}
+	mean, err := train.Fit(t.Context(), dataset.HoldOut(set), train.Model{Dynamics: "plant"}, options)
+	if err != nil || one == nil {
+		t.Fatalf("there was no last fit: %v", err)
+	}
+	if got, alone := recipetest.FreeRunError(t, mean, set.Runs[0], 20), recipetest.FreeRunError(t, one, set.Runs[0], 20); got > alone {
+		t.Errorf("the ensemble's error is %.3g, and one plant's %.3g", got, alone)
+	}
+}
+
 func TestOverdampedAngleRepeatsWithEachTurn(t *testing.T) {
 	// θ′ = 2 + cos θ has tan(θ/2) = √3·tan(√3·t/2), and so repeats after 2π/√3 s.
 	degrees := func(time float64) float64 {

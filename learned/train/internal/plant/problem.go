@@ -67,9 +67,11 @@ func (p *problem) allowed(horizon int) int { return max(min(horizon, p.horizon),
 
 // support is the training values as a share of those that settle a small network, which are somewhat
 // more than its weights. It is at most 1.
-func (p *problem) support() float64 {
+func (p *problem) support() float64 { return p.supportOf(p.steps) }
+
+func (p *problem) supportOf(steps int) float64 {
 	const enough = 2000
-	return min(1, float64(max(1, p.steps*len(p.Signals)))/enough)
+	return min(1, float64(max(1, steps*len(p.Signals)))/enough)
 }
 
 // which lists the outputs that are chosen.

@@ -113,33 +113,39 @@ func (p *problem) trainNetwork(j *recipe.Job, st structure) (trained, error) {
 	return masked.unlessBeatenBy(unmasked), err
 }
 
-// trainEnsemble gives the plants whose mean is the model. What the data leave undecided in a network
+// ensembleSize is how many plants like this one are worth a mean. What the data leave undecided in a network
 // is set by its starting weights, and averages out over about 1/support such networks (Lakshminarayanan,
-// Pritzel and Blundell, arXiv:1612.01474). One that the median member beats by the margin is left out.
-func (p *problem) trainEnsemble(j *recipe.Job, first trained) ([]trained, error) {
+// Pritzel and Blundell, arXiv:1612.01474).
+func (p *problem) ensembleSize(one trained) int {
 	const mostMembers = 5
-	key := func(i int) string { return fmt.Sprint("member ", i) }
-	size := 1
-	if first.plant.Net != nil && first.error > negligibleError && j.Context.Err() == nil {
-		size = min(mostMembers, int(math.Round(1/p.support())))
+	if one.plant.Net == nil || one.error <= negligibleError {
+		return 1
 	}
-	j.Expect(plantCost*float64(size-1) + plantCost/3)
-	members, err := sideBySide(j, dataset.Range(1, size), key, func(own *recipe.Job, _ int) (trained, error) {
-		return p.trainNetwork(own, first.structure)
+	return min(mostMembers, int(math.Round(1/p.supportOf(p.steps+p.heldOutSteps))))
+}
+
+// trainEnsemble trains plants of one structure apart, on the held-out rows too. One that the median member
+// beats by the margin is left out.
+func (p *problem) trainEnsemble(j *recipe.Job, st structure, size int) ([]trained, error) {
+	all, err := newProblem(dataset.Split{Train: j.Data.Whole(), Validation: j.Data.Validation}, p.options)
+	if err != nil {
+		return nil, err
+	}
+	all.horizon, all.power = p.horizon, p.power
+	key := func(i int) string { return fmt.Sprint("member ", i) }
+	members, err := sideBySide(j, dataset.Range(0, size), key, func(own *recipe.Job, _ int) (trained, error) {
+		member, err := all.trainNetwork(own, st)
+		if err != nil {
+			return member, err
+		}
+		return member.refineSteps(own)
 	})
 	if err != nil {
 		return nil, err
 	}
-	members = append(members, first)
 	slices.SortStableFunc(members, func(a, b trained) int { return cmp.Compare(a.error, b.error) })
 	median := members[(size-1)/2].error
-	members = slices.DeleteFunc(members, func(m trained) bool { return m.error > margin*median })
-	if len(members) > 1 {
-		j.Note(fmt.Sprintf("the data are few: the model is the mean of %d trained apart", len(members)))
-	}
-	return sideBySide(j, dataset.Range(0, len(members)), key, func(own *recipe.Job, i int) (trained, error) {
-		return members[i].refineSteps(own)
-	})
+	return slices.DeleteFunc(members, func(m trained) bool { return m.error > margin*median }), nil
 }
 
 // refineSteps halves the integrator's step, and trains again, if the plant has learned to cancel

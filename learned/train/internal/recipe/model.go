@@ -65,6 +65,8 @@ type Model struct {
 	StartFrom func(rows int) nets.Dynamics
 	// Refit, if set, fits the same structure to other rows. It gives nil if it cannot.
 	Refit func(*sequence.Series) *Model
+	// LastFit, if set, stands for a Refit to all the rows that costs too much to be run for any other purpose.
+	LastFit func() (*Model, error)
 	// Reached is the error of some quick dynamics on the Codes, or 0.
 	Reached float64
 	// RefitDecoder, if an encoder sets it, gives Decode fitted to the held-out rows too.

@@ -45,12 +45,13 @@ func (t *Table) Enter(m *Model) *Entry {
 		e.elsewhere = sync.OnceValue(func() float64 { return seen.Score(e.Built).Error() })
 	}
 	if t.onwards != nil {
-		// Of models that the data hardly tell apart, the one that holds further on is to win.
-		const mostCost = 1.3
+		// Of models that the data hardly tell apart, the one that holds further on is to win. One forecast
+		// in three is taken to go there, and past hopeless times the error, the rest is chance.
+		const share, hopeless = 1.0 / 3, 10
 		within := e.elsewhere
 		e.elsewhere = sync.OnceValue(func() float64 {
 			own := max(e.Score.Error(), within())
-			return max(own, min(mostCost*own, t.onwards.Score(e.Built).Error()))
+			return own * math.Pow(min(max(t.onwards.Score(e.Built).Error()/own, 1), hopeless), share)
 		})
 	}
 	return e
@@ -93,6 +94,16 @@ type Ranking struct {
 	// Margin is the share of an earlier entry's error that a later one must get below.
 	Margin  float64
 	Entries []*Entry
+	// Price, unless it is nil, multiplies an entry's error, by more for a larger model.
+	Price func(*Entry) float64
+}
+
+// Relative is what an entry's error is multiplied by, to be compared with another's.
+func (r *Ranking) Relative(e, other *Entry) float64 {
+	if r.Price == nil {
+		return 1
+	}
+	return r.Price(e) / r.Price(other)
 }
 
 // Add reports whether the entry is the new leader.
@@ -104,8 +115,14 @@ func (r *Ranking) Add(e *Entry) bool {
 // Leader is the best entry by its error alone. It is nil if none could be recorded.
 func (r *Ranking) Leader() (best *Entry) {
 	for _, e := range r.Entries {
+		if e.Built == nil {
+			continue
+		} else if best == nil {
+			best = e
+			continue
+		}
 		// Most lose on the held-out rows, which saves scoring them elsewhere.
-		if e.Built != nil && (best == nil || e.Score.Error() < r.Margin*best.Error() && e.Error() < r.Margin*best.Error()) {
+		if bar := r.Margin * best.Error() * r.Relative(best, e); e.Score.Error() < bar && e.Error() < bar {
 			best = e
 		}
 	}
@@ -114,7 +131,7 @@ func (r *Ranking) Leader() (best *Entry) {
 
 // Winner is the leader of those whose long runs stay in range, or of all if none does.
 func (r *Ranking) Winner() *Entry {
-	rest := Ranking{r.Margin, slices.Clone(r.Entries)}
+	rest := Ranking{r.Margin, slices.Clone(r.Entries), r.Price}
 	for best := rest.Leader(); best != nil; best = rest.Leader() {
 		if best.WholeRuns().RunsAway == "" {
 			return best

@@ -28,12 +28,16 @@ func (s *sum) written(variables []algebra.Variable, coefficients []float64) []al
 	for i, m := range s.summands {
 		product := algebra.Constant(1)
 		for _, index := range s.terms[m.term] {
-			if f := s.factors[index]; f.shape == sine {
-				product = product.Times(variables[f.variable].Wave(f.gain, f.shift))
-			} else if v := variables[f.variable]; f.shape == sign {
+			f := s.factors[index]
+			switch v := variables[f.variable]; f.shape {
+			case sine:
+				product = product.Times(v.Wave(f.gain, f.shift))
+			case sign:
 				product = product.Times(algebra.Factor(len(variables)+v.Place, "sign("+v.Name+")")).Times(algebra.Constant(math.Copysign(1, v.Scale)))
-			} else {
-				product = product.Times(variables[f.variable].Line(f.gain, f.shift))
+			case reciprocal:
+				product = product.Times(algebra.Divisor(v.Name)).Times(algebra.Constant(v.Offset))
+			default:
+				product = product.Times(v.Line(f.gain, f.shift))
 			}
 		}
 		sums[m.output] = sums[m.output].Plus(coefficients[i], product)

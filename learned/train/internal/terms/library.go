@@ -19,6 +19,8 @@ const (
 	sine
 	// A sign is rounded off as tanh(x/slip), since an integrator cannot follow a jump.
 	sign
+	// A reciprocal is of a parameter, such as a mass or a length.
+	reciprocal
 	shapes
 )
 
@@ -47,7 +49,8 @@ const mostTerms = 600
 // A variable counts from the zero of its own unit, since laws are short in those terms. One that
 // is always far from zero counts from its mean, or its powers would be all but the same column. An
 // angle adds its sine and cosine, and is no factor itself if it wraps. A rate v that turns round adds
-// dry friction and drag: sign v, v·sign v and v²·sign v.
+// dry friction and drag: sign v, v·sign v and v²·sign v. A parameter that keeps its sign may also
+// divide any term that it is no factor of.
 func newLibrary(series *sequence.Series, lags, degree int) *library {
 	const farFromZero = 8 // spreads
 	l := new(library)
@@ -74,6 +77,11 @@ func newLibrary(series *sequence.Series, lags, degree int) *library {
 	if l.terms = numeric.Products(len(l.factors), degree, mostTerms); l.terms == nil {
 		return nil
 	}
+	for variable, c := range variables(series, 1) {
+		if c.Parameter && !c.Constant && c.Low*c.High > 0 && lags == 1 {
+			l.divide(factor{variable, c.Scale / c.Offset, 1, reciprocal})
+		}
+	}
 	for _, v := range rates {
 		own := l.factors[v]
 		own.shape = sign
@@ -85,6 +93,19 @@ func newLibrary(series *sequence.Series, lags, degree int) *library {
 	return l
 }
 
+// divide adds the product of a reciprocal with each term that has no factor of its variable, if there is room.
+func (l *library) divide(by factor) {
+	var quotients [][]int
+	for _, term := range l.terms {
+		if !slices.ContainsFunc(term, func(f int) bool { return l.factors[f].variable == by.variable || l.factors[f].shape == reciprocal }) {
+			quotients = append(quotients, append(slices.Clip(term), len(l.factors)))
+		}
+	}
+	if len(l.terms)+len(quotients) <= mostTerms {
+		l.terms, l.factors = append(l.terms, quotients...), append(l.factors, by)
+	}
+}
+
 func variables(series *sequence.Series, lags int) []format.Channel {
 	return slices.Concat(slices.Repeat(series.Outputs, lags), slices.Repeat(series.Inputs, lags))
 }
@@ -94,10 +115,13 @@ func (l *library) evaluate(variables [][]float64) [][]float64 {
 	factors := make([][]float64, len(l.factors))
 	for i, f := range l.factors {
 		for _, x := range variables[f.variable] {
-			if x = f.gain*x + f.shift; f.shape == sine {
+			switch x = f.gain*x + f.shift; f.shape {
+			case sine:
 				x = math.Sin(x)
-			} else if f.shape == sign {
+			case sign:
 				x = math.Tanh(x / usualSlip)
+			case reciprocal:
+				x = 1 / x
 			}
 			factors[i] = append(factors[i], x)
 		}

@@ -9,8 +9,6 @@ import (
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
-	"github.com/doppel/doppel/learned/internal/numeric"
-	"github.com/doppel/doppel/learned/internal/numeric/lsq"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 )
@@ -114,28 +112,18 @@ func (s *sum) gainOf(scope *nets.Scope, l link) *graph.Node {
 // proportion to the rates and the inputs. Weak damping and a weak bend in a spring decide a long
 // forecast, and yet hardly show in an acceleration, so stepwise regression may pass them over.
 func (e equations) sprung(l *library, hidden []link) []choice {
-	const ridge = 1e-8
-	var terms []int
-	var columns [][]float64
+	var summands []summand
 	for i, term := range l.terms {
 		if len(term) <= 1 && !l.has(i, sign) || !slices.ContainsFunc(term, func(f int) bool { return l.factors[f].variable >= len(hidden) }) {
-			terms, columns = append(terms, i), append(columns, e.columns[i])
+			for _, h := range hidden {
+				summands = append(summands, summand{h.rate, i})
+			}
 		}
 	}
-	if len(e.changes[0]) < 3*len(terms) {
-		return nil
+	if s := e.regressed(l, summands); s != nil {
+		return []choice{{sum: s}}
 	}
-	weights := lsq.Ridge(lsq.Gram(append(columns, e.changes[len(hidden):]...)), len(terms), ridge)
-	if weights == nil {
-		return nil
-	}
-	s := &sum{library: l, outputs: len(e.changes), coefficients: &nets.Weight{Values: numeric.Singles(weights.RawMatrix().Data)}}
-	for _, term := range terms {
-		for _, h := range hidden {
-			s.summands = append(s.summands, summand{h.rate, term})
-		}
-	}
-	return []choice{{sum: s.clone()}}
+	return nil
 }
 
 // secondOrder is a flow of positions and their hidden rates, q″ = sum(q, q′, u).

@@ -38,6 +38,9 @@ func (s *search) polish() {
 	}
 	winner := s.Winner()
 	c := s.found[winner]
+	if c.grain > 0 {
+		return
+	}
 	c.sum = c.pruned(c.states(at(s.table.Series, c)), max(1, c.lags))
 	if grain := 1 + s.table.Series.Len()/thorough.rows; c.lags == 0 && c.walls == nil && c.pace == nil && 2*grain <= c.stride {
 		c.grain = grain
@@ -56,7 +59,7 @@ func (s *search) prefer(c candidate, e effort, than *recipe.Entry) bool {
 		return false
 	}
 	entry := s.Entries[count]
-	if (entry.Exact || entry.Error() < about*than.Error()) && entry.WholeRuns().RunsAway == "" {
+	if (entry.Exact || entry.Error() < about*than.Error()*s.Relative(than, entry)) && entry.WholeRuns().RunsAway == "" {
 		s.Entries = []*recipe.Entry{entry}
 	}
 	return s.Leader() == entry
@@ -98,7 +101,7 @@ func (s *search) reselect(e effort) {
 	const mostCoefficients, mostAdded = 160, 6
 	c := s.leader()
 	// A hidden constant could stand in for any coefficient that it multiplies.
-	if s.done() || c.lags > 0 || c.constant != nil || c.pace != nil {
+	if s.done() || c.lags > 0 || c.constant != nil || c.pace != nil || c.fixed {
 		return
 	}
 	linked := func(i int) bool {

@@ -24,11 +24,7 @@ func TestDryFrictionIsFoundFromAPositionAlone(t *testing.T) {
 	run := solved(500, recipetest.AtRate(20), 1e-3, []float64{1, 0}, func(y []float64) []float64 {
 		return []float64{y[1], -9*y[0] - 0.15*math.Copysign(1, y[1])}
 	})
-	law := fitted(t, "x", "", blurred(run, rand.New(rand.NewPCG(1, 2)), 0.001)).Describe()
-	got := map[string]float64{}
-	for _, term := range law.Equations[1].Terms {
-		got[term.Name] = term.Value
-	}
+	got := force(t, fitted(t, "x", "", blurred(run, rand.New(rand.NewPCG(1, 2)), 0.001)))
 	if len(got) != 2 {
 		t.Errorf("the force is %v, want a spring and dry friction", got)
 	}

@@ -187,3 +187,26 @@ func (e equations) choose(l *library) (choices []choice) {
 	}
 	return choices
 }
+
+// regressed is the sum of the given summands, by least squares. It is nil if the rows are too few.
+func (e equations) regressed(l *library, summands []summand) *sum {
+	const ridge = 1e-8
+	s := &sum{library: l, outputs: len(e.changes), coefficients: new(nets.Weight)}
+	for o, change := range e.changes {
+		var columns [][]float64
+		for _, m := range summands {
+			if m.output == o {
+				s.summands, columns = append(s.summands, m), append(columns, e.columns[m.term])
+			}
+		}
+		if len(columns) == 0 {
+			continue
+		}
+		weights := lsq.Ridge(lsq.Gram(append(columns, change)), len(columns), ridge)
+		if weights == nil || len(change) < 3*len(columns) {
+			return nil
+		}
+		s.coefficients.Values = append(s.coefficients.Values, numeric.Singles(weights.RawMatrix().Data)...)
+	}
+	return s.clone()
+}

@@ -48,6 +48,14 @@ func (s *sum) keeping(keep func(i int) bool) *sum {
 	return kept.clone()
 }
 
+// factorCount is the length of the sum as it is written, with one factor for a constant.
+func (s *sum) factorCount() (count int) {
+	for _, m := range s.summands {
+		count += max(1, len(s.terms[m.term]))
+	}
+	return count
+}
+
 // values gives each output's sum as a column, given each variable as one.
 func (s *sum) values(variables [][]float64) [][]float64 {
 	columns, sums := s.evaluate(variables), lsq.NewColumns(s.outputs, len(variables[0]))
@@ -97,12 +105,17 @@ func (s *sum) of(scope *nets.Scope, variables *graph.Node) *graph.Node {
 				break
 			}
 			factors := layer.Apply(scope, variables)
-			if shape == sine {
+			switch shape {
+			case sine:
 				factors = graph.Sin(factors)
-			} else if shape == sign {
+			case sign:
 				factors = graph.Tanh(graph.DivScalar(factors, s.slip))
 			}
-			product = graph.Mul(product, graph.Add(factors, scope.Row(absent)))
+			if factors = graph.Add(factors, scope.Row(absent)); shape == reciprocal {
+				product = graph.Div(product, factors)
+			} else {
+				product = graph.Mul(product, factors)
+			}
 		}
 	}
 	gather := nets.Zeros(count, s.outputs)

@@ -12,6 +12,7 @@ package terms
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/doppel/doppel/learned/train/internal/recipe"
@@ -47,6 +48,8 @@ type candidate struct {
 	// A smooth flow may have a hidden constant. It may be fitted to points grain rows apart, and not one a unit.
 	constant *constant
 	grain    int
+	// fixed says that the terms were given, and are not to be chosen again.
+	fixed bool
 }
 
 type search struct {
@@ -55,6 +58,16 @@ type search struct {
 	*recipe.Ranking
 	found map[*recipe.Entry]candidate
 	err   error
+}
+
+// Of many long sums some are lucky, and a long one holds less well beyond the data. So a sum's error is
+// multiplied by a power of the number of its factors: one power among sums of a kind, and a greater one between kinds.
+const withinKind, betweenKinds = 0.1, 0.25
+
+func newSearch(j *recipe.Job, t *recipe.Table, found map[*recipe.Entry]candidate, power float64) *search {
+	s := &search{job: j, table: t, Ranking: recipe.NewSearch(), found: found}
+	s.Price = func(e *recipe.Entry) float64 { return math.Pow(float64(found[e].factorCount()), power) }
+	return s
 }
 
 // shortWindow is the steps in the windows on which sums are compared.
@@ -74,7 +87,7 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 		return nil, recipe.Unsuited("the kernel's polynomials stand for it on a long code")
 	}
 	j.Announce("selecting terms")
-	s := &search{job: j, table: t, Ranking: recipe.NewSearch(), found: map[*recipe.Entry]candidate{}}
+	s := newSearch(j, t, map[*recipe.Entry]candidate{}, withinKind)
 	c := candidate{stride: (series.Stride + 1) / 2, substeps: 1, length: shortWindow}
 	if spansDecades(series) {
 		c.stride = 1
@@ -90,27 +103,25 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 		}
 	}
 	s.tryFlows(c, degrees)
-	// A map of lags would lose track of an angle's turns.
-	for lags, better := 1, slices.Max(series.Turns()) == 0; better && !s.done(); lags += (lags + 1) / 2 {
-		c := candidate{stride: series.Stride, lags: lags, substeps: 1, length: shortWindow}
-		better = false
-		for _, degree := range slices.Backward(degrees) {
-			if l := newLibrary(series, lags, degree); l != nil {
-				better = s.tryAll(mapEquations(at(series, c), l, lags).choose(l), c) || lags <= 2
-				break
-			}
-		}
-	}
 	s.refine()
 
-	// Flows with hidden coordinates are refined apart, since only long windows show what they are worth.
+	// Each kind of sum is refined apart, since only long windows show what it is worth.
 	searches := []*search{s}
+	apart := func(try func(own *search)) {
+		if !slices.ContainsFunc(searches, (*search).done) {
+			own := newSearch(j, t, s.found, withinKind)
+			try(own)
+			searches = append(searches, own)
+		}
+	}
+	// A map of lags would lose track of an angle's turns.
+	if slices.Max(series.Turns()) == 0 {
+		apart(func(own *search) { own.tryMaps(degrees, s.Leader()) })
+	}
 	degree := slices.Max(degrees)
 	with := func(c candidate) {
-		own := &search{job: j, table: t, Ranking: recipe.NewSearch(), found: s.found}
-		c.length, searches = 4*shortWindow, append(searches, own)
-		own.tryFlows(c, []int{degree})
-		own.refine()
+		c.length = 4 * shortWindow
+		apart(func(own *search) { own.tryFlows(c, []int{degree}); own.refine() })
 	}
 	goesOn := func() bool { return !slices.ContainsFunc(searches, (*search).done) }
 	flows := []candidate{c}
@@ -118,6 +129,7 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 		with(c)
 		flows = append(flows, c)
 	}
+	apart(func(own *search) { own.tryMechanism(c) })
 	// A hidden constant would hide what a parameter is worth.
 	for i := 0; i < len(flows) && goesOn() && !t.Quick && !t.TryingParameters; i++ {
 		if flows[i].constant = findConstant(flows[i], series, degree); flows[i].constant != nil {
@@ -127,31 +139,61 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 	return best(searches)
 }
 
-// best polishes the winner of some searches. A flow with hidden rates is the simpler among equals, since
-// it stands for a map of two lags.
+// best polishes the winner of some searches. Among equals a flow is simpler than a map, and one with a hidden
+// constant is the least so.
 func best(searches []*search) (*recipe.Entry, error) {
-	s := searches[0]
-	smooth := s.Winner()
-	for _, own := range searches[1:] {
-		winner := own.Winner()
-		if s.err = cmp.Or(s.err, own.err); winner == nil {
-			continue
-		}
-		if s.found[winner].constant == nil {
-			s.Entries = slices.Insert(s.Entries, 0, winner)
-		} else {
-			s.Add(winner)
+	s := newSearch(searches[0].job, searches[0].table, searches[0].found, betweenKinds)
+	for _, own := range searches {
+		if s.err = cmp.Or(s.err, own.err); own.Winner() != nil {
+			s.Entries = append(s.Entries, own.Winner())
 		}
 	}
+	if s.err != nil {
+		return nil, s.err
+	} else if len(s.Entries) == 0 {
+		return searches[0].Result()
+	}
+	rank := func(e *recipe.Entry) int {
+		c := s.found[e]
+		if c.constant != nil {
+			return 2
+		}
+		return min(c.lags, 1)
+	}
+	slices.SortStableFunc(s.Entries, func(a, b *recipe.Entry) int { return rank(a) - rank(b) })
+	correctable := recipe.NewSearch()
+	correctable.Entries = slices.DeleteFunc(slices.Clone(s.Entries), func(e *recipe.Entry) bool { return e.Cores == nil })
+	winner := s.Winner()
+	s.Ranking = &recipe.Ranking{Margin: s.Margin, Entries: []*recipe.Entry{winner}, Price: searches[0].Price}
 	if s.polish(); s.err != nil {
 		return nil, s.err
 	}
 	winner, err := s.Result()
-	if err == nil && smooth != nil && winner.Cores == nil {
+	if start := correctable.Winner(); err == nil && start != nil && winner.Cores == nil {
 		// The network still starts from the best sum that it can correct.
-		winner.Cores = smooth.Cores
+		winner.Cores = start.Cores
 	}
 	return winner, err
+}
+
+// tryMaps tries ever more lags while they help, and refines the best unless a flow, which may be nil, is far ahead.
+func (s *search) tryMaps(degrees []int, flow *recipe.Entry) {
+	const lead = 1.5
+	series := s.table.Series
+	near := func() bool { return s.Leader() != nil && (flow == nil || s.Leader().Error() < lead*flow.Error()) }
+	for lags, better := 1, true; better && !s.done(); lags += (lags + 1) / 2 {
+		c := candidate{stride: series.Stride, lags: lags, substeps: 1, length: shortWindow}
+		better = false
+		for _, degree := range slices.Backward(degrees) {
+			if l := newLibrary(series, lags, degree); l != nil {
+				better = s.tryAll(mapEquations(at(series, c), l, lags).choose(l), c) && near() || lags <= 2
+				break
+			}
+		}
+	}
+	if near() {
+		s.refine()
+	}
 }
 
 // tryFlows tries the sums that the weak form gives for each degree, on the rows clear of any walls.

@@ -17,12 +17,12 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/recipetest"
 )
 
-// fitted is the recipe's entry for some runs, whose angles and rates are inferred as a log's are.
+// fitted is the recipe's entry for some runs, whose angles and rates are inferred as a log's are. A mass is a parameter.
 func fitted(t *testing.T, outputs, inputs string, runs ...dataset.Run) *recipe.Entry {
 	t.Helper()
 	columns := func(names string) (all []dataset.Column) {
 		for name := range strings.FieldsSeq(names) {
-			all = append(all, dataset.Column{Name: name})
+			all = append(all, dataset.Column{Name: name, Parameter: name == "mass"})
 		}
 		return all
 	}
