@@ -11,8 +11,9 @@ type linearizer struct {
 	uncertain int
 	// at is the state reached, and f and g are ∂next/∂state and ∂next/∂input of the last step.
 	at, f, g []float64
-	// byState and byInput are the Jacobians of all the steps since begin.
+	// byState and byInput are the Jacobians of all the steps since begin, and moved says that there have been some.
 	byState, byInput []float64
+	moved            bool
 	next, product    []float64
 }
 
@@ -33,6 +34,7 @@ func (d *Dynamics) newLinearizer(stepper *Stepper) *linearizer {
 // begin starts a path at state.
 func (l *linearizer) begin(state []float64) {
 	copy(l.at, state)
+	l.moved = false
 	clear(l.byState)
 	clear(l.byInput)
 	for i := range l.at {
@@ -76,6 +78,12 @@ func (l *linearizer) extend(split Split, input []float32) bool {
 	for range split.Count {
 		if !l.differentiate(split.Length, input) || !l.move(split.Length, input) {
 			return false
+		}
+		if !l.moved {
+			copy(l.byState, l.f)
+			copy(l.byInput, l.g)
+			l.moved = true
+			continue
 		}
 		copy(l.byState, multiply(l.product, l.f, l.byState, n))
 		for i, v := range multiply(l.product, l.f, l.byInput, n) {

@@ -26,6 +26,7 @@ func CompileFor(t *Tape, set *kernel.Set) (*Program, error) {
 		ops:    t.Ops,
 		set:    set,
 		views:  make([]view, len(t.Ops)),
+		nests:  make([]nest, 0, len(t.Ops)),
 		copies: map[viewKey]view{},
 		padded: map[paddedKey]view{},
 		zero:   newConstant([]float32{0}),
