@@ -71,7 +71,7 @@ func Save(path string, columns int, charts ...Chart) error {
 	canvas := vgimg.NewWith(vgimg.UseDPI(dotsPerInch), vgimg.UseWH(vg.Length(columns)*chartWidth, vg.Length(rows)*chartHeight))
 	grid := draw.Tiles{Rows: rows, Cols: columns}
 	for i, chart := range charts {
-		cell := grid.At(draw.New(canvas), i%columns, i/columns)
+		cell := grid.At(draw.New(&raster{Canvas: canvas}), i%columns, i/columns)
 		chart.draw(draw.Crop(cell, margin, -margin, margin, -margin))
 	}
 	return atomicfile.Write(path, func(w io.Writer) error {
