@@ -17,7 +17,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 LDFLAGS = -s -w -X main.version=$(VERSION)
 
-.PHONY: build demo test lint test-race test-arm64 cross test-clients test-ffmpeg test-walks pictures accuracy accuracy-quick bench bench-runtime bench-training gpu-check bin/gpu-check.gz models install dist clean
+.PHONY: build demo test lint test-race test-arm64 test-wasm cross test-clients test-ffmpeg test-walks pictures accuracy accuracy-quick bench bench-runtime bench-training gpu-check bin/gpu-check.gz models install dist clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/doppel .
@@ -51,11 +51,15 @@ test-race:
 test-arm64:
 	GOARCH=arm64 go test -exec qemu-aarch64 ./learned/internal/tape/...
 
+test-wasm:
+	GOOS=js GOARCH=wasm go test -exec "$$(go env GOROOT)/lib/wasm/go_js_wasm_exec" ./learned/internal/tape
+
 # The package that hosts embed builds everywhere.
 cross:
 	for platform in $(PLATFORMS) js-wasm wasip1-wasm; do \
 		GOOS=$${platform%-*} GOARCH=$${platform#*-} go build ./learned || exit; \
 	done
+	GOOS=js GOARCH=wasm go build -tags purego ./learned
 
 test-clients:
 	go test -count=1 -tags clients ./learned/export
