@@ -1,24 +1,24 @@
 package fit
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/internal/nets"
 )
 
-// shards is how many parts of a batch run side by side. It is fixed, so that the result does not
-// depend on the number of cores.
-const shards = 2
-
-// cpuEngine trains on tapes. Each shard of a batch has a machine for its loss and gradients, and
-// each weight has one for its update.
+// cpuEngine trains on tapes. The shards of a batch share as few machines for their loss and gradients as
+// there are cores at work, so that those stay in the cache. Each weight has a machine for its update.
 type cpuEngine struct {
-	shards  []*sampled
-	updates []cpuUpdate
+	shards    int
+	objective Objective
+	gradients *Shared
+	updates   []cpuUpdate
 }
 
 type cpuUpdate struct {
@@ -41,15 +41,13 @@ func lossAndGradients(o Objective, weights []*nets.Weight) Graph {
 }
 
 func newCPUEngine(weights []*nets.Weight, optimizer []*soap, phase Phase) (*cpuEngine, error) {
+	shards := cmp.Or(phase.Shards, 2)
 	objective := phase.Objective(max(1, phase.Batch/shards))
 	first, err := compileSampled(weights, objective, lossAndGradients(objective, weights))
 	if err != nil {
 		return nil, err
 	}
-	e := &cpuEngine{shards: []*sampled{first}}
-	for len(e.shards) < shards {
-		e.shards = append(e.shards, newSampled(first.Clone(), objective))
-	}
+	e := &cpuEngine{shards: shards, objective: objective, gradients: first.Share()}
 	for i, o := range optimizer {
 		shapes := append([][]int{{settingCount}}, slices.Repeat([][]int{weights[i].Shape}, shards)...)
 		f, err := Compile(o.arrays, func(s *nets.Scope, args []*graph.Node) []*graph.Node {
@@ -69,15 +67,17 @@ func newCPUEngine(weights []*nets.Weight, optimizer []*soap, phase Phase) (*cpuE
 }
 
 func (e *cpuEngine) step(seed uint64, progress float64, settings []float32) (float64, error) {
-	losses := make([]float64, len(e.shards))
-	Parallel(len(e.shards), func(i int) {
-		losses[i] = e.shards[i].loss(rand.New(rand.NewPCG(seed, uint64(i))), progress)
+	losses := make([]float64, e.shards)
+	parallel.For(e.shards, func(i int) {
+		e.gradients.Borrow(func(own *Function) {
+			losses[i] = newSampled(own, e.objective).loss(rand.New(rand.NewPCG(seed, uint64(i))), progress)
+			for _, u := range e.updates {
+				copy(u.Arg(1+i), own.Result(1+u.index))
+			}
+		})
 	})
-	Parallel(len(e.updates), func(i int) {
+	parallel.For(len(e.updates), func(i int) {
 		u := e.updates[i]
-		for j, shard := range e.shards {
-			copy(u.Arg(1+j), shard.Result(1+u.index))
-		}
 		u.Call(settings)
 		for j, array := range u.soap.changing() {
 			copy(array.Values, u.Result(j))

@@ -1,10 +1,11 @@
 package fit
 
 import (
-	"runtime"
+	"sync"
 
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/internal/tape"
@@ -76,29 +77,36 @@ func (f *Function) Call(args ...[]float32) []float32 {
 	return f.Result(0)
 }
 
-// Shared is a clone of a function for each core.
-type Shared chan *Function
-
-// Share makes f usable from all cores.
-func (f *Function) Share() Shared {
-	idle := make(Shared, runtime.GOMAXPROCS(0))
-	for range cap(idle) {
-		idle <- f.Clone()
-	}
-	return idle
+// Shared is a function for all cores. It is cloned as often as it is in use at once.
+type Shared struct {
+	original *Function
+	mutex    sync.Mutex
+	idle     []*Function
 }
 
-// Borrow lends job a clone that nothing else is using.
-func (idle Shared) Borrow(job func(own *Function)) {
-	own := <-idle
+// Share makes f usable from all cores. It takes f over.
+func (f *Function) Share() *Shared { return &Shared{original: f, idle: []*Function{f}} }
+
+// Borrow lends job a copy that nothing else is using.
+func (s *Shared) Borrow(job func(own *Function)) {
+	var own *Function
+	s.mutex.Lock()
+	if last := len(s.idle) - 1; last >= 0 {
+		own, s.idle = s.idle[last], s.idle[:last]
+	}
+	s.mutex.Unlock()
+	if own == nil {
+		own = s.original.Clone()
+	}
 	job(own)
-	idle <- own
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.idle = append(s.idle, own)
 }
 
 // Each calls job with each of 0 to n−1, on all cores, and lends it a clone of f.
 func (f *Function) Each(n int, job func(own *Function, i int)) {
-	clones := f.Share()
-	Parallel(n, func(i int) { clones.Borrow(func(own *Function) { job(own, i) }) })
+	parallel.With(n, f.Clone, job)
 }
 
 // Map applies fn to the rows of a table, and tabulates its results. fn maps [B, rows.Width] to [B, n].

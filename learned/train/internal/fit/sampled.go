@@ -5,6 +5,7 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/internal/nets"
 )
 
@@ -64,11 +65,21 @@ func MeanLoss(live []*nets.Weight, o Objective, batches int) (func() float64, er
 	if err != nil {
 		return nil, err
 	}
+	// One stream of random numbers draws all the batches, so each must know where in it to begin.
+	source, starts := rand.NewPCG(0, 0), make([]rand.PCG, batches)
+	for i := range starts {
+		starts[i] = *source
+		o.Draw(rand.New(source), 1, f.slots)
+	}
+	clones := f.Share()
 	return func() float64 {
-		rng := rand.New(rand.NewPCG(0, 0))
+		losses := make([]float64, batches)
+		parallel.For(batches, func(i int) {
+			clones.Borrow(func(own *Function) { losses[i] = newSampled(own, o).loss(rand.New(new(starts[i])), 1) })
+		})
 		sum := 0.0
-		for range batches {
-			sum += f.loss(rng, 1)
+		for _, loss := range losses {
+			sum += loss
 		}
 		return sum / float64(batches)
 	}, nil

@@ -38,8 +38,12 @@ type Task struct {
 type Phase struct {
 	// Steps is the number of updates, before the trainer's effort multiplies it.
 	Steps int
-	// Batch is the number of samples in an update. On the CPU it is cut into equal shards.
+	// Batch is the number of samples in an update.
 	Batch int
+	// Shards is how many equal parts of a batch run side by side on the CPU, or 0 for two. It does not depend on
+	// the cores, and so neither does the result. Each copies the weights and their gradients,
+	// so it should have a few tenths of a millisecond of work at least.
+	Shards int
 	// Objective makes the loss for a number of samples.
 	Objective func(samples int) Objective
 }

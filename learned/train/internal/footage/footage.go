@@ -2,7 +2,6 @@
 package footage
 
 import (
-	"cmp"
 	"fmt"
 	"image"
 	"math"
@@ -16,57 +15,6 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/fit"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
-
-// chunk is some of a run's frames, which one goroutine reads in one go.
-type chunk struct {
-	frames  dataset.Frames
-	indices []int
-	// first is the number of frames in the chunks before it.
-	first int
-}
-
-// chunks divides the chosen frames of each run among readers, and counts them.
-func chunks(set dataset.Set, choose func(run int) []int) (all []chunk, total int) {
-	const longest = 2048
-	for r, run := range set.Runs {
-		for indices := range slices.Chunk(choose(r), longest) {
-			all = append(all, chunk{run.Frames, indices, total})
-			total += len(indices)
-		}
-	}
-	return all, total
-}
-
-// ReadingCost is about how many seconds it takes to read and shrink a number of frames.
-func ReadingCost(size image.Point, frames int) float64 {
-	return float64(frames) * (2e-5 + 2e-9*float64(size.X*size.Y))
-}
-
-// scan reads chunks on all cores, and shrinks each frame to a picture. It gives visit each picture,
-// with its number among those of all the chunks.
-func (f *Set) scan(stage string, all []chunk, visit func(i int, picture []float32)) error {
-	const reportEvery = 100
-	resampler := f.Framing.NewResampler()
-	failures := make([]error, len(all))
-	fit.Parallel(len(all), func(r int) {
-		if failures[r] = f.job.Context.Err(); failures[r] != nil {
-			return
-		}
-		shrinker, picture, i := resampler.Clone(), make([]float32, f.Framing.PictureLen()), all[r].first
-		for img, err := range all[r].frames.Read(all[r].indices) {
-			if failures[r] = cmp.Or(err, f.job.Context.Err()); failures[r] != nil {
-				return
-			}
-			shrinker.Shrink(picture, img)
-			visit(i, picture)
-			if i++; i%reportEvery == 0 {
-				f.job.Spend(ReadingCost(f.Framing.Size, reportEvery))
-				f.job.Announce(stage)
-			}
-		}
-	})
-	return cmp.Or(failures...)
-}
 
 // Measure tabulates fn, a function of one picture [1, height, width, 3], for the frames of a set.
 func (f *Set) Measure(set dataset.Set, fn nets.Mapping) (*numeric.Table, error) {

@@ -21,7 +21,7 @@ type Sample struct {
 	Thumbnails *numeric.Table
 	Thumbnail  image.Point
 	// pixels has PerFrame for each frame.
-	pixels   []Pixel
+	pixels   [][]Pixel
 	PerFrame int
 	// Rows is the place of each frame among all the frames of its set.
 	Rows []int32
@@ -74,7 +74,7 @@ func (f *Set) readSample(set dataset.Set, limit int) (*Sample, error) {
 	a.Thumbnails = &numeric.Table{Width: 3 * a.Thumbnail.X * a.Thumbnail.Y}
 	a.Thumbnails.Bytes = make([]uint8, total*a.Thumbnails.Width)
 	a.PerFrame = min(4*pixelsPerFrame, max(pixelsPerFrame, pixelsPerFrame*limit/total))
-	a.pixels = make([]Pixel, total*a.PerFrame)
+	a.pixels = slices.Collect(slices.Chunk(make([]Pixel, total*a.PerFrame), a.PerFrame))
 	return a, f.scan("reading the frames", all, func(i int, picture []float32) {
 		ShrinkToThumbnail(a.Thumbnails.Bytes[i*a.Thumbnails.Width:][:a.Thumbnails.Width], picture, f.Backdrop)
 		samplePixels(a.PixelsOf(i), picture, f.Backdrop, rand.New(rand.NewPCG(uint64(i), 0)))
@@ -97,7 +97,17 @@ func (a *Sample) Tabulate(f nets.Mapping) (*numeric.Table, error) {
 }
 
 // PixelsOf is the pixels that were drawn from a frame.
-func (a *Sample) PixelsOf(frame int) []Pixel { return a.pixels[frame*a.PerFrame:][:a.PerFrame] }
+func (a *Sample) PixelsOf(frame int) []Pixel { return a.pixels[frame] }
+
+// Thin is at most count of the sample's frames, evenly spaced. It has no bursts.
+func (a *Sample) Thin(count int) *Sample {
+	width := a.Thumbnails.Width
+	thumbnails := numeric.Spaced(slices.Collect(slices.Chunk(a.Thumbnails.Bytes, width)), count)
+	return &Sample{
+		Thumbnails: &numeric.Table{Width: width, Bytes: slices.Concat(thumbnails...)}, Thumbnail: a.Thumbnail,
+		pixels: numeric.Spaced(a.pixels, count), PerFrame: a.PerFrame, Rows: numeric.Spaced(a.Rows, count),
+	}
+}
 
 // ShrinkToThumbnail is [vision.Pool] on the host, rounded to bytes.
 func ShrinkToThumbnail(dst []uint8, picture []float32, backdrop vision.Backdrop) {
