@@ -168,7 +168,8 @@ func (c *frameContest) beginKeypoints() (*keypoints.Search, error) {
 	return keypoints.Begin(c.reading.Job, c.footage, m.keypointOptions(c.encoder()))
 }
 
-// finishKeypoints enters the keypoints' plain code, and then their own dynamics on a refined one.
+// finishKeypoints enters the keypoints' plain code, and then their own dynamics on a refined one. Where
+// those are the likely winner they are trained first, so that a closed form that is far behind can stop early.
 func (c *frameContest) finishKeypoints(search *keypoints.Search) error {
 	// Forecasts that have less than so many times the error of drawing leave other dynamics nothing to find.
 	const nearly = 1.15
@@ -178,44 +179,79 @@ func (c *frameContest) finishKeypoints(search *keypoints.Search) error {
 	}
 	c.reading.Finish()
 	ownOnly := coder.Curved() || c.forced == nil && c.model.Dynamics != ""
-	if !ownOnly || c.forced != nil {
-		plain, err := coder.Model()
-		if err == nil {
-			err = c.enter(c.stage("plain", 0.1), plain)
-		}
+	if ownOnly && c.forced == nil {
+		own, err := c.learnMotion(coder)
 		if err != nil {
 			return err
 		}
+		own.job.PassNotes()
+		return c.enter(c.stage("baseline", 1), own.model)
+	}
+	plain, err := coder.Model()
+	if err != nil {
+		return err
+	}
+	var own *ownMotion
+	share := 0.1
+	if c.forced == nil && coder.SuitsNetwork() {
+		if own, err = c.learnMotion(coder); err != nil {
+			return err
+		}
+		if share = 0.7; own.entry.Built != nil && own.entry.WholeRuns().RunsAway == "" {
+			plain.Reached = own.entry.Error()
+		}
+	}
+	if err := c.enter(c.stage("plain", share), plain); err != nil {
+		return err
+	}
+	if own == nil {
 		// Settings for the network ask for it to be tried.
 		asked := c.model.Width > 0 || c.model.Horizon > 0
 		if leader := c.leader(); c.forced != nil || c.Context.Err() != nil || !asked && !leader.runsAway && leader.Forecast < nearly*leader.Drawn {
 			return nil
 		}
+		if own, err = c.learnMotion(coder); err != nil {
+			return err
+		}
 	}
-	j := c.stage("motion", 0.9)
-	if coder, err = coder.WithMotion(j.Job); err != nil {
-		return err
-	}
-	own, err := coder.Model()
+	return c.enterMotion(own)
+}
+
+// ownMotion is keypoints with their own dynamics, and those as the judge of tables finds them.
+type ownMotion struct {
+	job   *recipe.Job
+	model *recipe.Model
+	entry *recipe.Entry
+}
+
+func (c *frameContest) learnMotion(coder *keypoints.Coder) (*ownMotion, error) {
+	j := c.stage("motion", 0.9).Job
+	coder, err := coder.WithMotion(j)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if ownOnly {
-		j.PassNotes()
-		return c.enter(c.stage("baseline", 1), own)
-	}
-	table, err := recipe.NewTable(*own.Codes, true, narrowRows)
+	model, err := coder.Model()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	entry := table.Enter(table.Bare(own))
+	table, err := recipe.NewTable(*model.Codes, true, narrowRows)
+	if err != nil {
+		return nil, err
+	}
+	j.Finish()
+	return &ownMotion{j, model, table.Enter(table.Bare(model))}, nil
+}
+
+// enterMotion makes a finalist of the keypoints' own dynamics, once their plain code is one.
+func (c *frameContest) enterMotion(own *ownMotion) error {
+	header, entry := own.model.Header, own.entry
 	if entry.Built == nil {
 		return nil
 	}
 	// The refiner moves a code so little that the baseline of the plain one serves.
-	plain := c.finalists[slices.IndexFunc(c.finalists, func(f finalist) bool { return f.model.Header.Encoder == own.Header.Encoder })]
-	record := &Contest{Contestants: []Contestant{{Encoder: own.Header.Encoder, Dynamics: own.Header.Dynamics, Error: new(entry.Error()), RunsAway: entry.WholeRuns().RunsAway}}}
-	return c.add(j.Job, own, &outcome{model: own, ofCodes: entry.Model, linear: plain.linear, contest: record})
+	plain := c.finalists[slices.IndexFunc(c.finalists, func(f finalist) bool { return f.model.Header.Encoder == header.Encoder })]
+	record := &Contest{Contestants: []Contestant{{Encoder: header.Encoder, Dynamics: header.Dynamics, Error: new(entry.Error()), RunsAway: entry.WholeRuns().RunsAway}}}
+	return c.add(own.job, own.model, &outcome{model: own.model, ofCodes: entry.Model, linear: plain.linear, contest: record})
 }
 
 // enterCode enters a code that has a stage of its own.

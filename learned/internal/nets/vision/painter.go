@@ -25,6 +25,8 @@ type Painter struct {
 	Wide, Narrow *nets.Weight
 	// Net maps the glows and the pixel's position to an opacity and a colour.
 	Net nets.MLP
+	// Cover says which part of a whole picture is worth painting.
+	Cover Cover
 
 	tails, heads []float32 // [segments, points]: each row picks one point
 	segments     int
@@ -56,11 +58,11 @@ func NewPainter(rng *rand.Rand, backdrop Backdrop, keypoints int) *Painter {
 	return p
 }
 
-// Clone is the same painter with weights of its own.
+// Clone is the same painter with weights of its own, which covers the whole picture.
 func (p *Painter) Clone() *Painter {
 	own := func(w *nets.Weight) *nets.Weight { return &nets.Weight{Shape: w.Shape, Values: slices.Clone(w.Values)} }
 	c := *p
-	c.Anchor, c.Wide, c.Narrow, c.Net = own(p.Anchor), own(p.Wide), own(p.Narrow), nil
+	c.Anchor, c.Wide, c.Narrow, c.Net, c.Cover = own(p.Anchor), own(p.Wide), own(p.Narrow), nil, Cover{}
 	for _, layer := range p.Net {
 		c.Net = append(c.Net, nets.Dense{Matrix: own(layer.Matrix), Bias: own(layer.Bias)})
 	}
@@ -97,8 +99,9 @@ func (p *Painter) Paint(s *nets.Scope, keypoints, at, background *graph.Node) (c
 	return graph.Add(background, graph.Mul(opacity, graph.Sub(paint, background))), opacity
 }
 
-// glows are three features [segments, B, P] of each pixel's place beside each segment.
-func (p *Painter) glows(s *nets.Scope, keypoints, at *graph.Node) []*graph.Node {
+// beside places each pixel beside each segment: by the share of the way along it to its nearest
+// point, and the squared distance from that. Both are [segments, B, P].
+func (p *Painter) beside(s *nets.Scope, keypoints, at *graph.Node) (along, distance2 *graph.Node) {
 	batch := keypoints.Shape().Dim(0)
 	anchor := graph.BroadcastToDims(graph.Reshape(s.Node(p.Anchor), 1, 2), batch, 2)
 	points := graph.Reshape(graph.Transpose(nets.Join(keypoints, anchor), 0, 1), -1, 2*batch)
@@ -112,22 +115,17 @@ func (p *Painter) glows(s *nets.Scope, keypoints, at *graph.Node) []*graph.Node 
 	length2 := graph.AddScalar(graph.Add(graph.Square(edgeX), graph.Square(edgeY)), 0.01)
 
 	x, y := graph.Sub(nets.Planes(at, 0, 1), tailX), graph.Sub(nets.Planes(at, 1, 2), tailY)
-	along := graph.ClipScalar(graph.Add(graph.Mul(x, graph.Div(edgeX, length2)), graph.Mul(y, graph.Div(edgeY, length2))), 0, 1)
-	distance2 := graph.Add(graph.Square(graph.Sub(x, graph.Mul(along, edgeX))), graph.Square(graph.Sub(y, graph.Mul(along, edgeY))))
+	along = graph.ClipScalar(graph.Add(graph.Mul(x, graph.Div(edgeX, length2)), graph.Mul(y, graph.Div(edgeY, length2))), 0, 1)
+	return along, graph.Add(graph.Square(graph.Sub(x, graph.Mul(along, edgeX))), graph.Square(graph.Sub(y, graph.Mul(along, edgeY))))
+}
+
+// glows are three features [segments, B, P] of each pixel's place beside each segment.
+func (p *Painter) glows(s *nets.Scope, keypoints, at *graph.Node) []*graph.Node {
+	along, distance2 := p.beside(s, keypoints, at)
 	glow := func(sharpness *nets.Weight, height float64) *graph.Node {
 		reach2 := graph.Reshape(graph.Exp(graph.MulScalar(s.Node(sharpness), -8)), -1, 1, 1)
 		return graph.Div(graph.MulScalar(reach2, height), graph.Add(reach2, distance2))
 	}
 	wide := glow(p.Wide, 2)
 	return []*graph.Node{glow(p.Narrow, 4), wide, graph.Mul(wide, graph.SubScalar(graph.Add(along, along), 1))}
-}
-
-// Picture paints the whole picture [1, height, width, 3] of keypoints [1, 2·keypoints].
-func (p *Painter) Picture(s *nets.Scope, keypoints *graph.Node) *graph.Node {
-	size := p.Backdrop.Size
-	planes := func(pixels *graph.Node) *graph.Node {
-		return graph.Reshape(graph.Transpose(pixels, 0, 1), -1, 1, size.X*size.Y)
-	}
-	colours, _ := p.Paint(s, keypoints, planes(p.Backdrop.Grid(s, 1)), planes(s.Const(p.Backdrop.Colours, size.X*size.Y, 3)))
-	return graph.Reshape(graph.Transpose(graph.Reshape(graph.ClipScalar(colours, 0, 1), 3, -1), 0, 1), 1, size.Y, size.X, 3)
 }

@@ -1,7 +1,6 @@
 package vision
 
 import (
-	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/doppel/doppel/learned/internal/nets"
@@ -30,7 +29,7 @@ func (t Texture) Apply(s *nets.Scope, backdrop Backdrop, keypoints *graph.Node) 
 	index := graph.Reshape(graph.MatMul(s.Row([]float32{1, float32(t.Side)}), first), -1, 1)
 	colours := s.Const(t.Colours, t.Side*t.Side, 3)
 	at := func(offset int) *graph.Node {
-		return graph.Transpose(graph.Gather(colours, graph.ConvertDType(graph.AddScalar(index, offset), dtypes.Int32)), 0, 1)
+		return graph.Transpose(pickRows(colours, graph.AddScalar(index, offset)), 0, 1)
 	}
 	between := func(a, b *graph.Node, axis int) *graph.Node {
 		return nets.Advance(a, nets.Planes(shares, axis, axis+1), graph.Sub(b, a))

@@ -127,11 +127,13 @@ const fullCost = 5
 
 // refitBackground takes out of the painter's background what the keypoints show to be an object at rest.
 func (m *keypointModel) refitBackground() error {
-	keypoints, err := m.footage.Train.Tabulate(m.detector.Apply)
+	const framesUsed = 3000
+	some := m.footage.Train.Thin(framesUsed)
+	keypoints, err := some.Tabulate(m.detector.Apply)
 	if err != nil {
 		return err
 	}
-	return newPixelLoss(m.painter, m.footage.Train).refitBackground(keypoints)
+	return newPixelLoss(m.painter, some).refitBackground(keypoints)
 }
 
 // learnInFull fits the model, once it has found what moves.
@@ -141,7 +143,7 @@ func (m *keypointModel) learnInFull(j *recipe.Job, o Options) error {
 		// The frames are so far apart that the penalty would hold the keypoints back from the rig.
 		jitter = 0
 	}
-	return m.learn(j, "following the keypoints", fullCost, fit.Phase{Steps: 1200, Batch: 8, Objective: func(samples int) fit.Objective {
+	return m.learn(j, "following the keypoints", fullCost, fit.Phase{Steps: 1200, Batch: 8, Shards: 8, Objective: func(samples int) fit.Objective {
 		return m.bursts(samples, recipe.Or(o.FilterPenalty, filterPenalty), jitter)
 	}})
 }

@@ -57,7 +57,7 @@ func (m *Coder) learnDecoder(j *recipe.Job, train, validation *numeric.Table, mo
 	return m.findTextures(placed[0], placed[1])
 }
 
-// learnToDraw fits some of the decoder's weights to codes.
+// learnToDraw fits some of the decoder's weights to codes, and finds the cover of the painter that results.
 func (m *Coder) learnToDraw(j *recipe.Job, weights []*nets.Weight, steps int, train, validation *numeric.Table) error {
 	heldOut, err := fit.MeanLoss(weights, m.repaint(m.footage.Validation, validation, 16), 24)
 	if err != nil {
@@ -65,10 +65,17 @@ func (m *Coder) learnToDraw(j *recipe.Job, weights []*nets.Weight, steps int, tr
 	}
 	m.misfit, err = j.Fit(fit.Task{
 		Stage: "learning to draw", Cost: decoderCost * float64(steps) / 2500, Weights: weights, Rate: 4e-3, HeldOut: heldOut,
-		Phases: []fit.Phase{{Steps: steps, Batch: 24, Objective: func(samples int) fit.Objective {
+		Phases: []fit.Phase{{Steps: steps, Batch: 24, Shards: 8, Objective: func(samples int) fit.Objective {
 			return m.repaint(m.footage.Train, train, samples)
 		}}},
 	})
+	if err != nil {
+		return err
+	}
+	poses, err := fit.Map(m.place, train)
+	if err == nil {
+		m.painter.Cover, err = findCover(m.painter, poses)
+	}
 	return err
 }
 

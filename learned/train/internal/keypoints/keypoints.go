@@ -34,7 +34,9 @@ type Coder struct {
 	coordinates coordinates
 	// alongCurve says that the poses have one degree of freedom.
 	alongCurve bool
-	// refiner corrects a code from glimpses round the keypoints, and gains bring each of its
+	// clues sums up the points and the glimpses round them.
+	clues nets.Mapping
+	// refiner corrects a code from those, and gains bring each of its
 	// inputs to a size of about 1. It is nil until the dynamics are learned.
 	refiner nets.MLP
 	gains   []float32
@@ -118,21 +120,15 @@ func (m *Coder) Model() (*recipe.Model, error) {
 // learnCode chooses the code, and measures the features of every frame.
 func (m *Coder) learnCode(j *recipe.Job) error {
 	f := m.footage
-	keypoints, err := f.Train.Tabulate(m.detector.Apply)
-	if err != nil {
-		return err
-	}
+	var err error
 	if m.train, m.validation, err = f.Trace(m.measure, m.header); err != nil {
 		return err
 	}
-	points := func(rows *numeric.Table) (*numeric.Table, error) {
-		return fit.Map(func(_ *nets.Scope, rows *graph.Node) *graph.Node { return nets.Columns(rows, 0, m.pointsWidth()) }, rows)
-	}
-	train, err := points(m.train.Rows)
+	train, err := fit.Map(m.points, m.train.Rows)
 	if err != nil {
 		return err
 	}
-	validation, err := points(m.validation.Rows)
+	validation, err := fit.Map(m.points, m.validation.Rows)
 	if err != nil {
 		return err
 	}
@@ -141,11 +137,18 @@ func (m *Coder) learnCode(j *recipe.Job) error {
 		return err
 	}
 	if unproject := m.coordinates.unproject; m.centroids != nil {
+		keypoints, err := f.Train.Tabulate(m.detector.Apply)
+		if err != nil {
+			return err
+		}
 		spread := linearMap(train, keypoints)
 		m.coordinates.unproject = func(s *nets.Scope, codes *graph.Node) *graph.Node { return spread.Apply(s, unproject(s, codes)) }
 	}
 	m.header.Code = m.coordinates.dimension
 	m.lift = m.newLift(j)
+	if err := m.learnClues(m.train.Rows); err != nil {
+		return err
+	}
 	for _, p := range []*sequence.Paths{m.train, m.validation} {
 		if p.Rows, err = fit.Map(m.features, p.Rows); err != nil {
 			return err

@@ -99,7 +99,38 @@ func (m *Coder) pointsWidth() int {
 	return 2 * m.detector.Keypoints()
 }
 
-// features maps such rows to the unrefined code, followed by the glimpses.
+// points and glimpses are the two parts of such rows.
+func (m *Coder) points(_ *nets.Scope, rows *graph.Node) *graph.Node {
+	return nets.Columns(rows, 0, m.pointsWidth())
+}
+
+func (m *Coder) glimpses(_ *nets.Scope, rows *graph.Node) *graph.Node {
+	return nets.Columns(rows, m.pointsWidth(), rows.Shape().Dim(1))
+}
+
+// learnClues chooses what the refiner sees of such rows, which is principal components. The windows of the
+// glimpses overlap and their colours go together, so a third as many numbers tell as much. Those of the
+// points show how far they are from any true pose, which the code leaves out.
+func (m *Coder) learnClues(rows *numeric.Table) error {
+	const samples, perPoint, glimpseWhitening, pointWhitening, faintest = 3000, 22, 0.4, 0.7, 1e-8
+	rows = numeric.Thin(rows, samples)
+	points, err := fit.Map(m.points, rows)
+	if err != nil {
+		return err
+	}
+	glimpses, err := fit.Map(m.glimpses, rows)
+	if err != nil {
+		return err
+	}
+	ofPoints := components(points, points.Width, pointWhitening, faintest)
+	ofGlimpses := components(glimpses, perPoint*points.Width/2, glimpseWhitening, faintest)
+	m.clues = func(s *nets.Scope, rows *graph.Node) *graph.Node {
+		return nets.Join(ofPoints.Apply(s, m.points(s, rows)), ofGlimpses.Apply(s, m.glimpses(s, rows)))
+	}
+	return nil
+}
+
+// features maps such rows to the unrefined code, followed by the clues.
 func (m *Coder) features(s *nets.Scope, rows *graph.Node) *graph.Node {
-	return nets.Join(m.coordinates.project(s, nets.Columns(rows, 0, m.pointsWidth())), nets.Columns(rows, m.pointsWidth(), rows.Shape().Dim(1)))
+	return nets.Join(m.coordinates.project(s, m.points(s, rows)), m.clues(s, rows))
 }

@@ -17,6 +17,8 @@ import (
 // motionPlan is the size of the dynamics and of their training.
 type motionPlan struct {
 	width, depth, steps int
+	// refinerDepth is the refiner's hidden layers.
+	refinerDepth int
 	// batch is the steps of all the rollouts in an update.
 	batch int
 	// horizon is the steps in the longest rollouts.
@@ -28,21 +30,24 @@ type motionPlan struct {
 const fewFrames = 8000
 
 // planMotion gives motion along a curve, which cannot be chaotic, a small network and long
-// rollouts. Any other motion gets as many steps as its frames can feed, in wide batches, since the
-// gradient's noise is what limits them. Where frames are few, long
-// rollouts keep the network from learning their noise.
+// rollouts. Any other motion gets a deep and narrow one, which learns more for its cost than a wide one, and as many
+// steps as its frames can feed. Where frames are few, long rollouts keep the network from learning their noise.
 func planMotion(j *recipe.Job, o Options, alongCurve bool) motionPlan {
 	frames := j.Data.Train.Len()
-	plan := motionPlan{width: 96, depth: 3, horizon: 8, batch: 1024, steps: min(6000, 1500+frames/6)}
+	plan := motionPlan{width: 64, depth: 4, refinerDepth: 3, horizon: 8, batch: 512, steps: min(12000, 2000+frames/4)}
 	if alongCurve {
-		plan = motionPlan{width: 48, depth: 2, horizon: 24, batch: 512, steps: 3000}
+		plan = motionPlan{width: 48, depth: 2, refinerDepth: 2, horizon: 24, batch: 512, steps: 3000}
 	} else if frames < fewFrames {
-		plan = motionPlan{width: 96, depth: 3, horizon: 32, batch: 512, steps: 3000 + frames/3}
+		plan = motionPlan{width: 64, depth: 4, refinerDepth: 2, horizon: 32, batch: 512, steps: 3000 + frames/3}
 	}
 	plan.horizon = cmp.Or(o.Horizon, plan.horizon)
-	plan.cost = float64(plan.steps*plan.batch) / 300_000
+	plan.cost = float64(plan.steps*plan.batch) / 500_000
 	return plan
 }
+
+// SuitsNetwork reports whether the coder's own dynamics are likely to beat any closed form: where the
+// motion may be chaotic, and the frames are many.
+func (m *Coder) SuitsNetwork() bool { return !m.alongCurve && m.footage.Data.Train.Len() >= fewFrames }
 
 // WithMotion is another coder, with dynamics of its own and a code that is refined to suit them.
 func (m *Coder) WithMotion(j *recipe.Job) (*Coder, error) {
@@ -100,19 +105,24 @@ func (m *Coder) learnMotion(j *recipe.Job, plan motionPlan) error {
 	if m.motion.Curved = m.Curved(); m.coordinates.space != nil {
 		m.motion.Dynamics = dynamics.Constrain(m.motion.Dynamics, *m.coordinates.space)
 	}
-	const refinerWidth = 64
-	m.refiner = nets.NewMLP(j.Rand, train.Rows.Width, refinerWidth, refinerWidth, m.header.Code).Silent()
+	const refinerWidth, codeGain, clueGain = 64, 2, 0.6
+	m.refiner = nets.NewMLP(j.Rand, slices.Concat([]int{train.Rows.Width}, slices.Repeat([]int{refinerWidth}, plan.refinerDepth), []int{m.header.Code})...).Silent()
 	m.gains = slices.Concat(
-		slices.Repeat([]float32{2}, m.header.Code),
-		slices.Repeat([]float32{float32(1 / max(1e-6, numeric.Typical(numeric.Thin(train.Rows, 1000))))}, train.Rows.Width-m.header.Code))
+		slices.Repeat([]float32{codeGain}, m.header.Code),
+		slices.Repeat([]float32{float32(clueGain / max(1e-6, numeric.Typical(numeric.Thin(train.Rows, 1000))))}, train.Rows.Width-m.header.Code))
 	j.Preview(m.current)
 
 	// Shorter rollouts come in wider batches, so that an update costs about the same.
 	phase := func(horizon, steps int) fit.Phase {
-		return m.motion.Phase(horizon, max(32, plan.batch/max(2, horizon)), steps)
+		// A shard with fewer rollouts spends more on its copy of the weights than on them.
+		const fewestRollouts, mostShards = 16, 8
+		rollouts := max(2*fewestRollouts, plan.batch/max(2, horizon))
+		p := m.motion.Phase(horizon, rollouts, steps)
+		p.Shards = min(mostShards, rollouts/(2*fewestRollouts)*2)
+		return p
 	}
 	_, err = m.motion.Learn(j, fit.Task{
-		Stage: "learning the motion", Cost: plan.cost, Rate: 8e-3, Decay: 0.01,
+		Stage: "learning the motion", Cost: plan.cost, Rate: 0.012, Decay: 0.01,
 		Weights: slices.Concat(m.motion.Dynamics.Weights(), m.refiner.Weights()),
 		Phases:  []fit.Phase{phase(plan.horizon/4, plan.steps/2), phase(plan.horizon/2, plan.steps/4), phase(plan.horizon, plan.steps/4)},
 	})

@@ -1,8 +1,11 @@
 package keypoints
 
 import (
+	"slices"
+
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/vision"
@@ -48,11 +51,24 @@ func (c pixelLoss) paintEach(keypoints *numeric.Table, frames int, visit func(fr
 	if err != nil {
 		return err
 	}
-	for _, frame := range numeric.Spaced(dataset.Range(0, keypoints.Len()), frames) {
-		for i, p := range c.sample.PixelsOf(frame) {
-			c.put(paint.Arg(1), i, p)
+	// A block of frames is painted on all cores, and then visited in order.
+	const blockFrames = 128
+	pixels := c.sample.PerFrame
+	painted := numeric.Table{Width: 4 * pixels, Floats: make([]float32, 4*pixels*blockFrames)}
+	clones := paint.Share()
+	for block := range slices.Chunk(numeric.Spaced(dataset.Range(0, keypoints.Len()), frames), blockFrames) {
+		parallel.For(len(block), func(b int) {
+			clones.Borrow(func(own *fit.Function) {
+				for i, p := range c.sample.PixelsOf(block[b]) {
+					c.put(own.Arg(1), i, p)
+				}
+				copy(painted.Row(b), own.Call(keypoints.Row(block[b])))
+				copy(painted.Row(b)[3*pixels:], own.Result(1))
+			})
+		})
+		for b, frame := range block {
+			visit(frame, painted.Row(b)[:3*pixels], painted.Row(b)[3*pixels:])
 		}
-		visit(frame, paint.Call(keypoints.Row(frame)), paint.Result(1))
 	}
 	return nil
 }
@@ -60,10 +76,9 @@ func (c pixelLoss) paintEach(keypoints *numeric.Table, frames int, visit func(fr
 // refitBackground refits the painter's background by least squares, given the keypoints of each of the
 // sample's frames. The median frame keeps an object wherever it rests for half the time.
 func (c pixelLoss) refitBackground(keypoints *numeric.Table) error {
-	const framesUsed = 3000
 	background := c.painter.Backdrop.Colours
 	pull, seen := make([]float32, len(background)), make([]float32, len(background)/3)
-	if err := c.paintEach(keypoints, framesUsed, func(frame int, miss, opacity []float32) {
+	if err := c.paintEach(keypoints, keypoints.Len(), func(frame int, miss, opacity []float32) {
 		for i, p := range c.sample.PixelsOf(frame) {
 			showing := 1 - opacity[i]
 			seen[p.Index] += p.Weight * showing * showing

@@ -77,7 +77,7 @@ func (s *Search) try(detector *vision.Detector) error {
 	s.tried = append(s.tried, m)
 	// The search has no fixed length.
 	j.Expect(searchCost + s.costAfter())
-	err := m.learn(j, "finding what moves", 1, fit.Phase{Steps: 400, Batch: 16, Objective: func(samples int) fit.Objective {
+	err := m.learn(j, "finding what moves", 1, fit.Phase{Steps: 400, Batch: 16, Shards: 8, Objective: func(samples int) fit.Objective {
 		return m.frameLoss(f.Train, samples, recipe.Or(s.options.FilterPenalty, filterPenalty))
 	}})
 	// Keypoints alone make no model, so a stopped training has nothing to finish.

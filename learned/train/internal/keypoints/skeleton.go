@@ -1,6 +1,7 @@
 package keypoints
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -122,16 +123,19 @@ func (k *skeleton) loss(s *nets.Scope, keypoints, pixels *graph.Node, stiffness 
 
 // fitSkeleton fits a number of bars, from the best of a few starts.
 func fitSkeleton(j *recipe.Job, f *poseData, bars int) (*skeleton, error) {
-	var best *skeleton
-	for range 2 * bars {
-		k := newSkeleton(j.Rand, f.slow, bars)
-		if err := k.fitLinear(j, f); err != nil {
-			return nil, err
-		}
-		if best == nil || k.score < best.score {
-			best = k
-		}
+	// Most starts leave joined bars on each other's rods.
+	count := 8
+	if bars == 1 {
+		count = 2
 	}
+	starts, jobs := make([]*skeleton, count), make([]*recipe.Job, count)
+	for i := range starts {
+		starts[i], jobs[i] = newSkeleton(j.Rand, f.slow, bars), j.Sub("start")
+	}
+	if err := j.SideBySide(jobs, func(i int, sub *recipe.Job) error { return starts[i].fitLinear(sub, f) }); err != nil {
+		return nil, err
+	}
+	best := slices.MinFunc(starts, func(a, b *skeleton) int { return cmp.Compare(a.score, b.score) })
 	if bars > 1 {
 		if err := best.correctPoses(j, f.train); err != nil {
 			return nil, err

@@ -2,12 +2,12 @@ package keypoints
 
 import (
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/vision"
 	"github.com/doppel/doppel/learned/internal/numeric"
@@ -54,7 +54,7 @@ func findMoving(a *footage.Sample, backdrop vision.Backdrop) *numeric.Table {
 	xs, ys := backdrop.Axes(1)
 	threshold := float32(6 * backdrop.Contrast * backdrop.Contrast)
 	moving := &numeric.Table{Width: 2 * movingPixels, Floats: make([]float32, 2*movingPixels*len(a.Rows))}
-	fit.Parallel(len(a.Rows), func(frame int) {
+	parallel.For(len(a.Rows), func(frame int) {
 		pixels := a.PixelsOf(frame)
 		masses, total := make([]float32, len(pixels)), float32(0)
 		for i, p := range pixels {
@@ -94,42 +94,31 @@ func findSlowFeatures(a *footage.Sample, backdrop vision.Backdrop) (vision.SlowF
 	if err != nil {
 		return vision.SlowFeatures{}, err
 	}
-	sample := numeric.Thin(blurred, samples)
-	variances, axes, err := numeric.PrincipalAxes(sample)
-	if err != nil {
-		return vision.SlowFeatures{}, err
-	}
-	kept := 1
-	for kept < min(mostFeatures, len(variances)) && variances[kept] > faintest*variances[0] {
-		kept++
-	}
-	mixtures := mat.NewDense(blurred.Width, kept, nil)
-	mixtures.Apply(func(i, k int, _ float64) float64 { return axes.At(i, k) / math.Sqrt(max(variances[k], 1e-12)) }, mixtures)
+	layer := components(blurred, mostFeatures, 1, faintest)
 
 	// A sample of frames in no order has no changes to sort by.
 	if len(a.Bursts) > 0 {
-		changes := &numeric.Table{Width: blurred.Width}
+		white, err := fit.Map(layer.Apply, blurred)
+		if err != nil {
+			return vision.SlowFeatures{}, err
+		}
+		changes := &numeric.Table{Width: white.Width}
 		for _, frame := range numeric.Spaced(a.Bursts, samples) {
-			for i, x := range blurred.Row(frame + 1) {
-				changes.Floats = append(changes.Floats, x-blurred.Row(frame)[i])
+			for i, x := range white.Row(frame + 1) {
+				changes.Floats = append(changes.Floats, x-white.Row(frame)[i])
 			}
 		}
-		var whiteChanges mat.Dense
-		whiteChanges.Mul(numeric.MatrixOf(changes), mixtures)
 		var speeds mat.SymDense
-		speeds.SymOuterK(1, whiteChanges.T())
+		speeds.SymOuterK(1, numeric.MatrixOf(changes).T())
 		var slow mat.EigenSym
 		if !slow.Factorize(&speeds, true) {
 			return vision.SlowFeatures{}, errors.New("the frames' changes are not finite")
 		}
-		mixtures.Mul(mat.DenseCopyOf(mixtures), slow.RawQ())
-	}
-
-	layer := nets.Dense{Matrix: nets.Zeros(blurred.Width, kept), Bias: nets.Zeros(kept)}
-	mean, _ := numeric.Moments(sample)
-	for i, x := range mixtures.RawMatrix().Data {
-		layer.Matrix.Values[i] = float32(x)
-		layer.Bias.Values[i%kept] -= float32(x) * mean[i/kept]
+		for _, w := range layer.Weights() {
+			var turned mat.Dense
+			turned.Mul(numeric.MatrixOf(&numeric.Table{Width: white.Width, Floats: w.Values}), slow.RawQ())
+			w.Values = numeric.Singles(turned.RawMatrix().Data)
+		}
 	}
 	return vision.SlowFeatures{Backdrop: backdrop, Mixtures: layer}, nil
 }

@@ -5,10 +5,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/vision"
 	"github.com/doppel/doppel/learned/internal/numeric"
-	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
 // leftover is what the painter misses of some frames.
@@ -122,7 +122,7 @@ func (m *Coder) findTextures(train, validation *numeric.Table) error {
 		poses := m.posesOf(mark, seen.keypoints)
 		for range mostEach {
 			textures, misfits := make([]vision.Texture, len(poses)), make([]float64, len(poses))
-			fit.Parallel(len(poses), func(i int) {
+			parallel.For(len(poses), func(i int) {
 				textures[i] = blank(poses[i])
 				some.improve(textures[i])
 				misfits[i] = unseen.misfit(textures[i])
