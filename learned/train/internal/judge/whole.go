@@ -20,8 +20,6 @@ type WholeRuns struct {
 	// AtNoise says that the errors are white noise that the inputs do not explain, so that no model
 	// could do much better.
 	AtNoise bool
-	// Error is the geometric mean, over the recordings and the outputs, of a run's RMSE as a share of the spread.
-	Error float64
 }
 
 const (
@@ -49,29 +47,18 @@ func (j *Judge) WholeRuns(model *learned.Model) WholeRuns {
 		runs[i], err = j.newRunner(model).whole(later, info, limits, sampled(i))
 		return err
 	}); away != nil {
-		return WholeRuns{RunsAway: away.Error(), Error: 1}
+		return WholeRuns{RunsAway: away.Error()}
 	}
 
 	noise := make([]whiteness, len(j.outputs))
 	var sample []residual
-	var logs, scored float64
 	for i, run := range runs[:len(recordings)] {
 		sample = append(sample, run.sample[:min(len(run.sample), sampled(i)-len(sample))]...)
-		squares, counts := make([]float64, len(j.outputs)), make([]float64, len(j.outputs))
 		for c, own := range run.noise {
 			noise[c].include(own)
-			squares[c], counts[c] = own.sums[0], own.count
-		}
-		for g := range j.groups {
-			if e := j.share(g, squares, counts); !math.IsNaN(e) {
-				logs, scored = logs+math.Log(e+negligible), scored+1
-			}
 		}
 	}
-	return WholeRuns{
-		AtNoise: !slices.ContainsFunc(j.groups, func(group []int) bool { return !white(noise, group) || driven(sample, info.InputRanges, group) }),
-		Error:   math.Exp(logs / max(scored, 1)),
-	}
+	return WholeRuns{AtNoise: !slices.ContainsFunc(j.groups, func(group []int) bool { return !white(noise, group) || driven(sample, info.InputRanges, group) })}
 }
 
 // wholeBudget is the most rows of a recording that are run.

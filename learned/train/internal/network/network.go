@@ -106,11 +106,19 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 	}
 
 	// Systems with no g are the cheaper, and go first, with up to half the work. A g could mimic a state that they lack.
+	// Among them, those with no dead time go first and apart, since one may only stand for lags that they can grow.
 	half := r.work / 2
 	r.work = 0
-	for _, motion := range []bool{false, true} {
-		own := slices.DeleteFunc(slices.Clone(field), func(one *trainee) bool { return one.motion != motion })
-		if r.work = max(0, r.work) + half; r.atNoise() {
+	for _, stage := range []struct {
+		belongs func(*trainee) bool
+		added   float64
+	}{
+		{func(one *trainee) bool { return !one.motion && !one.delayed() }, half},
+		{func(one *trainee) bool { return !one.motion && one.delayed() }, 0},
+		{func(one *trainee) bool { return one.motion }, half},
+	} {
+		own := slices.DeleteFunc(slices.Clone(field), func(one *trainee) bool { return !stage.belongs(one) })
+		if r.work = max(0, r.work) + stage.added; r.atNoise() {
 			break
 		}
 		leader, err := r.halve(own, trialRows)
@@ -130,8 +138,7 @@ func byError(a, b *trainee) int { return cmp.Compare(a.best.Error(), b.best.Erro
 
 // grow gives a trainee, which may be nil, one state after another while they help.
 func (r *training) grow(one *trainee) (err error) {
-	for one != nil && one.Latent && one.Size < mostStates && r.goesOn() && r.table.WithinReach(one.best) &&
-		one.best.Error() < farBehind*r.Leader().Error() && !r.atNoise() {
+	for one != nil && one.Latent && one.Size < mostStates && r.goesOn() && one.best.Error() < farBehind*r.Leader().Error() && !r.atNoise() {
 		before := one.best
 		if one, err = r.halve(r.lagged(one), fullRows); one != nil && one.best.Error() > worthAState*before.Error() {
 			break
@@ -183,6 +190,11 @@ func (r *training) lagged(one *trainee) (field []*trainee) {
 func (r *training) goesOn() bool {
 	leader := r.Leader()
 	return r.work > 0 && r.job.Context.Err() == nil && (leader == nil || !leader.Exact)
+}
+
+func (s system) delayed() bool {
+	means, _ := s.Line.Len()
+	return means > 0
 }
 
 func (s system) size() (weights int) {
