@@ -53,7 +53,7 @@ func Read(r io.Reader) (*Model, error) {
 	}
 	m := &Model{
 		file:      *file,
-		batch:     sync.OnceValues(func() (*tape.Program, error) { return tape.Compile(file.Tapes.Batch) }),
+		batch:     sync.OnceValues(func() (*tape.Program, error) { return tape.CompileBatch(file.Tapes.Batch) }),
 		resampler: sync.OnceValue(func() *frame.Resampler { return file.Framing.NewResampler() }),
 	}
 	compile := func(t *tape.Tape) (program *tape.Program) {

@@ -125,10 +125,13 @@ func (c *compiler) operands(op *Op) []view {
 	return in
 }
 
-// emit appends n to the program, to be run by f.
+// emit appends n to the program, to be run by f. Unless it has a count of cycles, it is taken to pass over each vector once.
 func (c *compiler) emit(f kernel.Func, n nest) {
 	if !n.empty() {
-		n.kernel = f
+		const rowCycles, vectorCycles = 6, 1.5
+		if n.kernel = f; n.cycles == 0 {
+			n.cycles = float64(n.rows.n) * (rowCycles + vectorCycles*float64(n.cols.n/c.set.Lanes))
+		}
 		c.nests = append(c.nests, n)
 	}
 }

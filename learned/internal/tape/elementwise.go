@@ -57,7 +57,7 @@ func (c *compiler) copy(y, x view) {
 	n := elementwise(y, x)
 	to, from := n.cols.step[kernel.Y], n.cols.step[kernel.A]
 	if to == 1 && from == 1 && n.cols.n <= kernel.NarrowCols {
-		c.emit(c.set.Func(kernel.CopyNarrow), n)
+		c.emit(c.set.Func(kernel.CopyNarrow), n.taking(loneCycles/float64(n.cols.n)))
 		return
 	}
 	if to == 1 && (from == 0 || from == 1) {
@@ -81,10 +81,16 @@ func (c *compiler) transpose(n nest) {
 	n, edge := n.splitRows(kernel.TransposeBlock)
 	c.move(edge)
 	panels, n := n.splitCols(panel)
-	c.emit(c.set.Func(kernel.Transpose), panels)
+	c.emit(c.set.Func(kernel.Transpose), panels.taking(moveCycles))
 	blocks, edge := n.splitCols(max(n.cols.n/kernel.TransposeBlock, 1) * kernel.TransposeBlock)
-	c.emit(c.set.Func(kernel.Transpose), blocks)
+	c.emit(c.set.Func(kernel.Transpose), blocks.taking(moveCycles))
 	c.move(edge)
+}
+
+// taking returns n with the count of cycles for so many an element.
+func (n nest) taking(cycles float64) nest {
+	n.cycles = cycles * float64(n.rows.n) * float64(n.cols.n)
+	return n
 }
 
 // move emits a copy of one element at a time.
@@ -92,5 +98,5 @@ func (c *compiler) move(n nest) {
 	if n.rows.n > n.cols.n {
 		n.rows, n.cols = n.cols, n.rows
 	}
-	c.emit(c.set.Func(kernel.Move), n)
+	c.emit(c.set.Func(kernel.Move), n.taking(loneCycles))
 }

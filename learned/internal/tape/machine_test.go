@@ -22,9 +22,12 @@ func machineFor(t *testing.T, tape *Tape, set *kernel.Set) *Machine {
 }
 
 // check runs the tape twice in memory full of NaN, where any stray read shows.
-func (r *randomTape) check(t *testing.T) {
+func (r *randomTape) check(t *testing.T) { r.checkAs(t, &r.Tape) }
+
+// checkAs runs a tape that should compute the same.
+func (r *randomTape) checkAs(t *testing.T, same *Tape) {
 	for _, set := range kernel.Sets() {
-		m := machineFor(t, &r.Tape, set)
+		m := machineFor(t, same, set)
 		for i := range m.memory {
 			m.memory[i] = nan
 		}

@@ -63,6 +63,8 @@ type nest struct {
 	at                        [kernel.Operands]ref
 	outer                     []axis
 	rows, cols, depth, passes axis
+	// cycles is a rough count for one call of the kernel.
+	cycles float64
 }
 
 // newNest returns a nest over the views, in which no loop repeats.
@@ -110,6 +112,15 @@ func (n nest) splitCols(width int) (panels, rest nest) {
 	panels.cols.n = min(across.n, 1) * width
 	rest.skip(&rest.cols, across.n*width)
 	return panels, rest
+}
+
+func (n *nest) totalCycles() float64 {
+	const callCycles = 20
+	cycles := n.cycles + callCycles
+	for _, x := range n.outer {
+		cycles *= float64(x.n)
+	}
+	return cycles
 }
 
 func (n *nest) empty() bool { return n.rows.n == 0 || n.cols.n == 0 }

@@ -36,8 +36,8 @@ func (v view) batched() view {
 // swapped transposes each matrix of a batch.
 func (v view) swapped() view { return v.transposed(0, 2, 1) }
 
-// moveCycles is the rough cost, in processor cycles, of transposing an element.
-const moveCycles = 0.5
+// The rough cost, in processor cycles, of transposing an element in a block, and of moving one alone.
+const moveCycles, loneCycles = 0.5, 2.0
 
 // cycles estimates the cost of a product.
 func (c *compiler) cycles(a, b, addend view) float64 {
@@ -51,6 +51,9 @@ func (c *compiler) cycles(a, b, addend view) float64 {
 // product returns addend + a·b, for a [B, M, K] and b [B, K, N].
 func (c *compiler) product(a, b, addend view, reused bool) view {
 	y := newResult(a.shape[0], a.shape[1], b.shape[2])
+	if a.buffer.constant && a.stride(1) == 1 && a.stride(2) > 1 {
+		a = c.dense(a) // A block of rows then reads whole cache lines.
+	}
 	c.tile(productNest(y, a, b, c.vectorizable(addend, 2)), reused || b.buffer.constant)
 	return y
 }

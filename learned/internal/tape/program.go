@@ -14,6 +14,8 @@ type Program struct {
 	constants       []float32
 	memory          int
 	inputs, outputs []span
+	// cycles is a rough count for a run.
+	cycles float64
 }
 
 // span is a stretch of a Machine's memory, in elements.
@@ -61,7 +63,7 @@ func link(nests []nest, inputs, outputs []view) (*Program, error) {
 		case n.at[kernel.Y].buffer.constant:
 			setup = append(setup, n.call())
 		default:
-			p.calls = append(p.calls, n.call())
+			p.calls, p.cycles = append(p.calls, n.call()), p.cycles+n.totalCycles()
 		}
 	}
 	run(setup, p.constants, nil)

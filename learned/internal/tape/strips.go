@@ -71,7 +71,7 @@ func inStripsIfFaster(t *Tape) *Tape {
 	}
 	for j, i := range results {
 		shape := t.Ops[i].Shape
-		s.index[i] = s.add(Op{Kind: Concat, In: pieces[j], Shape: shape, Attr: []int{len(shape) - 1}})
+		s.index[i] = s.new.add(Op{Kind: Concat, In: pieces[j], Shape: shape, Attr: []int{len(shape) - 1}})
 	}
 	s.copyStage(afterStrips)
 	s.new.Inputs, s.new.Outputs = s.renumbered(t.Inputs), s.renumbered(t.Outputs)
@@ -130,25 +130,20 @@ func (s *stripper) addStrip(op Op, start, width int) int {
 	for position, j := range op.In {
 		if shape := s.old.Ops[j].Shape; s.stages[j] == beforeStrips && lastLength(shape) == s.columns {
 			attr := slices.Concat(make([]int, len(shape)-1), []int{start}, slices.Repeat([]int{1}, len(shape)))
-			in[position] = s.add(Op{Kind: Slice, In: []int{in[position]}, Shape: narrowed(shape), Attr: attr})
+			in[position] = s.new.add(Op{Kind: Slice, In: []int{in[position]}, Shape: narrowed(shape), Attr: attr})
 		}
 	}
 	op.In, op.Shape = in, narrowed(op.Shape)
-	return s.add(op)
+	return s.new.add(op)
 }
 
 func (s *stripper) copyStage(which stage) {
 	for i, op := range s.old.Ops {
 		if s.stages[i] == which {
 			op.In = s.renumbered(op.In)
-			s.index[i] = s.add(op)
+			s.index[i] = s.new.add(op)
 		}
 	}
-}
-
-func (s *stripper) add(op Op) int {
-	s.new.Ops = append(s.new.Ops, op)
-	return len(s.new.Ops) - 1
 }
 
 func (s *stripper) renumbered(ops []int) []int {

@@ -173,7 +173,7 @@ func (c *compiler) panels(n nest, t tiling, pack bool) {
 		for blocks := c.blocks(&part, t.dots, part.cols.n); !part.empty(); blocks = blocks[1:] {
 			taken, _ := cover(blocks, part.rows.n)
 			most := part
-			most.rows.n = taken
+			most.rows.n, most.cycles = taken, float64(taken/blocks[0].rows)*blocks[0].cycles
 			c.emit(blocks[0].kernel, most)
 			part.skip(&part.rows, taken)
 		}
