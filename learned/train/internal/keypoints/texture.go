@@ -101,7 +101,7 @@ func (l *leftover) improve(t vision.Texture) {
 // findTextures gives each mark textures, for as long as one takes enough off the held-out frames' misfit.
 func (m *Coder) findTextures(train, validation *numeric.Table) error {
 	const worthwhile, trainFrames, heldOutFrames, mostEach, passes = 0.002, 300, 50, 3, 3
-	if m.misfit < 4*worthwhile || m.misfit > lost {
+	if m.misfit < 4*worthwhile {
 		return nil
 	}
 	seen, err := newPixelLoss(m.painter, m.footage.Train).leftover(train, trainFrames)
@@ -144,8 +144,8 @@ func (m *Coder) findTextures(train, validation *numeric.Table) error {
 }
 
 // posesOf lists the ways in which a texture may go with a mark. It may turn with the line to another
-// mark, to the anchor or to the centre of the mark's path. Or it stays upright, and goes as far as the
-// mark does, or somewhat more or less far, as a shadow does.
+// mark, to the anchor or to the centre of the mark's path, or lie on that centre as a wheel does.
+// Or it stays upright, and goes as far as the mark does, or somewhat more or less far, as a shadow does.
 func (m *Coder) posesOf(mark nets.Dense, keypoints *numeric.Table) (poses []nets.Dense) {
 	path := tabulate(mark, keypoints)
 	// On a circle about c, x² + y² is 2c·(x, y) and a constant.
@@ -154,7 +154,9 @@ func (m *Coder) posesOf(mark nets.Dense, keypoints *numeric.Table) (poses []nets
 		halfSquares.Floats = append(halfSquares.Floats, numeric.SquaredDistance(path.Row(i), []float32{0, 0})/2)
 	}
 	still := nets.Zeros(keypoints.Width, 2)
-	for _, toward := range append([]nets.Dense{{Matrix: still, Bias: m.painter.Anchor}, {Matrix: still, Bias: linearMap(path, halfSquares).Matrix}}, m.marks...) {
+	hub := nets.Dense{Matrix: still, Bias: linearMap(path, halfSquares).Matrix}
+	poses = append(poses, beside(hub, mark))
+	for _, toward := range append([]nets.Dense{{Matrix: still, Bias: m.painter.Anchor}, hub}, m.marks...) {
 		if toward != mark {
 			poses = append(poses, beside(mark, toward))
 		}
