@@ -24,11 +24,11 @@ func (m *flatModel) learnEnlarger(j *recipe.Job) error {
 			return nets.MeanSquare(graph.DivScalar(miss, m.footage.Backdrop.Contrast))
 		})
 	}
-	train, err := m.footage.ReadPictures(m.footage.Data.Train, pictures)
+	train, err := m.footage.ReadPictures(m.footage.Train, pictures)
 	if err != nil {
 		return err
 	}
-	validation, err := m.footage.ReadPictures(m.footage.Data.Validation, pictures/8)
+	validation, err := m.footage.ReadPictures(m.footage.Validation, pictures/8)
 	if err != nil {
 		return err
 	}

@@ -35,11 +35,11 @@ func (f *Set) Header(encoder string) (h format.Header, err error) {
 
 // Trace lays out the runs with fn, a function of one picture, of each of their frames.
 func (f *Set) Trace(fn nets.Mapping, header format.Header) (train, validation *sequence.Paths, err error) {
-	trainRows, err := f.Measure(f.Data.Train, fn)
+	trainRows, err := f.Measure(f.Train, f.Data.Train.Len(), fn)
 	if err != nil {
 		return nil, nil, err
 	}
-	validationRows, err := f.Measure(f.Data.Validation, fn)
+	validationRows, err := f.Measure(f.Validation, f.Data.Validation.Len(), fn)
 	if err != nil {
 		return nil, nil, err
 	}

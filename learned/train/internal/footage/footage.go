@@ -16,17 +16,17 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
 
-// Measure tabulates fn, a function of one picture [1, height, width, 3], for the frames of a set.
-func (f *Set) Measure(set dataset.Set, fn nets.Mapping) (*numeric.Table, error) {
+// Measure tabulates fn, a function of one picture [1, height, width, 3], for so many of the first frames
+// of the set that a sample was taken from.
+func (f *Set) Measure(a *Sample, frames int, fn nets.Mapping) (*numeric.Table, error) {
 	compiled, err := fit.Compile(nil, fit.Unary(fn), []int{1, f.Framing.Picture.Y, f.Framing.Picture.X, 3})
 	if err != nil {
 		return nil, err
 	}
-	all, total := chunks(set, func(r int) []int { return dataset.Range(0, set.Runs[r].Len()) })
 	t := &numeric.Table{Width: len(compiled.Result(0))}
-	t.Floats = make([]float32, total*t.Width)
+	t.Floats = make([]float32, frames*t.Width)
 	clones := compiled.Share()
-	return t, f.scan("measuring every frame", all, func(i int, picture []float32) {
+	return t, f.rescan("measuring every frame", a, dataset.Range(0, frames), func(i int, picture []float32) {
 		clones.Borrow(func(own *fit.Function) { copy(t.Row(i), own.Call(picture)) })
 	})
 }
@@ -120,17 +120,12 @@ func checkLength(data dataset.Split) error {
 		data.Train.Len()+data.Validation.Len(), longest(data.Train), longest(data.Validation), BurstLength, enough)
 }
 
-// ReadPictures reads up to about count of a set's pictures, evenly spaced, as bytes.
-func (f *Set) ReadPictures(set dataset.Set, count int) (*numeric.Table, error) {
-	every, seen := set.Len()/count+1, -1
-	all, total := chunks(set, func(r int) []int {
-		return slices.DeleteFunc(dataset.Range(0, set.Runs[r].Len()), func(int) bool {
-			seen++
-			return seen%every != 0
-		})
-	})
-	t := &numeric.Table{Width: f.Framing.PictureLen(), Bytes: make([]uint8, total*f.Framing.PictureLen())}
-	return t, f.scan("reading the frames", all, func(i int, picture []float32) {
+// ReadPictures reads up to about count pictures of the set that a sample was taken from, evenly spaced, as bytes.
+func (f *Set) ReadPictures(a *Sample, count int) (*numeric.Table, error) {
+	every := a.set.Len()/count + 1
+	rows := slices.DeleteFunc(dataset.Range(0, a.set.Len()), func(row int) bool { return row%every != 0 })
+	t := &numeric.Table{Width: f.Framing.PictureLen(), Bytes: make([]uint8, len(rows)*f.Framing.PictureLen())}
+	return t, f.rescan("reading the frames", a, rows, func(i int, picture []float32) {
 		for k, x := range picture {
 			t.Bytes[i*t.Width+k] = toByte(x)
 		}

@@ -27,6 +27,9 @@ type Sample struct {
 	Rows []int32
 	// Bursts lists the frames that begin BurstLength in a row.
 	Bursts []int
+	// set is what the sample was taken from. pictures, unless it is nil, has one for every frame of that.
+	set      dataset.Set
+	pictures *numeric.Table
 }
 
 // Pixel is one of a picture's pixels, drawn at random.
@@ -46,7 +49,7 @@ const (
 
 // readSample reads every frame of set or, if there are more than limit, evenly spaced stretches.
 func (f *Set) readSample(set dataset.Set, limit int) (*Sample, error) {
-	a := &Sample{Thumbnail: f.Backdrop.Thumbnail()}
+	a := &Sample{Thumbnail: f.Backdrop.Thumbnail(), set: set}
 	share := min(1, float64(limit)/float64(set.Len()))
 	owed, before := 1.0, 0
 	all, total := chunks(set, func(r int) []int {
@@ -75,7 +78,13 @@ func (f *Set) readSample(set dataset.Set, limit int) (*Sample, error) {
 	a.Thumbnails.Bytes = make([]uint8, total*a.Thumbnails.Width)
 	a.PerFrame = min(4*pixelsPerFrame, max(pixelsPerFrame, pixelsPerFrame*limit/total))
 	a.pixels = slices.Collect(slices.Chunk(make([]Pixel, total*a.PerFrame), a.PerFrame))
+	if width := f.Framing.PictureLen(); total == set.Len() && f.keeps() {
+		a.pictures = &numeric.Table{Width: width, Floats: make([]float32, total*width)}
+	}
 	return a, f.scan("reading the frames", all, func(i int, picture []float32) {
+		if a.pictures != nil {
+			copy(a.pictures.Row(i), picture)
+		}
 		ShrinkToThumbnail(a.Thumbnails.Bytes[i*a.Thumbnails.Width:][:a.Thumbnails.Width], picture, f.Backdrop)
 		samplePixels(a.PixelsOf(i), picture, f.Backdrop, rand.New(rand.NewPCG(uint64(i), 0)))
 	})

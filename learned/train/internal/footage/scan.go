@@ -37,6 +37,34 @@ func ReadingCost(size image.Point, frames int) float64 {
 	return float64(frames) * (2e-5 + 2e-9*float64(size.X*size.Y))
 }
 
+// keeps reports whether the pictures of all the frames are worth keeping, because they are few
+// and were slow to come by.
+func (f *Set) keeps() bool {
+	const mostValues = 64 << 20
+	g, frames := f.Framing, f.Data.Train.Len()+f.Data.Validation.Len()
+	return frames*g.PictureLen() <= mostValues && (g.FrameLen() > 2*g.PictureLen() || g.Camera != nil && g.Camera.Moves)
+}
+
+// rescan is scan for some rising rows of the set that a sample was taken from.
+func (f *Set) rescan(stage string, a *Sample, rows []int, visit func(i int, picture []float32)) error {
+	if a.pictures != nil {
+		f.job.Announce(stage)
+		parallel.For(len(rows), func(i int) { visit(i, a.pictures.Row(rows[i])) })
+		f.job.Spend(ReadingCost(f.Framing.Size, len(rows)))
+		return f.job.Context.Err()
+	}
+	first := 0
+	all, _ := chunks(a.set, func(r int) (indices []int) {
+		end := first + a.set.Runs[r].Len()
+		for ; len(rows) > 0 && rows[0] < end; rows = rows[1:] {
+			indices = append(indices, rows[0]-first)
+		}
+		first = end
+		return indices
+	})
+	return f.scan(stage, all, visit)
+}
+
 // shrinker is what one goroutine needs to turn frames into pictures.
 type shrinker struct {
 	*frame.Resampler

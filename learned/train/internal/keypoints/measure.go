@@ -53,7 +53,7 @@ func (m *Coder) tryCentroids(moving *numeric.Table) (*centroids, error) {
 			set.Runs = append(set.Runs, run.Slice(0, min(run.Len(), room)))
 		}
 	}
-	both, err := f.Measure(set, func(s *nets.Scope, pictures *graph.Node) *graph.Node {
+	both, err := f.Measure(f.Train, set.Len(), func(s *nets.Scope, pictures *graph.Node) *graph.Node {
 		keypoints := m.detect(s, pictures)
 		return nets.Join(c.marks.Apply(s, keypoints), c.apply(s, pictures, keypoints))
 	})

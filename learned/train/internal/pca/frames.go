@@ -94,7 +94,7 @@ func (p *Frames) Model(j *recipe.Job) (*recipe.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	pictures, err := f.ReadPictures(f.Data.Train, fittedFrames)
+	pictures, err := f.ReadPictures(f.Train, fittedFrames)
 	if err != nil {
 		return nil, err
 	}
