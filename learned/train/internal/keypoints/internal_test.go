@@ -89,6 +89,15 @@ func TestCpAELearnsAnOrbitFromPixels(t *testing.T) {
 	})
 }
 
+func TestACoderKeepsItsCoverWhenAnotherIsMadeOfIt(t *testing.T) {
+	j := recipe.NewJob(t.Context(), dataset.HoldOut(recipetest.Orbits()), &fit.Trainer{Effort: 1e-9}, recipe.Watchers{})
+	plain := must(must(Begin(j, must(footage.Read(j)), Options{Keypoints: 1, Width: 8})).Finish())
+	plain.textures, plain.painter.Cover = []vision.Texture{{}}, vision.Cover{Tiles: plain.painter.Tiles(), Segments: []int{0}}
+	if must(plain.WithMotion(j)); plain.painter.Cover.Tiles != plain.painter.Tiles() {
+		t.Errorf("its cover has become %+v", plain.painter.Cover)
+	}
+}
+
 // poses tabulates the keypoints of n random poses of up to two angles.
 func poses(n int, keypoints func(a, b float64) []float64) *numeric.Table {
 	rng := rand.New(rand.NewPCG(1, 1))

@@ -58,10 +58,10 @@ func (m *Coder) WithMotion(j *recipe.Job) (*Coder, error) {
 	if err := cmp.Or(fit.Restore(moving.lift.Weights(), fit.Snapshot(m.lift.Weights())), moving.learnMotion(j, plan)); err != nil {
 		return nil, err
 	}
-	// Textures are what this very painter misses, so with any of those it stays as it is.
+	// Textures are what this very painter misses, so with any of those only its cover changes.
+	moving.painter = m.painter.Clone()
 	weights := moving.lift.Weights()
 	if m.textures == nil {
-		moving.painter = m.painter.Clone()
 		weights = append(weights, moving.painter.Weights()...)
 	}
 	train, validation, err := moving.codes()
