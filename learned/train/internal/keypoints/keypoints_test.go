@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/doppel/doppel/learned/dataset"
@@ -14,7 +15,7 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/vae"
 )
 
-func TestFramesResumeToTheSameModel(t *testing.T) {
+func TestFramesResumeToTheSameModelOnAnyCores(t *testing.T) {
 	// learn is interrupted when it reaches a stage, and returns the model's file.
 	learn := func(options train.Options, stopAt string) ([]byte, error) {
 		ctx, stop := context.WithCancel(t.Context())
@@ -29,10 +30,12 @@ func TestFramesResumeToTheSameModel(t *testing.T) {
 		return recipetest.FileOf(t, model), err
 	}
 	journal := filepath.Join(t.TempDir(), "journal")
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	whole, err := learn(train.Options{}, "never")
 	if err != nil {
 		t.Fatal(err)
 	}
+	runtime.GOMAXPROCS(5)
 	part, err := learn(train.Options{Journal: journal}, "learning the motion")
 	if !errors.Is(err, context.Canceled) || len(part) == 0 || bytes.Equal(part, whole) {
 		t.Fatalf("an interrupted training gave %d bytes and the error %v; want an unfinished model", len(part), err)
