@@ -58,3 +58,11 @@ func TestObserveFrameUndoesTheCamera(t *testing.T) {
 		t.Errorf("got %v allocations", n)
 	}
 }
+
+func TestTheResultOfAFailedSteadyFrameIsRefused(t *testing.T) {
+	twin := twinAt(t, testmodel.Oscillator{Sight: testmodel.Frames}.Model(), rig{x: testmodel.Rest})
+	steady, _, err := twin.SteadyFrame(image.NewRGBA(image.Rect(0, 0, 1, 1)))
+	if next := twin.ObserveFrame(steady); err == nil || next == nil {
+		t.Errorf("got the errors %v and %v", err, next)
+	}
+}

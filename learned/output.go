@@ -3,6 +3,7 @@ package learned
 import (
 	"image"
 
+	"github.com/doppel/doppel/learned/frame"
 	"github.com/doppel/doppel/learned/internal/latent"
 	"github.com/doppel/doppel/learned/internal/tape"
 )
@@ -115,11 +116,12 @@ func (t *Twin) show(m *tape.Machine, state []float64, input []float32) []float32
 	return m.Output(0)
 }
 
-func (t *Twin) checkFrame(frame image.Image) error {
+func (t *Twin) checkFrame(img image.Image) error {
 	if t.resampler == nil {
 		return errNoFrames
 	}
-	if img, ok := frame.(*image.RGBA); frame == nil || ok && img == nil {
+	switch img {
+	case nil, (*image.RGBA)(nil), frame.Steady{}:
 		return errNoImage
 	}
 	return nil
