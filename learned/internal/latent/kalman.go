@@ -55,10 +55,7 @@ func (t *Tracker) Observe(code, input []float32) {
 			update(t.state[:n], t.covariance, t.gain[:n], e, max(0, t.gain[i])+t.noise[i].variance)
 		}
 	}
-	if !allFinite(t.state) {
-		copy(t.state, t.anchor)
-		setDiagonal(t.covariance, t.tuning.spread)
-	}
+	t.keepFinite()
 	for i := range code {
 		if e, ok := t.innovation(code, i); ok {
 			t.noise[i].after(e)
@@ -78,8 +75,20 @@ func (t *Tracker) adapt(code []float32) {
 		}
 	}
 	if lagging {
-		addScaled(t.covariance, 1, t.covariance)
-		t.drift(0)
+		t.doubleCovariance()
+	}
+}
+
+func (t *Tracker) doubleCovariance() {
+	addScaled(t.covariance, 1, t.covariance)
+	t.drift(0)
+}
+
+// keepFinite takes back a correction that has overflowed, and then counts the state as unknown.
+func (t *Tracker) keepFinite() {
+	if !allFinite(t.state) {
+		copy(t.state, t.anchor)
+		setDiagonal(t.covariance, t.tuning.spread)
 	}
 }
 

@@ -98,8 +98,7 @@ func (t *Tracker) Correct(s *Sensors) {
 		}
 	}
 	if lagging {
-		addScaled(t.covariance, 1, t.covariance)
-		t.drift(0)
+		t.doubleCovariance()
 	}
 	for k, e := range s.Innovations {
 		if Finite(e) {
@@ -107,10 +106,7 @@ func (t *Tracker) Correct(s *Sensors) {
 			update(t.state[:n], t.covariance, t.gain[:n], left(k), variance)
 		}
 	}
-	if !allFinite(t.state) {
-		copy(t.state, t.anchor)
-		setDiagonal(t.covariance, s.tuning.spread)
-	}
+	t.keepFinite()
 	for k := range s.Innovations {
 		s.noise[k].after(left(k))
 	}

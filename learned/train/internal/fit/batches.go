@@ -8,6 +8,8 @@ import (
 
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/doppel/doppel/learned/internal/tape"
 )
 
 // batch is all that a device is sent for one step, in one vector: the rows or the values of each feed,
@@ -29,7 +31,7 @@ func newBatch(o Objective) *batch {
 		}
 	}
 	p := newPacking(append(shapes, []int{settingCount}))
-	return &batch{o, p, newSlots(o.Feeds, func(i int) []float32 { return make([]float32, size(shapes[i])) }), make([]int32, p.len())}
+	return &batch{o, p, newSlots(o.Feeds, func(i int) []float32 { return make([]float32, tape.Size(shapes[i])) }), make([]int32, p.len())}
 }
 
 // lot decides a batch.

@@ -11,6 +11,7 @@ import (
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/vision"
 	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/internal/tape"
 )
 
 // layers maps a batch of rows through a network.
@@ -52,7 +53,7 @@ func BenchmarkStep(b *testing.B) {
 			b.Run(c.name+"/"+name, func(b *testing.B) {
 				rng := rand.New(rand.NewPCG(1, 1))
 				weights, apply := c.build(rng)
-				table := &numeric.Table{Width: size(c.row), Floats: nets.Normal(rng, 1, 256, size(c.row)).Values}
+				table := &numeric.Table{Width: tape.Size(c.row), Floats: nets.Normal(rng, 1, 256, tape.Size(c.row)).Values}
 				r := &run{Trainer: &Trainer{}, task: Task{Weights: weights}}
 				for _, w := range weights {
 					r.optimizer = append(r.optimizer, newSoap(w))

@@ -110,12 +110,10 @@ func (f *Function) Each(n int, job func(own *Function, i int)) {
 }
 
 // Map applies fn to the rows of a table, and tabulates its results. fn maps [B, rows.Width] to [B, n].
-func Map(fn func(s *nets.Scope, rows *graph.Node) *graph.Node, rows *numeric.Table) (*numeric.Table, error) {
+func Map(fn nets.Mapping, rows *numeric.Table) (*numeric.Table, error) {
 	const chunkValues = 1 << 15
 	chunk := min(256, max(1, chunkValues/rows.Width))
-	f, err := Compile(nil, func(s *nets.Scope, args []*graph.Node) []*graph.Node {
-		return []*graph.Node{fn(s, args[0])}
-	}, []int{chunk, rows.Width})
+	f, err := Compile(nil, Unary(fn), []int{chunk, rows.Width})
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/tape"
 )
 
 // packing lays arrays of some shapes out in one vector. On CUDA each argument and each result of a graph
@@ -19,7 +20,7 @@ func newPacking(shapes [][]int) packing {
 	const alignment = 64
 	p := packing{shapes, []int{0}}
 	for i, shape := range shapes {
-		p.starts = append(p.starts, p.starts[i]+(size(shape)+alignment-1)/alignment*alignment)
+		p.starts = append(p.starts, p.starts[i]+(tape.Size(shape)+alignment-1)/alignment*alignment)
 	}
 	return p
 }
@@ -35,7 +36,7 @@ func packingOf(arrays []*nets.Weight) packing {
 func (p packing) len() int { return p.starts[len(p.shapes)] }
 
 // end is the place after array i.
-func (p packing) end(i int) int { return p.starts[i] + size(p.shapes[i]) }
+func (p packing) end(i int) int { return p.starts[i] + tape.Size(p.shapes[i]) }
 
 // unpack gives each array of a vector.
 func (p packing) unpack(vector *graph.Node) []*graph.Node {

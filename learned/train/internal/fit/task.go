@@ -9,6 +9,7 @@ import (
 
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/internal/tape"
 )
 
 // Task is one optimisation.
@@ -52,7 +53,8 @@ type Phase struct {
 type Objective struct {
 	Feeds []Feed
 	// Draw fills a slot for each feed. progress runs from 0 to 1 over the task. Draw is called
-	// from several goroutines at once, and takes all its randomness from rng.
+	// from several goroutines at once, and takes all its randomness from rng. The slots hold some
+	// earlier batch, so it must set the same values at every call.
 	Draw func(rng *rand.Rand, progress float64, slots []Slot)
 	// Loss is a scalar, the mean over the samples, given a node for each feed.
 	Loss func(s *nets.Scope, feeds []*graph.Node) *graph.Node
@@ -72,12 +74,4 @@ type Slot struct {
 }
 
 // rows is the number of table rows that make up the feed.
-func (f Feed) rows() int { return size(f.Shape) / f.Table.Width }
-
-func size(shape []int) int {
-	n := 1
-	for _, length := range shape {
-		n *= length
-	}
-	return n
-}
+func (f Feed) rows() int { return tape.Size(f.Shape) / f.Table.Width }
