@@ -18,8 +18,8 @@
 //	}
 //
 // A [Model] is immutable and safe to share. Each goroutine makes its own [Twin] or [Batch], whose
-// methods, apart from [Twin.Follow], never allocate, lock or start a goroutine unless they fail.
-// A call that fails leaves the state as it was.
+// methods, apart from [Twin.Follow] and [Twin.NewProbes], never allocate, lock or start a goroutine
+// unless they fail. A call that fails leaves the state as it was.
 //
 // Outputs and inputs are in the recording's column order and units, and times are in seconds.
 // The outputs of a model of frames are its pixels: row by row, RGB from 0 to 1, at the

@@ -13,7 +13,7 @@ import (
 // frame's camera and light were from those.
 //
 // The result is valid until the twin is given another frame. Any twin of the model takes it as a frame, and
-// does not steady it again.
+// does not steady it again. So [Twin.ObserveFrame] cannot tell that it was lost: see [frame.Movement.Check].
 func (t *Twin) SteadyFrame(img *image.RGBA) (frame.Steady, frame.Movement, error) {
 	if err := t.checkFrame(img); err != nil {
 		return frame.Steady{}, frame.Movement{}, err

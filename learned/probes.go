@@ -97,7 +97,7 @@ func (p *Probes) Output(dst []float64) error {
 // input. NaN stands for a sensor that gave none.
 //
 // It is the filter of [Twin.Observe]. One call cannot show all of a field, but the dynamics carry each
-// correction on to the next, so a twin that starts far from the rig closes in over some rows.
+// correction on to the next, so a twin that starts far from the rig closes in over some rows. It does not narrow [Twin.Band].
 func (p *Probes) Observe(values []float64) error {
 	// Slopes are taken over this share of a coordinate's spread, which float32 can tell from rounding.
 	const nudge, leastNudge = 0.02, 1e-4
