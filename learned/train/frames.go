@@ -251,6 +251,11 @@ func (c *frameContest) enterMotion(own *ownMotion) error {
 	// The refiner moves a code so little that the baseline of the plain one serves.
 	plain := c.finalists[slices.IndexFunc(c.finalists, func(f finalist) bool { return f.model.Header.Encoder == header.Encoder })]
 	record := &Contest{Contestants: []Contestant{{Encoder: header.Encoder, Dynamics: header.Dynamics, Error: new(entry.Error()), RunsAway: entry.WholeRuns().RunsAway}}}
+	// The two codes are so alike that their errors compare too, and those rest on far more frames than pixels do.
+	if rival := c.contestants[plain.place]; !plain.runsAway && entry.Error() >= clearlyBetter**rival.Error {
+		c.contestants = append(c.contestants, record.Contestants...)
+		return nil
+	}
 	return c.add(own.job, own.model, &outcome{model: own.model, ofCodes: entry.Model, linear: plain.linear, contest: record})
 }
 
