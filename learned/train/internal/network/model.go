@@ -15,9 +15,10 @@ import (
 
 // model is a trainee as it stands.
 func (r *training) model(one *trainee) *recipe.Model {
-	// A history has at least so many steps, and at most so many rows.
-	const settling, longestHistory = 128, 1024
+	// A history has at least so many steps. One that is most of a recording could not be judged.
+	const settling, mostRows = 128, 1024
 	series, errors := r.table.Series, one.problem.Earlier
+	longestHistory := min(mostRows, max(settling, r.table.Rows(float64(r.table.All.Longest())*series.Unit)/4))
 	s := twin{system: one.clone(), outputs: len(series.Outputs), inputs: len(series.Inputs)}
 	s.settle = s.newSettling(one.problem.Starts, errors.Noise)
 	unit := float64(s.Stride) * series.Unit
@@ -42,7 +43,7 @@ func (r *training) model(one *trainee) *recipe.Model {
 	}
 	rows := r.table.Rows(unit)
 	settled := max(settling*min(4, rows), rows*s.settle.memory(longestHistory/rows))
-	if m.Header.History = min(int(float64(means)*s.Line.Tick)*rows+settled, longestHistory); s.Recall != nil {
+	if m.Header.History = min(int(float64(means)*s.Line.Tick)*rows+min(settled, longestHistory), mostRows); s.Recall != nil {
 		m.Header.Recall, m.Header.History = s.RecallRows(rows), s.RecallRows(rows)
 		m.Recall = func(scope *nets.Scope, codes, inputs *graph.Node) *graph.Node {
 			x := s.Recall(s.bound(scope), codes, inputs)
