@@ -66,3 +66,13 @@ func Try(n int, job func(i int) error) error {
 	})
 	return failure
 }
+
+// Ahead is how many steps of a search to take at once, when the last may prove needless. It is 1 unless
+// there are cores to spare. A result must not depend on it.
+func Ahead() int {
+	const plenty = 4
+	if runtime.GOMAXPROCS(0) < plenty {
+		return 1
+	}
+	return 2
+}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/train/internal/band"
@@ -15,18 +16,28 @@ import (
 // buildWithBand builds an outcome's model, and the same before any last fit to the held-out rows, or else
 // nil. Both get the model's band, if it can have one.
 func (j *training) buildWithBand(o *outcome) (model, before *learned.Model, err error) {
-	var last, earlier *format.Model
-	if last, err = o.model.Record(); err == nil && o.beforeRefit != nil {
-		earlier, err = o.beforeRefit.Record()
+	sources := []*recipe.Model{o.model}
+	if o.beforeRefit != nil {
+		sources = append(sources, o.beforeRefit)
 	}
+	var recorded [2]*format.Model
+	if err = parallel.Try(len(sources), func(i int) (err error) {
+		recorded[i], err = sources[i].Record()
+		return err
+	}); err != nil {
+		return nil, nil, err
+	}
+	last := recorded[0]
 	build := func() {
-		if err == nil {
-			model, err = recipe.Runnable(last)
-		}
-		if err == nil && earlier != nil {
+		var built [2]*learned.Model
+		if earlier := recorded[1]; earlier != nil {
 			earlier.Band = last.Band
-			before, err = recipe.Runnable(earlier)
 		}
+		err = cmp.Or(err, parallel.Try(len(sources), func(i int) (err error) {
+			built[i], err = recipe.Runnable(recorded[i])
+			return err
+		}))
+		model, before = built[0], built[1]
 	}
 	if build(); err != nil || !last.HasDynamics() || last.BandLen() == 0 || j.Context.Err() != nil {
 		return model, before, err

@@ -3,8 +3,10 @@ package train
 import (
 	"iter"
 	"math"
-	"runtime"
+	"slices"
+	"sync"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/train/internal/kernel"
 	"github.com/doppel/doppel/learned/train/internal/pca"
@@ -15,14 +17,12 @@ import (
 func faithfulCodes(c *pca.Components) iter.Seq[*pca.Code] {
 	const faithful, nearly = 0.01, 1.5
 	return func(yield func(*pca.Code) bool) {
-		ranks := c.Ranks()
-		for i, rank := range ranks {
-			// The next is mostly needed too, so it is cut meanwhile if there is a core for it.
-			if i%2 == 0 && runtime.GOMAXPROCS(0) > 1 {
-				c.Cut(ranks[i:min(i+2, len(ranks))])
-			}
-			if code := c.Code(rank); (code.Misfit < faithful || code.Misfit <= nearly*c.Longest().Misfit) && !yield(code) {
-				return
+		for ranks := range slices.Chunk(c.Ranks(), parallel.Ahead()) {
+			c.Cut(ranks)
+			for _, rank := range ranks {
+				if code := c.Code(rank); (code.Misfit < faithful || code.Misfit <= nearly*c.Longest().Misfit) && !yield(code) {
+					return
+				}
 			}
 		}
 	}
@@ -40,58 +40,85 @@ func fitPCA(j *training) (*recipe.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	var (
-		best  *pca.Code
-		model *recipe.Model
-		rows  *recipe.Table
-	)
-	least := math.Inf(1)
-	// try reports whether a code takes the lead with some dynamics.
-	try := func(code *pca.Code, dynamics func(*recipe.Job, *recipe.Table) *recipe.Entry) (bool, error) {
-		j.Announce("trying a code of " + recipe.Counted(code.Rank, "number"))
-		coder, err := code.Model()
-		if err == nil && rows == nil {
-			rows, err = recipe.NewField(j.Data, coder.Header.Outputs, fieldRows)
-		}
-		if err != nil {
-			return false, err
-		}
-		score := 1.0
-		if e := quickly(dynamics, j.Sub("length"), *coder.Codes); e != nil {
-			// Where all lose track in the end, it is short forecasts that tell them apart.
-			decoded := rows.Enter(coder.With(e.Model))
-			score, coder.Reached = math.Sqrt(decoded.Error()*nearError(rows, decoded)), e.Error()
-		}
-		better := best == nil || score < earns*least
+	search := &lengthSearch{job: j.Job}
+	best := &triedCode{score: math.Inf(1)}
+	// take reports whether a code takes the lead.
+	take := func(tried *triedCode) bool {
+		better := best.Code == nil || tried.score < earns*best.score
 		if better {
-			best, model, least = code, coder, score
+			best = tried
 		}
-		return better, nil
+		return better
 	}
 	// A linear equation is linear only on the longest code.
 	if _, parameters := dataset.SplitInputs(j.Data.Train.Inputs); len(parameters) > 0 {
-		if _, err := try(components.Longest(), kernel.Varying); err != nil {
-			return nil, err
+		if take(search.try(components.Longest(), kernel.Varying)); best.err != nil {
+			return nil, best.err
 		}
 	}
 	idle := 0
-	done := func() bool { return least < fine || idle == patience || best != nil && j.Context.Err() != nil }
-	for code := range faithfulCodes(components) {
-		if done() {
-			break
+	done := func() bool {
+		return best.score < fine || idle == patience || best.Code != nil && j.Context.Err() != nil
+	}
+	next, stop := iter.Pull(faithfulCodes(components))
+	defer stop()
+	for more := true; more && !done(); {
+		var codes []*pca.Code
+		for more && len(codes) < parallel.Ahead() {
+			var code *pca.Code
+			if code, more = next(); more {
+				codes = append(codes, code)
+			}
 		}
-		if better, err := try(code, oneRowKernel); err != nil {
-			return nil, err
-		} else if idle++; better {
-			idle = 0
-		}
-		// The next code is not cut for nothing.
-		if done() {
-			break
+		tried := make([]*triedCode, len(codes))
+		parallel.For(len(codes), func(i int) { tried[i] = search.try(codes[i], oneRowKernel) })
+		for ; len(tried) > 0 && !done(); tried = tried[1:] {
+			if tried[0].err != nil {
+				return nil, tried[0].err
+			}
+			if idle++; take(tried[0]) {
+				idle = 0
+			}
 		}
 	}
 	best.Note(j.Job)
-	return model, nil
+	return best.coder, nil
+}
+
+// lengthSearch tries codes of a job's table. Several may be tried at once.
+type lengthSearch struct {
+	job *recipe.Job
+	// rows judges decoded forecasts. It takes its scales from any code's model, as they all have the same.
+	rows    *recipe.Table
+	rowsErr error
+	once    sync.Once
+}
+
+// triedCode is a code with its model, and the error of its decoded forecasts under some dynamics.
+type triedCode struct {
+	*pca.Code
+	coder *recipe.Model
+	score float64
+	err   error
+}
+
+func (s *lengthSearch) try(code *pca.Code, dynamics func(*recipe.Job, *recipe.Table) *recipe.Entry) *triedCode {
+	name := "a code of " + recipe.Counted(code.Rank, "number")
+	j, t := s.job.Sub(name), &triedCode{Code: code, score: 1}
+	j.Announce("trying " + name)
+	if t.coder, t.err = code.Model(); t.err != nil {
+		return t
+	}
+	s.once.Do(func() { s.rows, s.rowsErr = recipe.NewField(j.Data, t.coder.Header.Outputs, fieldRows) })
+	if t.err = s.rowsErr; t.err != nil {
+		return t
+	}
+	if e := quickly(dynamics, j, *t.coder.Codes); e != nil {
+		// Where all lose track in the end, it is short forecasts that tell them apart.
+		decoded := s.rows.Enter(t.coder.With(e.Model))
+		t.score, t.coder.Reached = math.Sqrt(decoded.Error()*nearError(s.rows, decoded)), e.Error()
+	}
+	return t
 }
 
 func oneRowKernel(j *recipe.Job, t *recipe.Table) *recipe.Entry {
