@@ -111,7 +111,11 @@ func (j *training) newScreen() *screen {
 // choose adds the candidates that help, in their order, and then drops those that the rest make needless.
 func (s *screen) choose(candidates []dataset.Column) (kept []dataset.Column) {
 	add := func(more ...dataset.Column) {
-		if with := slices.Concat(kept, more); !s.try(kept).complete() && s.helps(with, kept) {
+		with := slices.Concat(kept, more)
+		if _, tried := s.trials[keyOf(kept)]; !tried && parallel.Ahead() > 1 {
+			s.tryEach(kept, with)
+		}
+		if !s.try(kept).complete() && s.helps(with, kept) {
 			kept = with
 		}
 	}
@@ -177,21 +181,26 @@ func (t trial) complete() bool { return t.explained && t.fromOne < clearly*max(t
 // try plays the rounds with these parameters, once.
 func (s *screen) try(parameters []dataset.Column) trial { return s.tryEach(parameters)[0] }
 
+// keyOf stands for some parameters in any order.
+func keyOf(parameters []dataset.Column) string {
+	var names []string
+	for _, c := range parameters {
+		names = append(names, fmt.Sprintf("%q", c.Name))
+	}
+	slices.Sort(names)
+	return strings.Join(names, "")
+}
+
 // tryEach is try for some sets of parameters, side by side.
 func (s *screen) tryEach(sets ...[]dataset.Column) []trial {
 	keys, trials := make([]string, len(sets)), make([]trial, len(sets))
 	var untried []int
 	var jobs []*recipe.Job
 	for i, parameters := range sets {
-		var names []string
-		for _, c := range parameters {
-			names = append(names, fmt.Sprintf("%q", c.Name))
-		}
-		slices.Sort(names)
-		keys[i] = strings.Join(names, "")
+		keys[i] = keyOf(parameters)
 		var done bool
 		if trials[i], done = s.trials[keys[i]]; !done {
-			untried, jobs = append(untried, i), append(jobs, s.job.Sub("trial"))
+			untried, jobs = append(untried, i), append(jobs, s.job.Sub("trial"+keys[i]))
 		}
 	}
 	parallel.For(len(jobs), func(k int) {

@@ -3,6 +3,8 @@ package numeric
 import (
 	"math"
 	"slices"
+
+	"github.com/doppel/doppel/internal/parallel"
 )
 
 // These study how the rows of a table lie among each other, by brute force on a sample of them.
@@ -27,16 +29,22 @@ func nearest(t *Table, point []float32) (int, float64) {
 	return best, math.Sqrt(float64(least))
 }
 
+// pointsAJob is how many points a core finds the nearest rows for at a time.
+const pointsAJob = 256
+
 // Cluster runs a few rounds of k-means, and gives the centres and each point's distance to its own.
 func Cluster(points *Table, count int) (*Table, []float64) {
 	const rounds = 4
 	centres := Thin(points, count)
-	distances := make([]float64, points.Len())
+	owners, distances := make([]int, points.Len()), make([]float64, points.Len())
 	for round := 0; ; round++ {
+		parallel.Spans(points.Len(), pointsAJob, func(from, to int) {
+			for i := from; i < to; i++ {
+				owners[i], distances[i] = nearest(centres, points.Row(i))
+			}
+		})
 		sums, members := make([]float32, len(centres.Floats)), make([]float32, centres.Len())
-		for i := range distances {
-			var own int
-			own, distances[i] = nearest(centres, points.Row(i))
+		for i, own := range owners {
 			members[own]++
 			for j, x := range points.Row(i) {
 				sums[own*points.Width+j] += x

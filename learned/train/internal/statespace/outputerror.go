@@ -177,13 +177,15 @@ func (f outputError) improve(fit *fitted, steps int) {
 // if none can be simulated.
 func (f outputError) best(steps int, systems ...system) (best *solution) {
 	const trialSteps = 2
-	var leader *fitted
-	for _, s := range systems {
-		fit := f.begin(s, systems[0])
-		if fit == nil {
-			continue
+	fits := make([]*fitted, len(systems))
+	parallel.For(len(fits), func(i int) {
+		if fits[i] = f.begin(systems[i], systems[0]); fits[i] != nil {
+			f.improve(fits[i], trialSteps)
 		}
-		if f.improve(fit, trialSteps); fit.loss < math.Inf(1) && (leader == nil || fit.loss < leader.loss) {
+	})
+	var leader *fitted
+	for _, fit := range fits {
+		if fit != nil && fit.loss < math.Inf(1) && (leader == nil || fit.loss < leader.loss) {
 			leader = fit
 		}
 	}
