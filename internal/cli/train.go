@@ -63,7 +63,7 @@ func (cmd *trainCmd) train(c *console, prepare func(*scenario.Scenario)) error {
 		return err
 	}
 	path := cmd.modelPath()
-	if err := checkModelPath(path, cmd.inputs(s)); err != nil {
+	if err := checkModelPath(path, s.Recordings()); err != nil {
 		return err
 	}
 	s.Train.Journal, s.Train.Resume = path+".journal", cmd.Resume
@@ -179,13 +179,6 @@ func (cmd *trainCmd) scenario() (*scenario.Scenario, error) {
 		return nil, err
 	}
 	return s, toml.Unmarshal(given, s.Data)
-}
-
-func (cmd *trainCmd) inputs(s *scenario.Scenario) []string {
-	if s.Data == nil {
-		return nil // checkModelPath keeps the scenario's own file
-	}
-	return slices.Concat(s.Data.Files, s.TestFiles)
 }
 
 // modelPath is by default named after a lone source, or after the folder of the first of many.

@@ -46,10 +46,13 @@ func (cmd *viewCmd) Run(c *console) error {
 	if len(sources) == 0 {
 		sources = []string{firstModel}
 	}
-	loader := &sceneLoader{sets: cmd.Set, flags: cmd.dataFlags}
+	loader := &sceneLoader{sets: cmd.Set, flags: cmd.dataFlags, film: cmd.Output}
 	scene, err := loader.Load(nil, sources)
 	if err != nil {
 		return err
+	}
+	if cmd.dataFlags.given() && !loader.flagsUsed {
+		c.say("warning: the flags for reading recordings are not used, since no recording is named")
 	}
 	if scene.Truth == nil {
 		c.say("what %s was trained on is not at hand, so it plays alone: name a recording or a scenario file after it to compare", scene.Title)

@@ -22,6 +22,10 @@ type sceneLoader struct {
 	sets    []string
 	flags   dataFlags
 	setsFor string
+	// flagsUsed says that recordings were named, for the flags to apply to.
+	flagsUsed bool
+	// film is the file that is to be written, if any.
+	film string
 }
 
 func (l *sceneLoader) Entries() []viewer.Entry {
@@ -114,13 +118,15 @@ func (l *sceneLoader) truth(models []namedModel, named []string) (truth, error) 
 		if err != nil {
 			return truth{}, err
 		}
-		return truthOf(s)
+		return l.truthOf(s)
 	case len(named) > 0 && len(l.setsOf(named[0])) > 0:
 		return truth{}, errors.New("--set changes a scenario, and the truth here is recordings")
 	case len(models) == 0:
+		l.flagsUsed = true
 		set, _, err := recording.Read(named, l.flags.Data)
 		return recordedTruth(set), err
 	case len(named) > 0:
+		l.flagsUsed = true
 		set, _, err := readFor(models[0].Model, named, l.flags)
 		return recordedTruth(set), err
 	}
@@ -131,8 +137,18 @@ func (l *sceneLoader) truth(models []namedModel, named []string) (truth, error) 
 		return truth{}, nil
 	}
 	s, err := scenario.Parse("the model's scenario", text, sets)
-	if err != nil || s.Data != nil && !allExist(slices.Concat(s.Data.Files, s.TestFiles)) {
+	if err != nil || !allExist(s.Recordings()) {
 		return truth{}, err
+	}
+	return l.truthOf(s)
+}
+
+// truthOf keeps the film from replacing a recording that only the scenario names.
+func (l *sceneLoader) truthOf(s *scenario.Scenario) (truth, error) {
+	if l.film != "" {
+		if err := checkOutputFile(l.film, s.Recordings()...); err != nil {
+			return truth{}, err
+		}
 	}
 	return truthOf(s)
 }

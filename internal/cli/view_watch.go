@@ -82,7 +82,7 @@ func (w *watcher) restart(cmd trainCmd, change string) (viewer.Scene, error) {
 	if err != nil {
 		return viewer.Scene{}, err
 	}
-	if err := checkModelPath(cmd.modelPath(), cmd.inputs(s)); err != nil {
+	if err := checkModelPath(cmd.modelPath(), s.Recordings()); err != nil {
 		return viewer.Scene{}, err
 	}
 	t, err := truthOf(s)

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
@@ -162,6 +163,14 @@ func (s *Scenario) Split() (dataset.Split, error) {
 		return dataset.Split{}, err
 	}
 	return dataset.HoldOut(set), nil
+}
+
+// Recordings are those that the scenario names, to train on and to test on.
+func (s *Scenario) Recordings() []string {
+	if s.Data == nil {
+		return nil
+	}
+	return slices.Concat(s.Data.Files, s.TestFiles)
 }
 
 // HasTest reports whether the scenario has runs that training never sees.
