@@ -18,6 +18,8 @@ type drive struct {
 	inputs dataset.Table
 	// borrowed names the parameters that it has from the recording.
 	borrowed []string
+	// recorded is how many of its rows the recording took, if the two are one log, and otherwise 0.
+	recorded int
 }
 
 // withLooseParameters is for a recording and its drive, either of which may give a parameter.
@@ -64,6 +66,9 @@ func (cmd *predictCmd) readDrive(c *console, model *learned.Model, end recording
 			d.times, d.inputs, notes, err = recording.ReadTimedDrive(d.path, options, withLooseParameters(model), end)
 		}
 		c.sayLines(notes)
+		if slices.ContainsFunc(filesOf(model.Info(), cmd.Recording), func(log string) bool { return within(log, d.path) }) {
+			d.recorded = cmd.Data.To
+		}
 	}
 	return d, err
 }
@@ -74,9 +79,15 @@ func (d drive) onSteps(c *console, info learned.Info, past dataset.Run, steps in
 	times, inputs := d.times, d.inputs
 	interval, origin := info.Interval, past.Times[past.Len()-1]
 	joint, joined := jointOf(times, inputs, past, interval, steps)
+	// One log may have no times, or times that were mended only in the recording.
+	if !joined && 0 < d.recorded && d.recorded < inputs.Len() {
+		if joint, joined = d.recorded-1, true; !repeats(inputs, joint, past) {
+			return nil, inputs, fmt.Errorf("%s has the recording's inputs too, and no row that is surely its end: give a drive with only the inputs to come", d.path)
+		}
+	}
 	if joined {
 		c.say("%s has a row for the recording's end, so it is read on from there", d.path)
-		times, inputs = times[joint:], inputs.Slice(joint, inputs.Len())
+		times, inputs = times[min(joint, len(times)):], inputs.Slice(joint, inputs.Len())
 	} else if len(times) > 0 && times[0] != 0 && math.Abs(times[0]-origin-interval) > 1.5*interval {
 		c.say("warning: the times in %s do not carry on from the recording's; its first row is taken as the first new row", d.path)
 	}
@@ -167,7 +178,13 @@ func jointOf(times []float64, inputs dataset.Table, past dataset.Run, interval f
 	own := past.Inputs.Slice(n-shared, n)
 	steady := slices.Equal(own.Slice(1, shared).Values, own.Slice(0, shared-1).Values)
 	reaches := times[len(times)-1] > origin+(float64(steps)-1.5)*interval
-	return row, slices.Equal(own.Values, inputs.Slice(row+1-shared, row+1).Values) && (reaches || !steady)
+	return row, repeats(inputs, row, past) && (reaches || !steady)
+}
+
+// repeats reports whether the inputs up to a row are those at the end of past, as far back as both go.
+func repeats(inputs dataset.Table, row int, past dataset.Run) bool {
+	n, shared := past.Len(), min(row+1, past.Len())
+	return slices.Equal(past.Inputs.Slice(n-shared, n).Values, inputs.Slice(row+1-shared, row+1).Values)
 }
 
 // onGrid reports whether times are interval apart, but for jitter and a clock's drift.
