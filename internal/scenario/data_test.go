@@ -46,6 +46,16 @@ func TestDataPathsAreRelativeToTheScenario(t *testing.T) {
 	}
 }
 
+func TestThousandsOfRecordingsSurviveInText(t *testing.T) {
+	s, err := ForRecordings(slices.Repeat([]string{"bench_rig_shot_2024_03_14_0001.csv"}, 2000), recording.Options{TimeUnit: "ms"}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if data := mustParse(t, "stored", string(s.Text())).Data; len(data.Files) != 2000 || data.TimeUnit != "ms" {
+		t.Errorf("got %d files in %q", len(data.Files), data.TimeUnit)
+	}
+}
+
 func TestRecordingsSplitApartFromTheirTest(t *testing.T) {
 	folder, _ := writeFiles(t, "a.csv", "b.csv", "c.csv")
 	name, text := filepath.Join(folder, "rig.toml"), "[data]\nfiles = ['*.csv']\ntest = ['c.csv']\ninputs = ['u']\nto = 35"

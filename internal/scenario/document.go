@@ -23,8 +23,9 @@ type document struct {
 	overrides []override
 }
 
-// These bound how deep tables nest, because package toml's memory grows with the square of the depth.
-const maxInlineTables, maxKeyParts = 32, 16
+// These bound how deep things nest. Package toml's memory grows with the square of the depth of tables,
+// and its stack with that of lists.
+const maxInlineTables, maxKeyParts, maxBrackets = 32, 16, 65_536
 
 var overlongKey = regexp.MustCompile(fmt.Sprintf(`(([\w-]+|"([^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*\.[ \t]*){%d}`, maxKeyParts))
 
@@ -33,8 +34,8 @@ func newDocument(name string, text []byte, sets []string) (*document, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if bytes.Count(text, []byte("{")) > maxInlineTables || overlongKey.Match(text) {
-		return nil, fmt.Errorf("%s is not a scenario: it has over %d tables in braces, or a key of over %d parts", name, maxInlineTables, maxKeyParts)
+	if bytes.Count(text, []byte("{")) > maxInlineTables || bytes.Count(text, []byte("[")) > maxBrackets || overlongKey.Match(text) {
+		return nil, fmt.Errorf("%s is not a scenario: it has over %d tables in braces or %d lists, or a key of over %d parts", name, maxInlineTables, maxBrackets, maxKeyParts)
 	}
 	d := &document{name: name, text: text, tree: map[string]any{}}
 	if err := toml.Unmarshal(text, &d.tree); err != nil {

@@ -2,6 +2,8 @@ package scenario
 
 import (
 	"image"
+	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -109,9 +111,13 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 	}
 	_, err := Parse("rig.toml", nil, nil)
 	wantError(t, err, "neither a [system]")
-	_, err = Parse("rig.toml", make([]byte, maxFileSize+1), nil)
+	huge := filepath.Join(t.TempDir(), "rig.toml")
+	if err := os.WriteFile(huge, make([]byte, maxFileSize+1), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	_, err = Load(huge, nil)
 	wantError(t, err, "over the limit")
-	for _, level := range []string{"a.", `"a" . `, "a={"} {
+	for _, level := range []string{"a.", `"a" . `, "a={", "[[[[[[[[[[[[[["} {
 		_, err = Parse("rig.toml", []byte(strings.Repeat(level, 5000)), nil)
 		wantError(t, err, "rig.toml is not a scenario")
 	}
@@ -176,7 +182,7 @@ func FuzzParse(f *testing.F) {
 			wantError(t, err, "")
 			return
 		}
-		if _, err := Parse("fuzz.toml", s.Text(), nil); err != nil && len(s.Text()) <= maxFileSize {
+		if _, err := Parse("fuzz.toml", s.Text(), nil); err != nil {
 			t.Fatalf("%v, in\n%s", err, s.Text())
 		}
 		if s.Simulation == nil || len(s.Simulation.Columns()) > 8 {

@@ -24,8 +24,9 @@ import (
 // NoteName is the note in which a model keeps the text of the scenario that made it.
 const NoteName = "scenario"
 
-// maxFileSize is the most bytes that a scenario may have.
-const maxFileSize = 64 << 10
+// maxFileSize is the most bytes that a scenario's file may have. That in a model has no limit, since it
+// lists every recording.
+const maxFileSize = 4 << 20
 
 // Scenario is a source of data, either a simulation or recordings, with the model to fit to it.
 type Scenario struct {
@@ -62,10 +63,13 @@ func Load(nameOrPath string, sets []string) (*Scenario, error) {
 			return nil, err
 		}
 	}
+	if len(text) > maxFileSize {
+		return nil, fmt.Errorf("%s is not a scenario: it is over the limit of %d MiB", nameOrPath, maxFileSize>>20)
+	}
 	return Parse(nameOrPath, text, sets)
 }
 
-// readFile reads just enough of an oversized file for Parse to refuse it.
+// readFile reads just enough of an oversized file for Load to refuse it.
 func readFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -77,9 +81,6 @@ func readFile(path string) ([]byte, error) {
 
 // Parse is Load for text already read. Paths in the text are relative to name's folder.
 func Parse(name string, text []byte, sets []string) (*Scenario, error) {
-	if len(text) > maxFileSize {
-		return nil, fmt.Errorf("%s is not a scenario: it is over the limit of %d KiB", name, maxFileSize>>10)
-	}
 	return parse(name, text, sets, recording.Options{})
 }
 
