@@ -129,7 +129,7 @@ func TestFolderOfOneForm(t *testing.T) {
 	if wantReport(t, report, "a.npz: left out"); len(set.Runs) != 2 {
 		t.Errorf("read %d runs of arrays", len(set.Runs))
 	}
-	for name, from := range map[string]string{"a.csv": "log.csv", "a.csv.gz": "log.csv.gz", "b.csv.gz": "log.csv.gz", "c.csv.gz": "log.csv.gz"} {
+	for name, from := range map[string]string{"a.csv": "log.csv", "a.csv.gz": "log.csv.gz", "a.tsv": "log.csv", "b.csv.gz": "log.csv.gz", "c.csv.gz": "log.csv.gz"} {
 		save(t, filepath.Join(dir, name), fixtureBytes(t, from))
 	}
 	if set, _ = mustRead(t, dir, driven); len(set.Runs) != 3 {

@@ -135,8 +135,9 @@ func (r *reader) sourcesAt(path string) ([]source, error) {
 	return r.inOneForm(found), err
 }
 
-// inOneForm keeps a folder's text and pictures, or failing those its commonest other form. The rest
-// are usually copies, which could be both trained on and held out, or calibrations and summaries.
+// inOneForm keeps a folder's text and pictures, or failing those its commonest other form, and one
+// recording of each name. The rest are usually copies, which could be both trained on and held out, or
+// calibrations and summaries.
 func (r *reader) inOneForm(found []source) []source {
 	form := func(s source) string {
 		if sheet.IsBinary(s.path) {
@@ -144,23 +145,39 @@ func (r *reader) inOneForm(found []source) []source {
 		}
 		return ""
 	}
-	counts, paths, main := map[string]int{}, map[string]bool{}, ""
+	counts, main := map[string]int{}, ""
 	for _, s := range found {
 		if counts[form(s)]++; counts[form(s)] > counts[main] {
 			main = form(s)
 		}
-		paths[s.path] = true
 	}
 	if counts[""] > 0 {
 		main = ""
 	}
+	// A clip and the table beside it share a name, and are no copies.
+	type name struct {
+		stem  string
+		table bool
+	}
+	taken := map[name]bool{}
 	return slices.DeleteFunc(found, func(s source) bool {
-		other := form(s) != main || unpacked(s.path) != s.path && paths[unpacked(s.path)]
-		if other {
+		own := name{s.stem(), s.kind == tableSource}
+		if form(s) != main || taken[own] {
 			r.note(s.path, "left out, since its folder has recordings in another form: name it to read it")
+			return true
 		}
-		return other
+		taken[own] = true
+		return false
 	})
+}
+
+// stem is the path without the extensions of its form. A folder has none.
+func (s source) stem() string {
+	path := filepath.Clean(s.path)
+	if s.kind == videoSource || s.kind == tableSource && (isTable(path) || isPlainText(path)) {
+		return strings.TrimSuffix(unpacked(path), filepath.Ext(unpacked(path)))
+	}
+	return path
 }
 
 func hasExtension(name string, extensions ...string) bool {
@@ -259,10 +276,8 @@ func isFolder(entry fs.DirEntry, path string) bool {
 }
 
 func sidecarOf(s source) string {
-	base := filepath.Clean(s.path)
-	if s.kind == videoSource {
-		base = strings.TrimSuffix(base, filepath.Ext(base))
-	} else if name := filepath.Base(base); name == "." || name == ".." {
+	base := s.stem()
+	if name := filepath.Base(base); name == "." || name == ".." {
 		base, _ = filepath.Abs(base)
 	}
 	for _, path := range []string{base + ".csv", base + ".CSV"} {
