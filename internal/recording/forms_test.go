@@ -137,6 +137,12 @@ func TestFolderOfOneForm(t *testing.T) {
 	}
 }
 
+func TestTextOfAnyExtensionMayBeInUTF16(t *testing.T) {
+	if set, _ := mustRead(t, save(t, filepath.Join(t.TempDir(), "rig.log"), utf16("t,x\n0,1\n1,3\n2,2\n")), Options{}); set.Len() != 3 {
+		t.Errorf("read %d rows", set.Len())
+	}
+}
+
 // hugeArchive is a zip file whose one member claims 5 GB.
 func hugeArchive(name string) string {
 	var b bytes.Buffer

@@ -11,6 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/doppel/doppel/internal/recording/sheet"
 	"github.com/doppel/doppel/internal/recording/video"
 )
@@ -74,7 +77,7 @@ func (r *reader) findSources(paths []string) ([]source, error) {
 	loose := slices.IndexFunc(tables, func(s source) bool { return !sidecars[filepath.Clean(s.path)] })
 	switch {
 	case wantsTables && len(tables) == 0:
-		return nil, fmt.Errorf("%s is pictures, but the outputs are columns: give a table", clips[0].path)
+		return nil, fmt.Errorf("%s is not a table, and the outputs are columns", clips[0].path)
 	case r.model != nil && !wantsTables && len(clips) == 0:
 		return nil, fmt.Errorf("%s is a table, but the model is of frames: give a video or a folder of images", tables[0].path)
 	case wantsTables || len(clips) == 0:
@@ -215,7 +218,7 @@ func kindOfFile(path string, info fs.FileInfo) (sourceKind, error) {
 		return 0, err
 	}
 	defer file.Close()
-	start, err := io.ReadAll(io.LimitReader(file, 1024))
+	start, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), 1024))
 	if bytes.IndexByte(start, 0) >= 0 {
 		return videoSource, err
 	}
