@@ -7,9 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/doppel/doppel/internal/recording/sheet"
+	"github.com/doppel/doppel/internal/recording/video"
 	"github.com/doppel/doppel/learned"
 )
 
@@ -68,14 +69,13 @@ func checkNotModel(path string) error {
 // checkObservations is checkOutput for a model's rows, which go in a table, or its frames.
 func checkObservations(info learned.Info, path string, inputs ...string) error {
 	extension := strings.ToLower(filepath.Ext(path))
-	animation := slices.Contains([]string{".gif", ".mp4"}, extension)
 	switch {
-	case info.HasFrames() && extension == ".csv":
+	case !info.HasFrames() && (video.IsVideo(path) || video.IsImage(path)):
+		return fmt.Errorf("cannot write %s: this model gives rows, so name a .csv or .npz file", path)
+	case info.HasFrames() && (extension == ".csv" || sheet.IsBinary(path)):
 		return fmt.Errorf("cannot write %s: this model gives frames, so name a folder, a .gif or an .mp4", path)
-	case !info.HasFrames() && animation:
-		return fmt.Errorf("cannot write %s: this model gives rows, so name a .csv file", path)
-	case info.HasFrames() && !animation:
-		return checkOutput(path, inputs...)
+	case info.HasFrames() && !video.IsVideo(path):
+		return cmp.Or(checkOutput(path, inputs...), checkNotModel(path))
 	}
 	return checkResultFile(path, inputs...)
 }

@@ -46,6 +46,9 @@ func (cmd *simulateCmd) Run(c *console) error {
 	if cmd.Test {
 		stream, count = scenario.Unseen, s.Simulation.Runs.Test
 	}
+	if count == 0 {
+		return fmt.Errorf("%s has no test runs: add --set runs.test=N", cmd.Scenario)
+	}
 	if err := checkOutputDir(cmd.Output); err != nil {
 		return err
 	}
