@@ -6,15 +6,13 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/doppel/doppel/internal/atomicfile"
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/internal/recording"
 	"github.com/doppel/doppel/internal/recording/array"
 	"github.com/doppel/doppel/internal/scenario"
@@ -58,25 +56,20 @@ func (cmd *simulateCmd) Run(c *console) error {
 
 	progress := newProgress(c)
 	var written atomic.Int64
-	group, ctx := errgroup.WithContext(c.ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range count {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			run, err := s.Simulation.Run(stream, i)
-			if err != nil {
-				return err
-			}
-			if err := writeRun(filepath.Join(cmd.Output, fmt.Sprintf("%04d", i)), s.Simulation, run); err != nil {
-				return err
-			}
-			progress.report(train.Progress{Stage: "simulating", Done: float64(written.Add(1)) / float64(count), HeldOut: math.NaN()})
-			return nil
-		})
-	}
-	err = group.Wait()
+	err = parallel.Try(count, func(i int) error {
+		if err := c.ctx.Err(); err != nil {
+			return err
+		}
+		run, err := s.Simulation.Run(stream, i)
+		if err != nil {
+			return err
+		}
+		if err := writeRun(filepath.Join(cmd.Output, fmt.Sprintf("%04d", i)), s.Simulation, run); err != nil {
+			return err
+		}
+		progress.report(train.Progress{Stage: "simulating", Done: float64(written.Add(1)) / float64(count), HeldOut: math.NaN()})
+		return nil
+	})
 	progress.close()
 	if err == nil {
 		c.say("wrote %s to %s", counted(count, "run"), cmd.Output)

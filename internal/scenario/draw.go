@@ -1,17 +1,14 @@
 package scenario
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/sim"
 )
@@ -140,23 +137,10 @@ func (s *Simulation) redraw(draw func() error) error {
 
 // runs simulates the first count runs of a stream on every core. An error is that of the first run to have one.
 func (s *Simulation) runs(stream Stream, count int) ([]dataset.Run, error) {
-	runs, errs := make([]dataset.Run, count), make([]error, count)
-	var next atomic.Int64
-	var failed atomic.Bool
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for !failed.Load() {
-				i := int(next.Add(1)) - 1
-				if i >= count {
-					return
-				}
-				if runs[i], errs[i] = s.Run(stream, i); errs[i] != nil {
-					failed.Store(true)
-				}
-			}
-		})
-	}
-	workers.Wait()
-	return runs, cmp.Or(errs...)
+	runs := make([]dataset.Run, count)
+	err := parallel.Try(count, func(i int) (err error) {
+		runs[i], err = s.Run(stream, i)
+		return err
+	})
+	return runs, err
 }
