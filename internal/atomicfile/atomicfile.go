@@ -27,7 +27,7 @@ func Write(path string, fill func(w io.Writer) error) error {
 	return Replace(path, func(draft string) error {
 		file, err := os.OpenFile(draft, os.O_WRONLY, 0)
 		if err != nil {
-			return failure(path, err)
+			return CannotWrite(path, err)
 		}
 		defer file.Close()
 		w := bufio.NewWriter(file)
@@ -35,9 +35,9 @@ func Write(path string, fill func(w io.Writer) error) error {
 			return err
 		}
 		if err := w.Flush(); err != nil {
-			return failure(path, err)
+			return CannotWrite(path, err)
 		}
-		return failure(path, file.Close())
+		return CannotWrite(path, file.Close())
 	})
 }
 
@@ -58,27 +58,27 @@ func Replace(path string, fill func(draft string) error) error {
 			return fill(path)
 		}
 		if target, err = filepath.EvalSymlinks(path); err != nil {
-			return failure(path, err)
+			return CannotWrite(path, err)
 		}
 	}
 
 	draft := filepath.Join(filepath.Dir(target), ".draft-"+rand.Text()[:10]+filepath.Ext(path))
 	if err := os.WriteFile(draft, nil, 0o666); err != nil {
-		return failure(path, err)
+		return CannotWrite(path, err)
 	}
 	defer os.Remove(draft)
 	if err := fill(draft); err != nil {
 		return err
 	}
 	if err := flushToDisk(draft); err != nil {
-		return failure(path, err)
+		return CannotWrite(path, err)
 	}
 	if exists {
 		if err := os.Chmod(draft, old.Mode().Perm()); err != nil {
-			return failure(path, err)
+			return CannotWrite(path, err)
 		}
 	}
-	return failure(path, os.Rename(draft, target))
+	return CannotWrite(path, os.Rename(draft, target))
 }
 
 func flushToDisk(path string) error {
@@ -89,8 +89,8 @@ func flushToDisk(path string) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
-// failure names the file that the caller asked for in place of the draft. It is nil if err is.
-func failure(path string, err error) error {
+// CannotWrite is err with the name of the file that was asked for, in place of that of any draft. It is nil if err is.
+func CannotWrite(path string, err error) error {
 	if err == nil {
 		return nil
 	}

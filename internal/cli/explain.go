@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -31,10 +30,8 @@ func (cmd *explainCmd) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	var start storedStart
-	_ = json.Unmarshal(model.Note(startNote), &start) // a model can be explained without one
 	e, err := unlessInterrupted(c, func() (*explain.Explanation, error) {
-		return explain.Model(model, explain.Options{Point: point, Start: start.State})
+		return explain.Model(model, explain.Options{Point: point, Start: startOf(model).State})
 	})
 	if errors.Is(err, learned.ErrNoDynamics) {
 		return fmt.Errorf("%s only encodes and decodes, so it has no motion to explain (see doppel info)", cmd.Model)

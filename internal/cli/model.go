@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,6 +27,15 @@ const (
 type storedStart struct {
 	State []float64 `json:"state"`
 	Input []float64 `json:"input"`
+}
+
+// startOf is empty for a model that carries no start of its state's size.
+func startOf(model *learned.Model) storedStart {
+	var start storedStart
+	if json.Unmarshal(model.Note(startNote), &start) != nil || len(start.State) != model.Info().State {
+		return storedStart{}
+	}
+	return start
 }
 
 // openModel opens the model in a file or, failing that, the bundled one of that name.

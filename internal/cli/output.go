@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/doppel/doppel/internal/atomicfile"
 	"github.com/doppel/doppel/internal/recording/sheet"
 	"github.com/doppel/doppel/internal/recording/video"
 	"github.com/doppel/doppel/learned"
@@ -48,7 +49,7 @@ func checkOutputDir(path string, inputs ...string) error {
 		}
 	}
 	if err := os.MkdirAll(path, 0o777); err != nil {
-		return cannotWrite(path, err)
+		return atomicfile.CannotWrite(path, err)
 	}
 	return probe(path, path)
 }
@@ -109,16 +110,9 @@ func probe(path, folder string) error {
 		return fmt.Errorf("cannot write %s: there is no folder %s to write in", path, folder)
 	}
 	if err != nil {
-		return cannotWrite(path, err)
+		return atomicfile.CannotWrite(path, err)
 	}
 	return errors.Join(file.Close(), os.Remove(file.Name()))
-}
-
-func cannotWrite(path string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return fmt.Errorf("cannot write %s: %w", path, err)
 }
 
 func overwrites(path, input string) error {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -19,16 +18,11 @@ var probeForm = regexp.MustCompile(`^(?:(.*)\[([\d, ]+)\]|([\d, ]+))$`)
 
 // probed is a model that gives only some cells, and starts where a held-out run did.
 func probed(model *learned.Model, probes []string) (*learned.Model, error) {
-	info := model.Info()
-	places, err := placesOf(info, probes)
+	places, err := placesOf(model.Info(), probes)
 	if err != nil {
 		return nil, err
 	}
-	var start storedStart
-	if json.Unmarshal(model.Note(startNote), &start) != nil || len(start.State) != info.State {
-		start.State = nil
-	}
-	return export.Probed(model, start.State, places...)
+	return export.Probed(model, startOf(model).State, places...)
 }
 
 // placesOf finds cells in a row of outputs.

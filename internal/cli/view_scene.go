@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -173,7 +172,6 @@ func allExist(paths []string) bool {
 func shortName(source string) string { return withoutExtension(filepath.Base(source)) }
 
 func viewerModel(source string, model *learned.Model) viewer.Model {
-	var start storedStart
-	_ = json.Unmarshal(model.Note(startNote), &start) // without one, a twin alone starts at zero
+	start := startOf(model)
 	return viewer.Model{Name: shortName(source), Model: model, Start: start.State, Input: start.Input}
 }

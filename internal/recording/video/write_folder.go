@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/doppel/doppel/internal/atomicfile"
 )
 
 func frameName(i int) string { return fmt.Sprintf("%04d.png", i) }
@@ -29,7 +31,7 @@ func writeFolder(dir string, pictures frames) error {
 	}
 	draft := filepath.Join(parent, ".draft-"+rand.Text()[:10])
 	if err := os.MkdirAll(draft, 0o777); err != nil {
-		return fmt.Errorf("cannot write %s: %w", dir, cmp.Or(errors.Unwrap(err), err))
+		return atomicfile.CannotWrite(dir, err)
 	}
 	defer os.RemoveAll(draft)
 
@@ -40,7 +42,7 @@ func writeFolder(dir string, pictures frames) error {
 			return err
 		}
 		if err := writePNG(&encoder, filepath.Join(draft, frameName(count)), frame); err != nil {
-			return fmt.Errorf("cannot write %s: %w", dir, err)
+			return atomicfile.CannotWrite(dir, err)
 		}
 		count++
 	}
