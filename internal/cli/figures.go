@@ -40,22 +40,24 @@ func drawEvaluation(c *console, folder string, model *learned.Model, set dataset
 	return save("forecast.png", len(r.Traces), forecastCharts(r, labelsOf(model), len(fields) > 0))
 }
 
+// unitsOf gives each column's unit by its name: that of the recording, or else what an angle's period shows.
+func unitsOf(columns []dataset.Column) map[string]string {
+	units := map[string]string{}
+	for _, column := range columns {
+		units[column.Name] = cmp.Or(column.Unit, map[float64]string{2 * math.Pi: "rad", 360: "deg", 1: "turns"}[column.Period])
+	}
+	for _, column := range columns {
+		if unit := units[column.RateOf]; unit != "" && column.RateGain == 1 {
+			units[column.Name] = cmp.Or(column.Unit, unit+"/s")
+		}
+	}
+	return units
+}
+
 // labelsOf names each output with its unit, as far as that is known.
 func labelsOf(model *learned.Model) []string {
 	outputs := model.Info().Outputs
-	units := map[string]string{}
-	for _, column := range outputs {
-		if math.Abs(column.Period-2*math.Pi) < 1e-9 {
-			units[column.Name] = "rad"
-		} else if column.Period == 360 {
-			units[column.Name] = "deg"
-		}
-	}
-	for _, column := range outputs {
-		if unit := units[column.RateOf]; unit != "" && column.RateGain == 1 {
-			units[column.Name] = unit + "/s"
-		}
-	}
+	units := unitsOf(outputs)
 	if s, _ := storedScenario(model); s != nil && s.Simulation != nil {
 		for _, variable := range s.Simulation.Columns() {
 			units[variable.Name] = cmp.Or(variable.Unit, "no unit")

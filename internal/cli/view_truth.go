@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"math"
 	"slices"
 
 	"github.com/doppel/doppel/internal/recording"
@@ -50,17 +49,7 @@ func (t truth) scene(sources []string, models []viewer.Model) viewer.Scene {
 }
 
 func recordedTruth(set dataset.Set) truth {
-	t := truth{source: viewer.Recordings(set), sample: set, units: map[string]string{}}
-	// A table does not say its units, but an angle's follow from its period.
-	for _, column := range set.Outputs {
-		t.units[column.Name] = map[float64]string{2 * math.Pi: "rad", 360: "°", 1: "turns"}[column.Period]
-	}
-	for _, column := range set.Outputs {
-		if unit := t.units[column.RateOf]; unit != "" && column.RateGain == 1 {
-			t.units[column.Name] = unit + "/s"
-		}
-	}
-	return t
+	return truth{source: viewer.Recordings(set), sample: set, units: unitsOf(set.Outputs)}
 }
 
 // truthOf is a scenario's simulator or its recordings, which are the test's if it has any.
