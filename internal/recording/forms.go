@@ -2,8 +2,6 @@ package recording
 
 import (
 	"maps"
-	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -54,37 +52,4 @@ func (r *reader) hints() sheet.Hints {
 		return timeName.MatchString(quantity) || timeHint.MatchString(quantity)
 	}
 	return hints
-}
-
-// axisName matches what instruments call the horizontal axis of their traces.
-var axisName = regexp.MustCompile(`^x[ _-]?(axis|values?)$`)
-
-// withFields puts an array's columns in place of its name.
-func (t *table) withFields(names []string) []string {
-	var all []string
-	for _, name := range names {
-		before := len(all)
-		if t.index.matches(name, true) == nil {
-			for j, column := range t.Columns {
-				if column.Array != nil && strings.EqualFold(column.Array.Name, name) {
-					all = append(all, t.index.names[j])
-				}
-			}
-		}
-		if len(all) == before {
-			all = append(all, name)
-		}
-	}
-	return all
-}
-
-// keepsTime reports whether column j has no name and counts the seconds, milliseconds or
-// microseconds of the time column, as a board's own clock does beside a serial monitor's stamps.
-func (t *table) keepsTime(j int) bool {
-	p, times := t.profiles[j], t.run.Times
-	if !t.Columns[j].Unnamed || len(times) < 20 || p.rises < p.numbers-1 {
-		return false
-	}
-	pace := (p.high - p.low) / (times[len(times)-1] - times[0])
-	return slices.ContainsFunc([]float64{1, 1e3, 1e6}, func(ticks float64) bool { return math.Abs(pace/ticks-1) < 0.03 })
 }

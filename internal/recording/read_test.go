@@ -79,7 +79,7 @@ func TestNumbersSurviveWriting(t *testing.T) {
 		t.Error("a failed write gave no error")
 	}
 	got, err := ReadNumbers(path)
-	if err != nil || got.TimeName != "t" || !slices.Equal(got.Names, header[1:]) || !slices.Equal(got.Table.Values, values[1:]) {
+	if err != nil || !slices.Equal(got.Times, values[:1]) || !slices.Equal(got.Names, header[1:]) || !slices.Equal(got.Table.Values, values[1:]) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	_, err = ReadNumbers(save(t, path, "a,b\n1,2\n3,\n"))

@@ -102,6 +102,17 @@ func (t *table) skipReason(j int) string {
 	return ""
 }
 
+// keepsTime reports whether column j has no name and counts the seconds, milliseconds or
+// microseconds of the time column, as a board's own clock does beside a serial monitor's stamps.
+func (t *table) keepsTime(j int) bool {
+	p, times := t.profiles[j], t.run.Times
+	if !t.Columns[j].Unnamed || len(times) < 20 || p.rises < p.numbers-1 {
+		return false
+	}
+	pace := (p.high - p.low) / (times[len(times)-1] - times[0])
+	return slices.ContainsFunc([]float64{1, 1e3, 1e6}, func(ticks float64) bool { return math.Abs(pace/ticks-1) < 0.03 })
+}
+
 // family is what the names of a field's columns share: "u" for "u017". It is "" for other names.
 func family(name string) string {
 	if stem := strings.TrimRight(name, "0123456789.-"); stem != name {

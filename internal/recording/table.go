@@ -3,6 +3,7 @@ package recording
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/doppel/doppel/internal/recording/sheet"
 	"github.com/doppel/doppel/learned/dataset"
@@ -76,6 +77,25 @@ func (t *table) findTyped(names []string) ([]int, error) {
 	columns, err := t.findEach(t.withFields(names), true)
 	slices.Sort(columns)
 	return slices.Compact(columns), err
+}
+
+// withFields puts an array's columns in place of its name.
+func (t *table) withFields(names []string) []string {
+	var all []string
+	for _, name := range names {
+		before := len(all)
+		if t.index.matches(name, true) == nil {
+			for j, column := range t.Columns {
+				if column.Array != nil && strings.EqualFold(column.Array.Name, name) {
+					all = append(all, t.index.names[j])
+				}
+			}
+		}
+		if len(all) == before {
+			all = append(all, name)
+		}
+	}
+	return all
 }
 
 func (t *table) findEach(names []string, typed bool) ([]int, error) {

@@ -24,6 +24,9 @@ var (
 	unitSuffix   = regexp.MustCompile(`^(.+?)(?: in |[ _/.,-]+)([^ _/.,-]+)$`)
 )
 
+// axisName matches what instruments call the horizontal axis of their traces.
+var axisName = regexp.MustCompile(`^x[ _-]?(axis|values?)$`)
+
 // splitTimeName finds the unit in "time (ms)", "time_ms", "t/ms" and "timeMs".
 func splitTimeName(name string) (quantity, unit string) {
 	name = fold(wordBreak.ReplaceAllString(name, "${1}_$2"))

@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/doppel/doppel/internal/recording/sheet"
-	"github.com/doppel/doppel/learned/dataset"
 )
 
 // End is the end of a recording, whose clock other tables' times are put on.
@@ -36,19 +35,6 @@ func ReadTimes(path string, o Options, model Expected, end End) ([]float64, erro
 	return t.timesOn(end)
 }
 
-// ReadTimedDrive is [ReadDrive] with any times on a recording's clock, whatever their size.
-func ReadTimedDrive(path string, o Options, model Expected, end End) (times []float64, inputs dataset.Table, notes []string, err error) {
-	r := ownTimeReader(o, model)
-	t, err := r.readInputs(path)
-	if err != nil {
-		return nil, inputs, nil, err
-	}
-	if t.time >= 0 {
-		times, err = t.timesOn(end)
-	}
-	return times, t.withAbsentInputs(t.run.Inputs, t.rows()), r.noteLines(), err
-}
-
 // ownTimeReader leaves out the options that say how a recording with no time column is timed.
 func ownTimeReader(o Options, model Expected) *reader {
 	if o.Rate = 0; o.Time == none {
@@ -58,7 +44,7 @@ func ownTimeReader(o Options, model Expected) *reader {
 }
 
 func (t *table) timesOn(end End) ([]float64, error) {
-	shift := cmp.Or(t.calendar, t.clock).Origin()
+	shift := t.origin()
 	recorded := 0.0
 	if clock := cmp.Or(end.Layout.calendar, end.Layout.clock); clock != nil {
 		recorded = clock.Origin()

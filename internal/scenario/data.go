@@ -48,7 +48,7 @@ var globQuoter = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 func (s *Scenario) expand(key string, patterns []string) []string {
 	var paths []string
 	for _, pattern := range patterns {
-		found := []string{s.Resolve(key, pattern)}
+		found := []string{s.resolve(key, pattern)}
 		if _, err := os.Stat(found[0]); err != nil {
 			if !filepath.IsAbs(pattern) {
 				pattern = filepath.Join(globQuoter.Replace(s.folderOf(key)), pattern)

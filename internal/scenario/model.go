@@ -13,7 +13,7 @@ func (s *Scenario) decodeModel() error {
 		return err
 	}
 	if s.Model.Cloud != "" {
-		s.Model.Cloud = s.Resolve("model.cloud", s.Model.Cloud)
+		s.Model.Cloud = s.resolve("model.cloud", s.Model.Cloud)
 	}
 	if s.Data != nil && s.Model.Dynamics == train.NoDynamics && s.Data.Rate == 0 && len(s.Data.Inputs) == 0 {
 		s.Data.Unordered = true

@@ -138,9 +138,9 @@ func (s *Scenario) Text() []byte {
 	return bytes.ToValidUTF8(text, []byte("\uFFFD"))
 }
 
-// Resolve makes ready to open the path that is the value of key, such as "data.files".
+// resolve makes ready to open the path that is the value of key, such as "data.files".
 // A path in a file is relative to that file, and one in an override to the working folder.
-func (s *Scenario) Resolve(key, path string) string {
+func (s *Scenario) resolve(key, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
