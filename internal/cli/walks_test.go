@@ -26,7 +26,7 @@ func TestWalkThroughALog(t *testing.T) {
 	w := followWalk(t, "log", "cc")
 
 	rmse := w.numbers(`RMSE x +(\S+)`)[0]
-	w.claim("within a fifth of the sensor's noise, which is 0.002", math.Abs(rmse/0.002-1) < 0.2, rmse)
+	w.claim("about the sensor's noise, which is 0.002", math.Abs(rmse/0.002-1) < 0.2, rmse)
 
 	law := w.numbers(`v' = (\S+) x - (\S+) v \+ (\S+) force - (\S+) x\^3$`)
 	w.claim("just those terms, each within 2%", allNear(0.02, law, -40, 3, 2, 2000), law...)
