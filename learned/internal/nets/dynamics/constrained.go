@@ -25,7 +25,7 @@ func Constrain(d nets.Dynamics, space projection.Space) nets.Dynamics {
 	}
 	second, ok := d.(*SecondOrder)
 	if ok {
-		second.constraint = space.HoldOnSpheres
+		second.constraint = func(_ *nets.Scope, q, v, a *graph.Node) *graph.Node { return space.HoldOnSpheres(q, v, a) }
 	}
 	return constrained{d, space, ok}
 }

@@ -17,9 +17,10 @@ type SecondOrder struct {
 	// Pace is the typical speed of a code, so that v is of the same size as q.
 	Pace   float64
 	Linear nets.Dense
-	Net    nets.MLP
+	// Net may be nil.
+	Net nets.MLP
 	// constraint, if set, corrects the acceleration so that q keeps to a manifold.
-	constraint func(q, v, a *graph.Node) *graph.Node
+	constraint func(s *nets.Scope, q, v, a *graph.Node) *graph.Node
 }
 
 // NewSecondOrder starts with no acceleration at all.
@@ -58,10 +59,13 @@ func (d *SecondOrder) Step(s *nets.Scope, state, dt, input *graph.Node) *graph.N
 
 func (d *SecondOrder) acceleration(s *nets.Scope, state, input *graph.Node) *graph.Node {
 	x := nets.Join(state, input)
-	a := graph.Add(d.Linear.Apply(s, x), d.Net.Apply(s, x))
+	a := d.Linear.Apply(s, x)
+	if d.Net != nil {
+		a = graph.Add(a, d.Net.Apply(s, x))
+	}
 	if d.constraint == nil {
 		return a
 	}
 	q, v := nets.Halves(state)
-	return d.constraint(q, v, a)
+	return d.constraint(s, q, v, a)
 }
