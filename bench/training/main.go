@@ -1,7 +1,7 @@
 // Training times doppel's default recipes against the PyTorch prototype, each on one thread and
 // on the same data, and prints one Markdown table.
 //
-//	go run ./bench/training [FOLDER]
+//	go run ./bench/training [-jobs TEXT] [FOLDER]
 //
 // FOLDER has the measured double pendulum, which docs/performance.md describes.
 package main
@@ -9,41 +9,44 @@ package main
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/signal"
 	"runtime"
+	"strings"
 
 	"github.com/doppel/doppel/bench/internal/duel"
 	"github.com/doppel/doppel/learned/train"
 )
 
 // target is the share of the prototype's time within which doppel is to reach its accuracy.
-const target = 0.5
+const target = 0.25
+
+// efforts are the values of train.effort to try, from the default down.
+var efforts = []float64{1, 0.7, 0.5, 0.35, 0.25}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	folder := ""
-	if len(os.Args) > 1 {
-		folder = os.Args[1]
-	}
-	if err := run(ctx, folder); err != nil {
+	only := flag.String("jobs", "", "run only the jobs whose name has this text")
+	flag.Parse()
+	if err := run(ctx, flag.Arg(0), *only); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run(ctx context.Context, folder string) error {
+func run(ctx context.Context, folder, only string) error {
 	runtime.GOMAXPROCS(1)
 	python, err := duel.FindPython(ctx, "cpu")
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "skipping the training benchmark: %v\n", err)
 		return nil
 	}
-	fmt.Println("| job | measure | doppel | CPU s | PyTorch | CPU s | ratio | target |")
-	fmt.Println("|---|---|--:|--:|--:|--:|--:|---|")
+	fmt.Printf("| job | measure | effort | validation | test | CPU s | PyTorch's test | CPU s | ratio, ≤ %v |\n", target)
+	fmt.Println("|---|---|--:|--:|--:|--:|--:|--:|--:|")
 	for _, prepare := range []func() (*duel.Job, error){
 		duel.DoublePendulum,
 		duel.Burgers,
@@ -54,7 +57,7 @@ func run(ctx context.Context, folder string) error {
 			fmt.Fprintf(os.Stderr, "skipping the measured double pendulum: there is no folder %q\n", folder)
 			continue
 		}
-		if err == nil {
+		if err == nil && strings.Contains(job.Name, only) {
 			err = race(ctx, job, python)
 		}
 		if err != nil {
@@ -64,36 +67,34 @@ func run(ctx context.Context, folder string) error {
 	return nil
 }
 
-// race prints a job's row. If the default effort takes too long, it adds a row at an effort that should not.
+// race prints a job's row. Where the defaults train on past the prototype's accuracy and the target's time, it adds
+// rows at lower efforts, for as long as the validation runs still have that accuracy. The test chooses nothing.
 func race(ctx context.Context, job *duel.Job, python string) error {
 	theirs, err := job.Prototype(ctx, python)
 	if err != nil {
 		return err
 	}
-	row := func(name string, effort float64) (ratio float64, err error) {
+	for _, effort := range efforts {
 		ours, err := job.Doppel(ctx, train.Options{Device: "cpu", Effort: effort}, duel.CPUTime)
 		if err != nil {
-			return 0, fmt.Errorf("%s: %w", name, err)
+			return fmt.Errorf("%s: %w", job.Name, err)
 		}
-		ratio, verdict := ours.Seconds/theirs.Seconds, ""
-		if !job.Reaches(ours, theirs) {
-			verdict = ", **less accurate**"
+		validation, ratio := duel.Result{Figures: ours.Validation}, ours.Seconds/theirs.Seconds
+		validated := job.Reaches(validation, theirs)
+		fmt.Printf("| %s | %s | %v | %s | %s | %.1f | %s | %.1f | %s |\n", job.Name, job.Metric, effort,
+			judged(validation.Accuracy(), validated), judged(ours.Accuracy(), job.Reaches(ours, theirs)), ours.Seconds,
+			theirs.Accuracy(), theirs.Seconds, judged(fmt.Sprintf("%.2f", ratio), ratio <= target))
+		if ratio <= target || !validated {
+			break
 		}
-		if ratio > target {
-			verdict += ", **missed**"
-		}
-		fmt.Printf("| %s | %s | %s | %.1f | %s | %.1f | %.2f | ≤ %.2f%s |\n",
-			name, job.Metric, ours.Accuracy(), ours.Seconds, theirs.Accuracy(), theirs.Seconds, ratio, target, verdict)
-		return ratio, nil
 	}
-	ratio, err := row(job.Name, 1)
-	if err == nil && ratio > target {
-		// Effort does not shorten the reading of the data, so it must fall by more than the time.
-		effort := 0.7 * target / ratio
-		_, err = row(fmt.Sprintf("%s, `train.effort` %.2f", job.Name, effort), effort)
+	fmt.Fprintf(os.Stderr, "%s: that was PyTorch %s\n", job.Name, theirs.Version)
+	return nil
+}
+
+func judged(figure string, met bool) string {
+	if met {
+		return figure
 	}
-	if err == nil {
-		fmt.Fprintf(os.Stderr, "%s: that was PyTorch %s\n", job.Name, theirs.Version)
-	}
-	return err
+	return figure + ", **missed**"
 }

@@ -2,6 +2,7 @@
 package duel
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -38,6 +39,8 @@ type Result struct {
 	// that of the wall.
 	Seconds float64
 	Figures []float64
+	// Validation has doppel's figures on the runs that it held out, before any last fit to them.
+	Validation []float64
 	// Version is PyTorch's, in a result of the prototype.
 	Version string
 }
@@ -63,18 +66,28 @@ func (j *Job) Reaches(result, rival Result) bool {
 
 // Doppel trains and scores doppel, by a clock such as [CPUTime] or [WallTime].
 func (j *Job) Doppel(ctx context.Context, options train.Options, clock func() float64) (Result, error) {
+	var beforeRefit *learned.Model
+	options.BeforeRefit = func(m *learned.Model) { beforeRefit = m }
 	began := clock()
 	model, err := train.Fit(ctx, j.data, j.model, options)
-	seconds := clock() - began
+	result := Result{Seconds: clock() - began}
+	if err == nil {
+		result.Validation, err = j.score(ctx, cmp.Or(beforeRefit, model), j.data.Validation)
+	}
+	if err == nil {
+		result.Figures, err = j.score(ctx, model, j.test)
+	}
+	return result, err
+}
+
+func (j *Job) score(ctx context.Context, model *learned.Model, set dataset.Set) ([]float64, error) {
+	model, err := score.WithBaselines(ctx, model, j.data)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
-	if model, err = score.WithBaselines(ctx, model, j.data); err != nil {
-		return Result{}, err
-	}
-	report, err := score.Evaluate(ctx, model, j.test, j.scoring(model.Info()))
+	report, err := score.Evaluate(ctx, model, set, j.scoring(model.Info()))
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
-	return Result{Seconds: seconds, Figures: j.figures(report.Model)}, nil
+	return j.figures(report.Model), nil
 }
