@@ -30,7 +30,8 @@ func printFrames(name string, o options) error {
 	if err != nil {
 		return err
 	}
-	r, err := startRivals(w, false, graph{"encode", 1}, graph{"decode", 1})
+	o.withC = false
+	r, err := startRivals(w, o, graph{"encode", 1}, graph{"decode", 1})
 	if err != nil {
 		return err
 	}

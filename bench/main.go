@@ -1,7 +1,7 @@
 // Bench times the Go runtime and the C export against ONNX Runtime, each on one thread, and
 // prints Markdown tables.
 //
-//	go run ./bench [-calls] [-c=false] [-rounds N] [MODEL...]
+//	go run ./bench [-avx2] [-calls] [-c=false] [-rounds N] [MODEL...]
 //
 // It prints a row for the step of each model file. With no files it times the bundled models, and
 // then the double pendulum's frames. DOPPEL_CLIENTS names a conda prefix that has ONNX Runtime's
@@ -24,14 +24,17 @@ const (
 
 type options struct {
 	// withC times the C export too, which takes a few seconds to compile.
-	withC  bool
-	calls  bool
-	rounds int
+	withC bool
+	// onlyAVX2 keeps every contestant from AVX-512.
+	onlyAVX2 bool
+	calls    bool
+	rounds   int
 }
 
 func main() {
 	var o options
 	flag.BoolVar(&o.withC, "c", true, "time the C export's step")
+	flag.BoolVar(&o.onlyAVX2, "avx2", false, "hide AVX-512 from both sides, on Linux")
 	flag.IntVar(&o.rounds, "rounds", 100, "bursts of a millisecond for each time")
 	flag.BoolVar(&o.calls, "calls", false, "time the calls other than Step")
 	flag.Parse()
@@ -45,6 +48,11 @@ func run(paths []string, o options) error {
 	runtime.LockOSThread()
 	if o.rounds < 1 {
 		return fmt.Errorf("-rounds is %d: give at least 1", o.rounds)
+	}
+	if o.onlyAVX2 {
+		if err := os.Setenv("DOPPEL_KERNELS", "avx2"); err != nil {
+			return err
+		}
 	}
 	given := len(paths) > 0
 	if !given {

@@ -29,8 +29,8 @@ const cStep = -1
 
 // rivals is a running rivals.c, which times ONNX Runtime and the C export on request.
 type rivals struct {
+	options
 	folder   string
-	withC    bool
 	graphs   []graph
 	process  *exec.Cmd
 	requests io.WriteCloser
@@ -39,12 +39,12 @@ type rivals struct {
 	version string
 }
 
-func startRivals(w *workload, withC bool, graphs ...graph) (*rivals, error) {
+func startRivals(w *workload, o options, graphs ...graph) (*rivals, error) {
 	folder, err := os.MkdirTemp("", "doppel-bench-")
 	if err != nil {
 		return nil, err
 	}
-	r := &rivals{folder: folder, withC: withC, graphs: graphs}
+	r := &rivals{options: o, folder: folder, graphs: graphs}
 	for _, stage := range []func(*workload) error{r.write, r.compile, r.start} {
 		if err := stage(w); err != nil {
 			r.stop()
@@ -87,6 +87,9 @@ func (r *rivals) compile(*workload) error {
 	command := append(strings.Fields(cmp.Or(os.Getenv("CC"), "cc")), "-I", include, "-o", "rivals", "rivals.c")
 	if r.withC {
 		command = append(command, "-O3", "-march=native", "-DWITH_C", "twin.c")
+	}
+	if r.onlyAVX2 {
+		command = append(command, "-mno-avx512f", "-DONLY_AVX2")
 	}
 	command = append(command, "-L", lib, "-Wl,-rpath,"+lib, "-lonnxruntime", "-lm")
 	build := exec.Command(command[0], command[1:]...)

@@ -31,7 +31,7 @@ func printSteps(paths []string, o options) error {
 }
 
 func printStep(w *workload, o options) error {
-	r, err := startRivals(w, o.withC, graph{"step", 1}, graph{"step", crowd})
+	r, err := startRivals(w, o, graph{"step", 1}, graph{"step", crowd})
 	if err != nil {
 		return err
 	}

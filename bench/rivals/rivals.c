@@ -5,6 +5,7 @@
 
    ONNX Runtime gets its best conditions: every graph optimisation, a fixed batch size, and inputs
    and outputs that are allocated and bound beforehand. */
+#define _GNU_SOURCE
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -29,6 +30,44 @@ static void check(OrtStatus *status)
         fail(ort->GetErrorMessage(status));
     }
 }
+
+#ifdef ONLY_AVX2
+#include <asm/prctl.h>
+#include <cpuid.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* ONNX Runtime has no setting for its instructions: it asks the processor. So Linux is told to trap
+   CPUID in this process, and this answers as the processor does, less AVX-512. */
+static void answer_cpuid(int number, siginfo_t *info, void *context)
+{
+    greg_t *r = ((ucontext_t *)context)->uc_mcontext.gregs;
+    const unsigned char *instruction = (const unsigned char *)r[REG_RIP];
+    unsigned leaf = r[REG_RAX], subleaf = r[REG_RCX], a, b, c, d;
+    if (info->si_code != SI_KERNEL || instruction[0] != 0x0f || instruction[1] != 0xa2) {
+        signal(number, SIG_DFL);
+        return;
+    }
+    syscall(SYS_arch_prctl, ARCH_SET_CPUID, 1);
+    __cpuid_count(leaf, subleaf, a, b, c, d);
+    syscall(SYS_arch_prctl, ARCH_SET_CPUID, 0);
+    if (leaf == 7 && subleaf == 0) {
+        b &= ~(bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL);
+    }
+    r[REG_RAX] = a, r[REG_RBX] = b, r[REG_RCX] = c, r[REG_RDX] = d, r[REG_RIP] += 2;
+}
+
+static void limit_instructions(void)
+{
+    struct sigaction action = {.sa_sigaction = answer_cpuid, .sa_flags = SA_SIGINFO};
+    if (sigaction(SIGSEGV, &action, NULL) || syscall(SYS_arch_prctl, ARCH_SET_CPUID, 0)) {
+        fail("-avx2 needs a processor and a Linux that list cpuid_fault in /proc/cpuinfo");
+    }
+}
+#else
+static void limit_instructions(void) {}
+#endif
 
 /* Fills n floats from a file, which it reads again as often as it takes. */
 static void fill(float *values, size_t n, const char *path)
@@ -138,6 +177,7 @@ int main(int argc, char **argv)
     OrtEnv *env;
     int job, n;
 
+    limit_instructions();
     ort = OrtGetApiBase()->GetApi(ORT_API_VERSION);
     check(ort->CreateEnv(ORT_LOGGING_LEVEL_ERROR, "bench", &env));
     for (int i = 0; i < argc / 2 && i < MOST_GRAPHS; i++) {
