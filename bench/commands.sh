@@ -50,7 +50,6 @@ row '`predict --band` n rows' 20000 predict driven-pendulum runs200/0000.csv --s
 row '`predict --at` n times' 20000 predict driven-pendulum rows@/0000.csv --to 1 --at rows@/0000.csv --drive rows@/0000.csv -o out.csv
 row '`predict` n frames to MP4' 100 predict double-pendulum clips4/0000 --steps @ -o out.mp4
 row '`predict` n frames to GIF' 100 predict double-pendulum clips4/0000 --steps @ -o out.gif
-row '`predict --band` n frames to MP4' 100 predict double-pendulum clips4/0000 --steps @ --band 0.9 -o out.mp4
 row '`track` n frames' 100 track double-pendulum frames@/0000 -o out.csv
 row '`encode` n rows' 20000 encode driven-pendulum rows@/0000.csv -o states@.csv
 row '`decode` n rows' 20000 decode driven-pendulum states@.csv -o out.csv

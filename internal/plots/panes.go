@@ -24,9 +24,13 @@ func Panes(labels []string, pictures ...image.Image) *image.RGBA {
 	sheet := image.NewRGBA(image.Rect(0, 0, paneGap+len(pictures)*pitch, labelHeight+size.Y+paneGap))
 	draw.Draw(sheet, sheet.Rect, image.White, image.Point{}, draw.Src)
 	pen := font.Drawer{Dst: sheet, Src: image.NewUniform(Ink), Face: basicfont.Face7x13}
+	var scaler draw.Scaler = draw.BiLinear
+	if size.X >= pictures[0].Bounds().Dx() {
+		scaler = draw.ApproxBiLinear // It differs only in shrinking, and is quicker.
+	}
 	for i, picture := range pictures {
 		corner := image.Pt(paneGap+i*pitch, labelHeight)
-		draw.BiLinear.Scale(sheet, image.Rectangle{corner, corner.Add(size)}, picture, picture.Bounds(), draw.Src, nil)
+		scaler.Scale(sheet, image.Rectangle{corner, corner.Add(size)}, picture, picture.Bounds(), draw.Src, nil)
 		pen.Dot = fixed.P(corner.X, labelHeight-5)
 		pen.DrawString(labels[i])
 	}
