@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"image"
 	"slices"
@@ -81,5 +82,27 @@ func BenchmarkCalls(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+// BenchmarkTwin times a step and a frame with no rival, so it also runs in WebAssembly.
+func BenchmarkTwin(b *testing.B) {
+	model, err := learned.Open("../assets/models/double-pendulum.doppel")
+	if err != nil {
+		b.Fatal(err)
+	}
+	info, twin := model.Info(), model.NewTwin()
+	state, frame := make([]float64, info.State), image.NewRGBA(image.Rectangle{Max: info.FrameSize})
+	for name, call := range map[string]func() error{
+		"Step":        func() error { return twin.Step(info.MaxStep, nil) },
+		"OutputFrame": func() error { return twin.OutputFrame(frame) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if err := errors.Join(twin.SetState(state), call()); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
