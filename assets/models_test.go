@@ -2,7 +2,9 @@ package assets_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"image"
 	"math"
 	"path/filepath"
 	"testing"
@@ -44,15 +46,33 @@ func TestEachModelIsOfItsScenario(t *testing.T) {
 	}
 }
 
-// validTimes are a model's VPT on its unseen clips, at ε = 0.007 and at the headline's ε.
-func validTimes(t *testing.T, name string) (loose, strict float64) {
+// validTimes are a model's VPT on its unseen clips, at ε = 0.007 and at the headline's ε. Most of the cost of
+// [score.Evaluate] is that of encoding every frame and drawing the baselines, which these do not need.
+func validTimes(t *testing.T, name string) (vpt [2]float64) {
 	t.Helper()
 	model, s := open(t, name)
-	report, err := score.Evaluate(t.Context(), model, unseen(t, s), score.ClipOptions(model.Info()))
-	if err != nil {
-		t.Fatal(err)
+	runs, history := unseen(t, s).Runs, score.ClipOptions(model.Info()).History
+	rollout, drawn := score.NewRollout(model), image.NewRGBA(image.Rectangle{Max: model.Info().FrameSize})
+	for _, run := range runs {
+		if err := rollout.Start(run.Slice(0, history)); err != nil {
+			t.Fatal(err)
+		}
+		row, worst := history, 0.0
+		for truth, err := range run.Frames.Read(dataset.Range(history, run.Len())) {
+			if err := cmp.Or(err, rollout.AdvanceTo(run, row), rollout.OutputFrame(drawn)); err != nil {
+				t.Fatalf("%s, frame %d: %v", run.Name, row, err)
+			}
+			row, worst = row+1, max(worst, score.PixelMSE(drawn, truth))
+			for i, epsilon := range []float64{0.007, score.ClipEpsilon} {
+				if worst <= epsilon {
+					vpt[i]++
+				}
+			}
+		}
 	}
-	return report.Model.Thresholds[0].VPT, report.Model.Valid.VPT
+	// The clips of a scenario are all of one length.
+	frames := float64(len(runs) * (runs[0].Len() - history))
+	return [2]float64{100 * vpt[0] / frames, 100 * vpt[1] / frames}
 }
 
 // Each floor is at most a point below the figure in docs/accuracy.md.
@@ -66,9 +86,13 @@ func TestModelsOfFramesMeetTheirFigures(t *testing.T) {
 		"arm":              {99, 93.8},
 		"arm-torus":        {99, 94.9},
 	} {
-		if loose, strict := validTimes(t, name); loose < least[0] || strict < least[1] {
-			t.Errorf("%s: VPT %.1f and %.1f, want at least %v", name, loose, strict, least)
-		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			vpt := validTimes(t, name)
+			if t.Logf("VPT %.1f", vpt); vpt[0] < least[0] || vpt[1] < least[1] {
+				t.Errorf("want at least %v", least)
+			}
+		})
 	}
 }
 
