@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/doppel/doppel/learned/internal/assemble"
+	"github.com/doppel/doppel/learned/internal/tape"
 	"github.com/doppel/doppel/learned/internal/testmodel"
 )
 
@@ -34,6 +36,32 @@ func TestFMPyRunsInstancesRestoresStatesAndLoads500Times(t *testing.T) {
 	got := python[[]float64](t, "fmu.py", path)
 	x, v := testmodel.Solve(11, 0, 2, 1)
 	agree(t, "the outputs after a second", got, []float64{x, v}, func(int) float64 { return tolerance })
+}
+
+func TestAnFMUStartsSteadyHoweverSlowItsModes(t *testing.T) {
+	t.Parallel()
+	// In a step the scaled state (p, q) changes by fast·(q + w/2 − p) and push·w − slow·q. The scaled input w is 1/2.
+	for name, c := range map[string]struct{ fast, slow, push, p, q float64 }{
+		"a slow mode":              {0.1, 2e-5, 2e-5, 0.75, 0.5},
+		"two slow modes":           {5e-5, 2e-5, 2e-5, 0.75, 0.5},
+		"a drift":                  {0.1, 0, 2e-5, 0.25, 0},
+		"a rest beyond the limits": {0.1, 1e-6, 1e-5, 0.25, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := testmodel.Oscillator{Driven: true, Discrete: true}.Model()
+			var b assemble.Builder
+			state, _, input := b.Input(1, 2), b.Input(1), b.Input(1, 1)
+			change := b.Map(tape.Add, b.Times(state, -c.fast, 0, c.fast, -c.slow), b.Times(input, c.fast/2, c.push))
+			m.Tapes.Step = b.Tape(b.Map(tape.Add, state, change))
+			path := filepath.Join(t.TempDir(), "lags.fmu")
+			must(t, FMU(open(t, m), path))
+			got := python[[]float64](t, "steady.py", path)
+			for i, output := range m.Outputs {
+				got[i] = (got[i] - output.Offset) / output.Scale
+			}
+			agree(t, "the scaled start", got, []float64{c.p, c.q}, func(int) float64 { return 0.005 })
+		})
+	}
 }
 
 func TestTwoSourceFMUsLinkIntoOneProgram(t *testing.T) {
