@@ -17,6 +17,16 @@ func TestASwingsFrequencyAndPeriodAgree(t *testing.T) {
 	}
 }
 
+func TestASumLeavesOutAFactorOfOne(t *testing.T) {
+	var terms []explain.Term
+	for i, name := range []string{"1", "1/mass", "x/mass", "1st"} {
+		terms = append(terms, explain.Term{Name: name, Estimate: explain.Estimate{Value: 1.5 - float64(i)}})
+	}
+	if got, want := sum(terms), "1.5 + 0.5/mass - 0.5 x/mass - 1.5 1st"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestAResidualIsJudgedByTheLimitThatIsShown(t *testing.T) {
 	e := &explain.Explanation{Residuals: []explain.Residual{{Correlations: []float32{0, -0.25}, Chance: 0.2}, {Correlations: []float32{0.3}, Chance: 0.2}, {}}}
 	p := Page{Explanation: e}

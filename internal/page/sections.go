@@ -151,7 +151,9 @@ func sum(terms []explain.Term) string {
 		case i > 0:
 			text += " + "
 		}
-		if text += digits(math.Abs(t.Value), 6); t.Name != "1" {
+		if text += digits(math.Abs(t.Value), 6); t.Name == "1" || strings.HasPrefix(t.Name, "1/") {
+			text += t.Name[1:]
+		} else {
 			text += " " + t.Name
 		}
 	}

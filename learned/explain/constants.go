@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,13 +31,18 @@ func (e *Explanation) noteOnConstants() {
 	}
 }
 
+var constantFactor = regexp.MustCompile(`\*` + account.Constant + `(\^\d+)?([*/]|$)`)
+
 // dropFreeErrors leaves no standard error on a term with the hidden constant, nor on that term without it.
 // The constant's zero and unit are free, so the data do not fix those coefficients one by one.
 func dropFreeErrors(terms []Term) {
 	rest := func(t Term) string {
-		return cmp.Or(strings.Join(slices.DeleteFunc(strings.Split(t.Name, "*"), func(factor string) bool {
-			return factor == account.Constant || strings.HasPrefix(factor, account.Constant+"^")
-		}), "*"), "1")
+		// The factor stands first or after a star, and before another factor, a divisor or nothing.
+		name := constantFactor.ReplaceAllString("*"+t.Name, "$2")
+		if !strings.HasPrefix(name, "*") {
+			return "1" + name
+		}
+		return name[1:]
 	}
 	for i, t := range terms {
 		if slices.ContainsFunc(terms, func(other Term) bool { return rest(other) != other.Name && rest(other) == rest(t) }) {

@@ -108,7 +108,7 @@ func TestWhatCannotBeExplainedIsRefused(t *testing.T) {
 
 func TestOnlyTermsThatAHiddenConstantTradesWithLoseTheirErrors(t *testing.T) {
 	var terms []Term
-	for _, name := range []string{"1", "x", "v", "x*u", "hidden^3", "x*hidden*u", "hiddenness"} {
+	for _, name := range []string{"1", "x", "v", "x*u", "hidden^3", "x*hidden*u", "hiddenness", "1/m", "hidden/m", "x/m", "x*hidden^2/m", "v/m"} {
 		terms = append(terms, Term{Name: name, Estimate: Estimate{Value: 1, Error: 1}})
 	}
 	dropFreeErrors(terms)
@@ -118,7 +118,7 @@ func TestOnlyTermsThatAHiddenConstantTradesWithLoseTheirErrors(t *testing.T) {
 			kept = append(kept, term.Name)
 		}
 	}
-	if want := []string{"x", "v", "hiddenness"}; !slices.Equal(kept, want) {
+	if want := []string{"x", "v", "hiddenness", "v/m"}; !slices.Equal(kept, want) {
 		t.Errorf("%q have errors, want %q", kept, want)
 	}
 }

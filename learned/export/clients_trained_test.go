@@ -11,6 +11,7 @@ import (
 
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/explain"
 	"github.com/doppel/doppel/learned/internal/testmodel"
 	"github.com/doppel/doppel/learned/train"
 )
@@ -63,6 +64,28 @@ func TestAnFMUBounces(t *testing.T) {
 		Time float64
 	}{path, 1.9 * fall})
 	agree(t, "the height and speed after a bounce", got, []float64{0.81 * 1.5, 0}, func(int) float64 { return 0.01 })
+}
+
+func TestATermWithADivisorAgreesWithGo(t *testing.T) {
+	t.Parallel()
+	set := dataset.Set{
+		Outputs: []dataset.Column{{Name: "temperature"}},
+		Inputs:  []dataset.Column{{Name: "mass", Parameter: true}},
+	}
+	for _, mass := range []float64{1, 1.5, 2, 3, 4} {
+		run := dataset.Run{Outputs: dataset.Table{Columns: 1}, Inputs: dataset.Table{Columns: 1}}
+		for i := range 60 {
+			time := 0.1 * float64(i)
+			run.Times, run.Outputs.Values, run.Inputs.Values = append(run.Times, time), append(run.Outputs.Values, math.Exp(-time/mass)), append(run.Inputs.Values, mass)
+		}
+		set.Runs = append(set.Runs, run)
+	}
+	model, err := train.Fit(t.Context(), dataset.HoldOut(set), train.Model{Dynamics: "terms"}, train.Options{Device: "cpu"})
+	must(t, err)
+	e, err := explain.Model(model, explain.Options{})
+	must(t, err)
+	agree(t, "the coefficient", []float64{e.Equations["temperature"]["temperature/mass"]}, []float64{-1}, func(int) float64 { return 1e-3 })
+	agreeEverywhere(t, model, longRun, 1, 0.3, 7.7, 1e-3)
 }
 
 func TestTrainedModelsWithClocksAgreeWithGo(t *testing.T) {
