@@ -141,7 +141,7 @@ func measureClips(ctx context.Context, t *trial) (measures, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := measures{encoderScores: {Number(*report.Reconstruction), Number(report.Continuity)}}
+	m := measures{encoderScores: {*report.Reconstruction, report.Continuity}}
 	for _, f := range report.Forecasters() {
 		for _, v := range f.Thresholds {
 			for measure, x := range map[string]float64{vpt: v.VPT, vptDeviation: v.Deviation, vpf: v.VPF} {

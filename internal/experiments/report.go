@@ -1,7 +1,6 @@
 package experiments
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/doppel/doppel/internal/atomicfile"
+	"github.com/doppel/doppel/internal/score"
 )
 
 // Report is an experiment's result.
@@ -67,19 +67,7 @@ type Figure struct {
 }
 
 // Number is a figure that JSON holds as null if it is not finite.
-type Number float64
-
-func (n Number) MarshalJSON() ([]byte, error) {
-	if x := float64(n); !math.IsNaN(x) && !math.IsInf(x, 0) {
-		return json.Marshal(x)
-	}
-	return []byte("null"), nil
-}
-
-func (n *Number) UnmarshalJSON(text []byte) error {
-	*n = Number(math.NaN())
-	return json.Unmarshal(text, (*float64)(n))
-}
+type Number = score.Number
 
 func numbers(values []float64) []Number {
 	converted := make([]Number, len(values))
