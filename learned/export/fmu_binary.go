@@ -85,7 +85,9 @@ func (c compiler) build(sources []file, name string) (file, error) {
 		}
 	}
 	if said, err := c.run(folder, append(args, "-lm")...); err != nil {
-		reason, _, _ := strings.Cut(said, "\n")
+		// The first lines may say only which file included which.
+		lines := strings.Split(said, "\n")
+		reason := lines[max(0, slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "error") }))]
 		return file{}, fmt.Errorf("%s could not build the FMU: %s", c.name, cmp.Or(reason, err.Error()))
 	}
 	data, err := os.ReadFile(filepath.Join(folder, library))

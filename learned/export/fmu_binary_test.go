@@ -49,6 +49,16 @@ func TestTwoCompilersForOneSystemAreRefused(t *testing.T) {
 	}
 }
 
+func TestACompilersOwnErrorIsGiven(t *testing.T) {
+	needCompiler(t)
+	folder := t.TempDir()
+	must(t, writeFiles(folder, []file{{"math.h", []byte("#error a broken header\n")}}))
+	err := FMUFor(open(t, testmodel.Oscillator{Still: true}.Model()), filepath.Join(folder, "twin.fmu"), "cc -I '"+folder+"'")
+	if err == nil || !strings.Contains(err.Error(), "a broken header") {
+		t.Errorf("got %v", err)
+	}
+}
+
 const mingw = "x86_64-w64-mingw32-gcc"
 
 func TestOneFMUHoldsLinuxAndWindowsBinariesTheSameEveryTime(t *testing.T) {
