@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/frame"
@@ -295,17 +293,12 @@ func (e *evaluation) scores(r *Report, runs []*outcome, forecaster int) *Scores 
 	return s
 }
 
-// inParallel does n jobs on all cores, and stops at the first error.
+// inParallel is [parallel.Try], but begins no job once ctx is done.
 func inParallel(ctx context.Context, n int, job func(ctx context.Context, i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return job(ctx, i)
-		})
-	}
-	return group.Wait()
+	return parallel.Try(n, func(i int) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return job(ctx, i)
+	})
 }

@@ -3,13 +3,13 @@ package manifold
 import (
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/doppel/doppel/internal/parallel"
 )
 
 const (
@@ -81,26 +81,13 @@ func (c *Cloud) dimension() (dim, size int) {
 // fitCharts gives each point a chart, from at least size neighbours.
 func (c *Cloud) fitCharts(dim, size int) error {
 	c.Charts = make([]Chart, len(c.Points))
-	workers := runtime.GOMAXPROCS(0)
-	// Each worker stops at its first failure. The error names the first of those, whatever the cores.
-	failed := slices.Repeat([]int{len(c.Points)}, workers)
-	var group sync.WaitGroup
-	for worker := range workers {
-		group.Go(func() {
-			for i := worker; i < len(c.Points); i += workers {
-				var ok bool
-				if c.Charts[i], ok = c.fitChart(c.Points[i], dim, size); !ok {
-					failed[worker] = i
-					return
-				}
-			}
-		})
-	}
-	group.Wait()
-	if i := slices.Min(failed); i < len(c.Points) {
-		return fmt.Errorf("the cloud is too sparse or not smooth near %.4g: no surface of dimension %d fits the points there", c.Points[i], dim)
-	}
-	return nil
+	return parallel.Try(len(c.Points), func(i int) error {
+		var ok bool
+		if c.Charts[i], ok = c.fitChart(c.Points[i], dim, size); !ok {
+			return fmt.Errorf("the cloud is too sparse or not smooth near %.4g: no surface of dimension %d fits the points there", c.Points[i], dim)
+		}
+		return nil
+	})
 }
 
 // fitChart widens the patch around point until a chart fits it. The nearest points may all lie in
