@@ -118,8 +118,8 @@ bin/gpu-check.gz:
 
 # Trains every bundled model again, from its scenario.
 models: build
-	for scenario in assets/scenarios/*.toml; do \
-		bin/doppel train $$scenario -o assets/models/$$(basename $$scenario .toml).doppel || exit; \
+	for model in assets/models/*.doppel; do \
+		bin/doppel train assets/scenarios/$$(basename $$model .doppel).toml -o $$model || exit; \
 	done
 
 install: build
