@@ -58,6 +58,9 @@ func run(paths []string, o options) error {
 	if !given {
 		paths, _ = filepath.Glob(filepath.Join(bundled, "*.doppel")) // only a bad pattern fails
 	}
+	if len(paths) == 0 {
+		return fmt.Errorf("there are no models in %s: name some, or run from the repository's root", bundled)
+	}
 	if o.calls {
 		return printCalls(paths, o)
 	}
