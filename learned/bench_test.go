@@ -33,26 +33,35 @@ func BenchmarkStep(b *testing.B) {
 	})
 }
 
-// BenchmarkObserveDelayLine filters a state of 300 whose Jacobian has one nonzero in each row.
-func BenchmarkObserveDelayLine(b *testing.B) {
-	const n = 300
-	shift := make([]float64, n*n)
-	for i := range n {
-		shift[i*n+(i+1)%n] = 1
-	}
-	ones := slices.Repeat([]float64{1}, n)
-	m := &format.Model{Header: format.Header{Interval: 1, MaxStep: 1, State: n}}
-	var t assemble.Builder
-	state, _ := t.Input(1, n), t.Input(1)
-	m.Tapes.Step = t.Tape(t.Join(1, t.Part(1, state, 1, n), t.Part(1, state, 0, 1)))
-	m.Tapes.Jacobian = t.Tape(t.Const([]int{n, n}, shift...))
-	dynamics, err := latent.Compile(m)
-	must(b, err)
-	tracker := dynamics.NewTracker(format.Filter{Measurement: ones[:1], Process: make([]float64, n), Start: ones, Spread: ones})
-	tracker.Start(ones)
-	for b.Loop() {
-		must(b, tracker.Step(1, nil))
-		tracker.Observe([]float32{1}, nil)
+// BenchmarkObserve filters long states: a delay line, whose Jacobian has one nonzero in each row, and a
+// system of which many coordinates are measured, whose Jacobian is full.
+func BenchmarkObserve(b *testing.B) {
+	for _, c := range []struct {
+		name     string
+		n, codes int
+		coupling float64
+	}{{"delays", 300, 1, 0}, {"full", 86, 22, 1e-4}} {
+		b.Run(c.name, func(b *testing.B) {
+			n, ones := c.n, slices.Repeat([]float64{1}, c.n)
+			jacobian := slices.Repeat([]float64{c.coupling}, n*n)
+			for i := range n {
+				jacobian[i*n+(i+1)%n] = 1
+			}
+			m := &format.Model{Header: format.Header{Interval: 1, MaxStep: 1, State: n}}
+			var t assemble.Builder
+			state, _ := t.Input(1, n), t.Input(1)
+			m.Tapes.Step = t.Tape(t.Join(1, t.Part(1, state, 1, n), t.Part(1, state, 0, 1)))
+			m.Tapes.Jacobian = t.Tape(t.Const([]int{n, n}, jacobian...))
+			dynamics, err := latent.Compile(m)
+			must(b, err)
+			tracker := dynamics.NewTracker(format.Filter{Measurement: ones[:c.codes], Process: ones, Start: ones, Spread: ones})
+			tracker.Start(ones)
+			code := slices.Repeat([]float32{1}, c.codes)
+			for b.Loop() {
+				must(b, tracker.Step(1, nil))
+				tracker.Observe(code, nil)
+			}
+		})
 	}
 }
 

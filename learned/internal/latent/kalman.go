@@ -48,13 +48,7 @@ func (t *Tracker) Observe(code, input []float32) {
 	}
 
 	t.adapt(code)
-	n := t.uncertain
-	for i := range code {
-		if e, ok := t.innovation(code, i); ok {
-			copy(t.gain, t.covariance[i*n:])
-			update(t.state[:n], t.covariance, t.gain[:n], e, max(0, t.gain[i])+t.noise[i].variance)
-		}
-	}
+	t.correct(code)
 	t.keepFinite()
 	for i := range code {
 		if e, ok := t.innovation(code, i); ok {
@@ -62,6 +56,28 @@ func (t *Tracker) Observe(code, input []float32) {
 		}
 	}
 	copy(t.anchor, t.state)
+}
+
+// correct is [update] for each measured coordinate in turn. Each reads only its own row of the covariance, so
+// the other rows wait, and then take all their changes in one pass.
+func (t *Tracker) correct(code []float32) {
+	n, m, done := t.uncertain, len(code), 0
+	for c := range code {
+		e, ok := t.innovation(code, c)
+		if !ok {
+			continue
+		}
+		ph := t.gains[done*n:][:n]
+		copy(ph, t.covariance[c*n:])
+		addRows(ph, t.shares[c*m:][:done], t.gains, n)
+		variance := max(0, ph[c]) + t.noise[c].variance
+		addScaled(t.state[:n], e/variance, ph)
+		for i, v := range ph {
+			t.shares[i*m+done] = -v / variance
+		}
+		done++
+	}
+	product{dst: t.covariance, a: t.shares, b: t.gains, rows: n, depth: done, columns: n, pitch: m, stride: n}.add()
 }
 
 // adapt follows the sensor's noise, and doubles the covariance if the state lags the measurements,
@@ -96,11 +112,7 @@ func (t *Tracker) keepFinite() {
 func update(x, p, ph []float64, innovation, variance float64) {
 	addScaled(x, innovation/variance, ph)
 	for i, v := range ph {
-		if row := p[i*len(x):][:len(x)]; len(x) >= longRow {
-			addRows(row, []float64{-v / variance}, ph, 0)
-		} else if v != 0 {
-			addScaled(row, -v/variance, ph)
-		}
+		addRows(p[i*len(x):][:len(x)], []float64{-v / variance}, ph, 0)
 	}
 }
 

@@ -103,12 +103,14 @@ func (l *linearizer) transform(p, f []float64) {
 			fp[i*n+j], fp[j*n+i] = fp[j*n+i], fp[i*n+j]
 		}
 	}
+	// The result is symmetric, so each block of rows begins at the diagonal.
+	clear(p)
+	for i := 0; i < n; i += blockRows {
+		product{dst: p[i*n+i:], a: f[i*stride:], b: fp[i:], rows: min(blockRows, n-i), depth: n, columns: n - i, pitch: stride, stride: n}.add()
+	}
 	for i := range n {
-		upper := p[i*n+i : (i+1)*n]
-		clear(upper)
-		addRows(upper, f[i*stride:][:n], fp[i:], n)
-		for j, v := range upper {
-			p[(i+j)*n+i] = v
+		for j := range i {
+			p[i*n+j] = p[j*n+i]
 		}
 	}
 }
@@ -122,9 +124,7 @@ func multiplyCorner(dst, a, b []float64, n, stride int) []float64 {
 	dst = dst[:len(b)]
 	clear(dst)
 	columns := len(b) / n
-	for i := range n {
-		addRows(dst[i*columns:][:columns], a[i*stride:][:n], b, columns)
-	}
+	product{dst: dst, a: a, b: b, rows: n, depth: n, columns: columns, pitch: stride, stride: columns}.add()
 	return dst
 }
 

@@ -17,6 +17,8 @@ type Tracker struct {
 	saved belief
 	// next and gain are scratch vectors as long as a state.
 	next, gain []float64
+	// gains has a row P·hᵀ for each coordinate of a code, and shares a column, of how much each row of P takes of it.
+	gains, shares []float64
 	// direct is nil without feed-through, and bare is scratch as long as a code.
 	direct *tape.Machine
 	bare   []float32
@@ -65,6 +67,7 @@ func (d *Dynamics) NewTracker(filter format.Filter) *Tracker {
 		tuning: newTuning(filter, m, n),
 		belief: newBelief(), saved: newBelief(),
 		next: make([]float64, n), gain: make([]float64, n),
+		gains: make([]float64, codes*m), shares: make([]float64, m*codes),
 	}
 	if d.direct != nil {
 		t.direct, t.bare = d.direct.NewMachine(), make([]float32, codes)
