@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"fmt"
 	"image"
 	"slices"
 
@@ -28,6 +29,9 @@ type Redraw func(Steady) (*image.RGBA, error)
 
 // NewVantage finds the vantage at the end of a run of frames of the framing's size.
 func (f *Framing) NewVantage(run dataset.Run, redraw Redraw) (*Vantage, error) {
+	if err := checkTimes(run); err != nil {
+		return nil, err
+	}
 	v := &Vantage{steadier: f.newSteadier(), back: sameView}
 	indices, ages := lastFrames(run)
 	watch := f.watchScenery(len(indices))
@@ -68,6 +72,18 @@ func (f *Framing) NewVantage(run dataset.Run, redraw Redraw) (*Vantage, error) {
 		}
 	}
 	return v, nil
+}
+
+func checkTimes(run dataset.Run) error {
+	if run.Times != nil && len(run.Times) != run.Len() {
+		return fmt.Errorf("the run has %d frames, but %d times", run.Len(), len(run.Times))
+	}
+	for i := 1; i < len(run.Times); i++ {
+		if !(run.Times[i] > run.Times[i-1]) {
+			return fmt.Errorf("the run's times do not increase at frame %d", i)
+		}
+	}
+	return nil
 }
 
 // lastFrames chooses those that show a run's vantage, and gives their seconds before its end.
@@ -120,7 +136,7 @@ func creep(seconds [][]view, size image.Point) complex128 {
 	return complex128(complex(quantile(right, 0.5), quantile(down, 0.5)))
 }
 
-// Show is a steady frame as seen from the vantage. It is valid until the next call.
+// Show is a steady frame, which must be of the framing's size, as seen from the vantage. It is valid until the next call.
 func (v *Vantage) Show(steady *image.RGBA) *image.RGBA {
 	s := v.steadier
 	if v.scenery != nil {

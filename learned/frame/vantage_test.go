@@ -3,6 +3,7 @@ package frame
 import (
 	"image"
 	"image/draw"
+	"math"
 	"testing"
 
 	"github.com/doppel/doppel/learned/frame/internal/register"
@@ -46,6 +47,17 @@ func TestAVantageIsWhereTheCameraEnded(t *testing.T) {
 		moved.camera, moved.light = func(i int) register.Pose { return register.Pose{M: 1, T: shift(i)} }, func(int) float64 { return 0.8 }
 		if off := difference(inner(moved.vantage(t, f, s).Show(s.frame(39, nil))), inner(moved.frame(39, nil))); off > 3 {
 			t.Errorf("from a %s camera's vantage a frame is off by %.1f levels", name, off)
+		}
+	}
+}
+
+func TestAVantageRefusesTimesThatDoNotSuitItsFrames(t *testing.T) {
+	s := stage{frames: 3, wall: cluttered}
+	run := s.set().Runs[0]
+	f := &Framing{Size: run.Frames.Size()}
+	for _, run.Times = range [][]float64{{}, {0}, {9, 6, 3}, {0, 1, math.NaN()}} {
+		if _, err := f.NewVantage(run, nil); err == nil {
+			t.Errorf("it took the times %v", run.Times)
 		}
 	}
 }
