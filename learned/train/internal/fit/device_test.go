@@ -3,6 +3,7 @@ package fit
 import (
 	"errors"
 	"math/rand/v2"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -125,5 +126,15 @@ func TestLossThatTurnsNaNFailsOnADeviceAlone(t *testing.T) {
 		if _, err := (&Trainer{Device: device}).Fit(t.Context(), "sine", task); (err != nil) != fails {
 			t.Errorf("on a device: %v, and the error is %v", fails, err)
 		}
+	}
+}
+
+func TestTheCPUDoesNotCarryOnFromADevicesPlace(t *testing.T) {
+	journal := NewJournal(filepath.Join(t.TempDir(), "journal"), "sine")
+	mustFit(t.Context(), t, &Trainer{Device: goDevice(t), Journal: journal}, sineTask(t, 8))
+	after, afresh := sineTask(t, 8), sineTask(t, 8)
+	mustFit(t.Context(), t, &Trainer{Journal: journal}, after)
+	if mustFit(t.Context(), t, &Trainer{}, afresh); !sameWeights(after, afresh) {
+		t.Error("the device's journal has changed what the CPU learns")
 	}
 }

@@ -142,6 +142,31 @@ func TestLossThatIsNeverFiniteIsAnError(t *testing.T) {
 	}
 }
 
+func TestOneGradientOfNaNDoesNotEndTraining(t *testing.T) {
+	const steps = 400
+	// Steps count from 1, and a checkpoint follows the second of these.
+	for _, spoiled := range []int{steps/checkpoints - 1, steps / checkpoints} {
+		task, draws := sineTask(t, steps), 0
+		o := task.Phases[0].Objective(32)
+		faulty := Objective{
+			Feeds: append(o.Feeds, Feed{Shape: []int{1}}),
+			Draw: func(rng *rand.Rand, progress float64, slots []Slot) {
+				o.Draw(rng, progress, slots)
+				draws++
+				slots[1].Values[0] = float32(min(1, max(draws-spoiled, spoiled-draws)))
+			},
+			// The root of 0 has no slope.
+			Loss: func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
+				return graph.Sqrt(graph.Mul(o.Loss(s, feeds), graph.Reshape(feeds[1])))
+			},
+		}
+		task.Phases[0].Shards, task.Phases[0].Objective = 1, func(int) Objective { return faulty }
+		if mse := mustFit(t.Context(), t, &Trainer{}, task); mse > 1e-3 {
+			t.Errorf("after NaN at step %d, the mean squared error is %g", spoiled, mse)
+		}
+	}
+}
+
 func TestIteratedBasisFindsEigenvectors(t *testing.T) {
 	covariance := &nets.Weight{Shape: []int{2, 2}, Values: []float32{2, 1, 1, 2}}
 	basis := &nets.Weight{Shape: []int{2, 2}, Values: []float32{1, 0, 0, 1}}

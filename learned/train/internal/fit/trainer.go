@@ -8,7 +8,10 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
+
+	"github.com/doppel/doppel/learned/internal/nets"
 )
 
 // Trainer runs the tasks of one training. It holds no state of its own, so tasks may run side by side.
@@ -63,6 +66,10 @@ func (t *Trainer) Fit(ctx context.Context, key string, task Task) (float64, erro
 		}
 	}
 	r := &run{Trainer: t, task: task, key: key, seed: t.Source(key).Uint64(), score: math.NaN()}
+	// A device has other batches, and may have failed, so the CPU must not carry on from its places.
+	if t.Device != nil {
+		r.key += " on a device"
+	}
 	for _, phase := range task.Phases {
 		r.steps += max(1, int(float64(phase.Steps)*cmp.Or(t.Effort, 1)))
 		r.ends = append(r.ends, r.steps)
@@ -193,7 +200,8 @@ func (r *run) afterStep(e engine, step int) error {
 			return err
 		}
 	}
-	if checkpoint {
+	// A finite loss may have a gradient of NaN. The next loss shows that, and needs a sound checkpoint to return to.
+	if checkpoint && (step+1 == r.steps || !slices.ContainsFunc(r.task.Weights, hasNaN)) {
 		if err := r.checkpoint(step + 1); err != nil {
 			return err
 		}
@@ -203,6 +211,10 @@ func (r *run) afterStep(e engine, step int) error {
 		r.reported = time.Now()
 	}
 	return nil
+}
+
+func hasNaN(w *nets.Weight) bool {
+	return slices.ContainsFunc(w.Values, func(v float32) bool { return math.IsNaN(float64(v)) })
 }
 
 // judge scores the weights as they are, and keeps them if they are the best so far.
