@@ -2,8 +2,10 @@ package dynamics
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/ml/layers/activation"
 
 	"github.com/doppel/doppel/learned/internal/nets"
 )
@@ -19,6 +21,8 @@ type SecondOrder struct {
 	Linear nets.Dense
 	// Net may be nil.
 	Net nets.MLP
+	// gates, if there are any, multiply the first and the last of its hidden layers.
+	gates []nets.Dense
 	// constraint, if set, corrects the acceleration so that q keeps to a manifold.
 	constraint func(s *nets.Scope, q, v, a *graph.Node) *graph.Node
 }
@@ -29,8 +33,23 @@ func NewSecondOrder(rng *rand.Rand, m Motion) *SecondOrder {
 	return &SecondOrder{Pace: m.Pace, Linear: nets.NewDense(rng, inputs, m.Code, 0), Net: nets.NewMLP(rng, m.widths(inputs, m.Code)...).Silent()}
 }
 
+// AddGates multiplies the first and the last hidden layer of Net, which has two or more, each by a linear function
+// of x (Dauphin et al., arXiv:1612.08083). The forces in a mechanism are functions of its pose times products of two
+// velocities, and a plain network is slow to learn products.
+func (d *SecondOrder) AddGates(rng *rand.Rand) {
+	const deviation = 0.7
+	shape := d.Net[0].Matrix.Shape
+	for range 2 {
+		gate := nets.NewDense(rng, shape[0], shape[1], deviation)
+		gate.Bias = nets.Normal(rng, deviation, shape[1])
+		d.gates = append(d.gates, gate)
+	}
+}
+
 // Weights lists what training changes.
-func (d *SecondOrder) Weights() []*nets.Weight { return append(d.Linear.Weights(), d.Net.Weights()...) }
+func (d *SecondOrder) Weights() []*nets.Weight {
+	return slices.Concat(d.Linear.Weights(), d.Net.Weights(), nets.WeightsOf(d.gates))
+}
 
 // History is 2: two positions fix a velocity.
 func (d *SecondOrder) History() int { return 2 }
@@ -61,11 +80,24 @@ func (d *SecondOrder) acceleration(s *nets.Scope, state, input *graph.Node) *gra
 	x := nets.Join(state, input)
 	a := d.Linear.Apply(s, x)
 	if d.Net != nil {
-		a = graph.Add(a, d.Net.Apply(s, x))
+		a = graph.Add(a, d.net(s, x))
 	}
 	if d.constraint == nil {
 		return a
 	}
 	q, v := nets.Halves(state)
 	return d.constraint(s, q, v, a)
+}
+
+func (d *SecondOrder) net(s *nets.Scope, x *graph.Node) *graph.Node {
+	if d.gates == nil {
+		return d.Net.Apply(s, x)
+	}
+	// Far from the data the gates stop growing, or a cubic force would reach infinity in a finite time.
+	const farthest = 6
+	seen, last := graph.ClipScalar(x, -farthest, farthest), len(d.Net)-1
+	for i, layers := range []nets.MLP{d.Net[:1], d.Net[1:last]} {
+		x = graph.Mul(activation.Swish(layers.Apply(s, x)), d.gates[i].Apply(s, seen))
+	}
+	return d.Net[last].Apply(s, x)
 }

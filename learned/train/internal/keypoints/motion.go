@@ -17,6 +17,8 @@ import (
 // motionPlan is the size of the dynamics and of their training.
 type motionPlan struct {
 	width, depth, steps int
+	// gated gives a second-order network gates.
+	gated bool
 	// refinerDepth is the refiner's hidden layers.
 	refinerDepth int
 	// batch is the steps of all the rollouts in an update.
@@ -34,7 +36,7 @@ const fewFrames = 8000
 // steps as its frames can feed. Where frames are few, long rollouts keep the network from learning their noise.
 func planMotion(j *recipe.Job, o Options, alongCurve bool) motionPlan {
 	frames := j.Data.Train.Len()
-	plan := motionPlan{width: 64, depth: 4, refinerDepth: 3, horizon: 8, batch: 512, steps: min(12000, 2000+frames/4)}
+	plan := motionPlan{width: 64, depth: 4, gated: true, refinerDepth: 3, horizon: 8, batch: 512, steps: min(7000, 2000+frames/4)}
 	if alongCurve {
 		plan = motionPlan{width: 48, depth: 2, refinerDepth: 2, horizon: 24, batch: 512, steps: 3000}
 	} else if frames < fewFrames {
@@ -100,6 +102,9 @@ func (m *Coder) learnMotion(j *recipe.Job, plan motionPlan) error {
 	}
 	if m.motion, err = rollout.New(j, train.With(codes), validation, m.header.Dynamics, cmp.Or(m.options.Width, plan.width), plan.depth); err != nil {
 		return err
+	}
+	if second, ok := m.motion.Dynamics.(*dynamics.SecondOrder); ok && plan.gated {
+		second.AddGates(j.Rand)
 	}
 	m.motion.Train, m.motion.Refine = train, m.refine
 	if m.motion.Curved = m.Curved(); m.coordinates.space != nil {

@@ -108,6 +108,20 @@ func TestNeuralODEConvergesAtSecondOrder(t *testing.T) {
 	}
 }
 
+func TestAGatedForceGrowsNoFasterThanTheState(t *testing.T) {
+	step := compileStep(t, scrambled(func(rng *rand.Rand, m dynamics.Motion) *dynamics.SecondOrder {
+		d := dynamics.NewSecondOrder(rng, m)
+		d.AddGates(rng)
+		return d
+	}), len(lawState), (*recipe.Model).Step)
+	push := func(size float32) float64 {
+		return floats.Norm(after(step, []float32{size, -size, 0, 0}, 1e-9, 1)[2:], 2)
+	}
+	if growth := push(1e4) / push(1e3); math.Abs(growth-10) > 0.5 {
+		t.Errorf("ten times as far out, the force is %v times as large", growth)
+	}
+}
+
 func TestHybridRedrawsEveryStepAndProjectsEveryPeriod(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 0))
 	scheme := dynamics.NewHybrid(rng, lawMotion)
