@@ -210,14 +210,20 @@ func (s *system) centre() []float64 {
 	return mean
 }
 
-// remoteness is the mean distance to the nearest quarter of the sample. It counts double for an
-// unstable point, which data only pass by.
-func (s *system) remoteness(p point) float64 {
+// distances are from a point to each state of the sample, the least first.
+func (s *system) distances(p point) []float64 {
 	distances := make([]float64, len(s.sample))
 	for i, state := range s.sample {
 		distances[i] = s.between(state, p.state)
 	}
 	slices.Sort(distances)
+	return distances
+}
+
+// remoteness is the mean distance to the nearest quarter of the sample. It counts double for an
+// unstable point, which data only pass by.
+func (s *system) remoteness(p point) float64 {
+	distances := s.distances(p)
 	mean := stat.Mean(distances[:(len(distances)+3)/4], nil)
 	if s.stability(p) == Unstable {
 		return 2 * mean

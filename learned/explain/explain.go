@@ -153,7 +153,7 @@ func (e *Explanation) slopes(asked bool) (m sampled, v Validity, ok bool) {
 	if m, ok = s.linearised(e.point); ok {
 		v.Reach, v.Exact = s.reach(e.point)
 	}
-	unseen := atRest && e.Equilibria[0].Distance > 1
+	unseen := atRest && (e.Equilibria[0].Distance > 1 || s.encircled(e.point))
 	lawful := e.Equations != nil && s.columns == len(s.quantities)
 	if !v.Exact && !asked && !lawful && e.Lyapunov == 0 && (unseen || !atRest) && (e.Law == nil || len(e.Law.Walls) == 0) {
 		centre := s.at(s.centre(), e.point.input)

@@ -9,6 +9,14 @@ import (
 	"github.com/doppel/doppel/learned/internal/numeric/lsq"
 )
 
+// encircled reports whether the data go round a point at about one distance, and so never visit it. The trust
+// score does not tell that of a network that is nearly linear, whose slopes there are still only a guess.
+func (s *system) encircled(p point) bool {
+	const hollow = 0.7
+	distances := s.distances(p)
+	return distances[0] > hollow*distances[len(distances)/2]
+}
+
 // averaged is the mean of the slopes over the sample, with the input held. f is nil if there are none.
 func (s *system) averaged(input []float64) (f *mat.Dense, taps []tap) {
 	count := 0.0
