@@ -45,6 +45,13 @@ type Search struct {
 
 // Begin makes the first and cheapest trial, which is of one bar.
 func Begin(j *recipe.Job, f *footage.Set, o Options) (*Search, error) {
+	// With many frames, the detector and the painter learn their way round a part in the backdrop.
+	if j.Data.Train.Len() < fewFrames {
+		var err error
+		if f, err = uncovered(f); err != nil {
+			return nil, err
+		}
+	}
 	features, err := newPoseData(f)
 	if err != nil {
 		return nil, err
