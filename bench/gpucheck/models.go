@@ -85,6 +85,7 @@ var models = []model{
 
 	ofRows("state space", "model.encoder=none", "model.dynamics=state-space", "model.order=1").staysOnCPU(),
 	ofRows("terms", "model.dynamics=terms").staysOnCPU(),
+	ofRows("linkage", "model.dynamics=linkage").with(showTheBob).staysOnCPU(),
 	ofRows("network", "model.dynamics=network").staysOnCPU(),
 	ofField("kernel on a field's principal components").with(only("field", "kernel")).staysOnCPU(),
 	ofField("DMD").with(only("dmd", "")).staysOnCPU(),
@@ -92,14 +93,24 @@ var models = []model{
 
 // hideTheAngle leaves a pendulum only its rate.
 func hideTheAngle(_ *train.Model, data *dataset.Split) {
+	observe(data, []dataset.Column{{Name: "rate"}}, func(state []float64) []float64 { return state[1:2] })
+}
+
+// showTheBob leaves a pendulum only the place of its bob.
+func showTheBob(_ *train.Model, data *dataset.Split) {
+	observe(data, []dataset.Column{{Name: "x"}, {Name: "y"}}, func(state []float64) []float64 { return []float64{math.Sin(state[0]), math.Cos(state[0])} })
+}
+
+// observe replaces the outputs with a function of them.
+func observe(data *dataset.Split, columns []dataset.Column, of func(state []float64) []float64) {
 	for _, set := range []*dataset.Set{&data.Train, &data.Validation} {
-		set.Outputs, set.Runs = []dataset.Column{{Name: "rate"}}, slices.Clone(set.Runs)
+		set.Outputs, set.Runs = columns, slices.Clone(set.Runs)
 		for i, run := range set.Runs {
-			rates := dataset.Table{Columns: 1}
+			seen := dataset.Table{Columns: len(columns)}
 			for row := range run.Len() {
-				rates.Values = append(rates.Values, run.Outputs.Row(row)[1])
+				seen.Values = append(seen.Values, of(run.Outputs.Row(row))...)
 			}
-			set.Runs[i].Outputs = rates
+			set.Runs[i].Outputs = seen
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/doppel/doppel/learned/train/internal/fit"
+	"github.com/doppel/doppel/learned/train/internal/linkage"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
 
@@ -154,6 +155,7 @@ func (c *contest) play(r round) error {
 		case r <= linearRound || c.forced != nil && one.name == c.forced.name:
 			playing = append(playing, result{contestant: one})
 		case c.forced != nil || c.ownOnly || (c.own != nil || c.ownLater) && r >= descentRound:
+		case one.name == linkage.Name && !c.ofFewPoses():
 		case settled != "":
 			c.add(result{contestant: one, err: recipe.Unsuited(settled)})
 		default:
@@ -184,6 +186,12 @@ func (c *contest) play(r round) error {
 		c.add(p)
 	}
 	return err
+}
+
+// ofFewPoses reports whether the table is of keypoints that may be joined by bars, in too few frames for a
+// network to have gone first.
+func (c *contest) ofFewPoses() bool {
+	return c.ownLater && c.table.Rival == 0 && len(c.table.Series.Outputs) >= linkage.FewestColumns
 }
 
 // deferred takes those that held their work back out of the results, if this is the round in which they go on.

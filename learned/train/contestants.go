@@ -10,6 +10,7 @@ import (
 
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/train/internal/kernel"
+	"github.com/doppel/doppel/learned/train/internal/linkage"
 	"github.com/doppel/doppel/learned/train/internal/network"
 	"github.com/doppel/doppel/learned/train/internal/plant"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
@@ -50,6 +51,7 @@ var contestants = []contestant{
 	{trivial.FrozenName, trivialRound, nil, plain(trivial.Frozen)},
 	withSettings(statespace.Name, linearRound, statespace.Fit, func(m Model) statespace.Settings { return m.StateSpace }),
 	withSettings(terms.Name, closedFormRound, terms.Fit, func(m Model) terms.Settings { return m.Terms }),
+	{linkage.Name, closedFormRound, nil, func(j *recipe.Job, t *recipe.Table, _ Model) (*recipe.Entry, error) { return linkage.Fit(j, t) }},
 	withSettings(kernel.Name, closedFormRound, kernel.Fit, func(m Model) kernel.Settings { return m.Kernel }),
 	withSettings(plant.Name, descentRound, plant.Fit, func(m Model) plant.Options { return plant.Options{Width: m.Width} }),
 	withSettings(network.Name, correctionRound, network.Fit, func(m Model) network.Settings { return m.Network }),

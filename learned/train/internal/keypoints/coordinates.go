@@ -31,7 +31,10 @@ type coordinates struct {
 
 // principalCoordinates describes keypoints by as few of their principal components as tell all poses
 // apart. Dynamics then have no room to move a spare keypoint in ways that the rig cannot.
-func principalCoordinates(keypoints *numeric.Table) (coordinates, error) {
+//
+// With showBars it also keeps a small component that stands clear of the noise. That is the rise of a load as
+// it swings, without which no bar can be seen to keep its length.
+func principalCoordinates(keypoints *numeric.Table, showBars bool) (coordinates, error) {
 	sample := numeric.Thin(keypoints, 3000)
 	variances, vectors, err := numeric.PrincipalAxes(sample)
 	if err != nil {
@@ -63,6 +66,12 @@ func principalCoordinates(keypoints *numeric.Table) (coordinates, error) {
 	kept := 1
 	for kept < len(variances) && (variances[kept] > large*variances[0] || numeric.Folds(codes, kept)) {
 		kept++
+	}
+	const small, clear = 5e-4, 50
+	for next := kept; showBars && next+1 < len(variances) && variances[next] > small*variances[0]; next++ {
+		if variances[next] > clear*variances[next+1] {
+			kept = next + 1
+		}
 	}
 	return leading(kept), nil
 }

@@ -123,7 +123,7 @@ func TestCodeKeepsTheComponentsThatTellPosesApart(t *testing.T) {
 		}, 4, false},
 	} {
 		keypoints := poses(2000, c.keypoints)
-		if coordinates, err := principalCoordinates(keypoints); err != nil || coordinates.dimension != c.dimension {
+		if coordinates, err := principalCoordinates(keypoints, false); err != nil || coordinates.dimension != c.dimension {
 			t.Errorf("%s: %d dimensions and the error %v; want %d", c.name, coordinates.dimension, err, c.dimension)
 		}
 		if got := alongCurve(keypoints); got != c.alongCurve {
@@ -132,10 +132,27 @@ func TestCodeKeepsTheComponentsThatTellPosesApart(t *testing.T) {
 	}
 }
 
+func TestTheRiseOfALoadIsKeptToShowItsBarUnlessNoiseHidesIt(t *testing.T) {
+	for _, c := range []struct {
+		showBars  bool
+		noise     float64
+		dimension int
+	}{{false, 0.002, 2}, {true, 0.002, 3}, {true, 0.007, 2}} {
+		rng := rand.New(rand.NewPCG(1, 2))
+		keypoints := poses(2000, func(a, b float64) []float64 {
+			sin, cos := math.Sincos(0.5 * math.Sin(b))
+			return []float64{math.Sin(a) / 2, c.noise * rng.NormFloat64(), math.Sin(a)/2 + sin, cos}
+		})
+		if got := must(principalCoordinates(keypoints, c.showBars)).dimension; got != c.dimension {
+			t.Errorf("%+v: got %d dimensions", c, got)
+		}
+	}
+}
+
 func TestTheCodeOfAWideSwingIsItsAngle(t *testing.T) {
 	angles := poses(500, func(a, _ float64) []float64 { return []float64{math.Sin(a)} })
 	bobs := poses(500, func(a, _ float64) []float64 { return []float64{2 * math.Sin(math.Sin(a)), 2 * math.Cos(math.Sin(a))} })
-	c := must(arcCoordinates(bobs, must(principalCoordinates(bobs))))
+	c := must(arcCoordinates(bobs, must(principalCoordinates(bobs, false))))
 	if c.dimension != 1 {
 		t.Fatalf("the code has %d numbers", c.dimension)
 	}
@@ -158,7 +175,7 @@ func TestTheCodeOfABallIsSquareToTheWallsOfATiltedBox(t *testing.T) {
 			z := complex(math.Abs(math.Remainder(float64(k)/40, 2)), 4*phase*(1-phase))
 			ball.Floats, height.Floats = append(ball.Floats, float32(real(z*tilt)), float32(imag(z*tilt))), append(height.Floats, float32(imag(z)))
 		}
-		c := must(must(principalCoordinates(ball)).squareToWalls(ball, dataset.Range(0, frames-2)))
+		c := must(must(principalCoordinates(ball, false)).squareToWalls(ball, dataset.Range(0, frames-2)))
 		gains := linearMap(must(fit.Map(c.project, ball)), height).Matrix.Values
 		if ratio := math.Abs(float64(gains[0] / gains[1])); min(ratio, 1/ratio) > 0.002 {
 			t.Errorf("with a flight of %v frames the height is %v times the code, want a multiple of one of its numbers", flight, gains)

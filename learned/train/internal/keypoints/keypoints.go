@@ -66,7 +66,7 @@ func (search *Search) Finish() (*Coder, error) {
 		return nil, err
 	}
 	// With many frames, the refiner learns to measure more finely than a centroid does. And a centroid is biased
-	// where parts before a background do not explain the frames, as when a part lingers and so is in that background.
+	// where parts before a background do not explain the frames, as when a part never leaves that background.
 	if j.Data.Train.Len() < fewFrames && m.misfit < nearlyExplained && o.VAE == nil && o.FilterPenalty == nil && o.JitterPenalty == nil {
 		m.centroids, err = m.tryCentroids(search.features.train.moving)
 	}
@@ -159,7 +159,7 @@ func (m *Coder) learnCode(j *recipe.Job) error {
 
 // chooseCoordinates chooses those of the code, given the points of the samples' frames.
 func (m *Coder) chooseCoordinates(j *recipe.Job, train, validation *numeric.Table) error {
-	principal, err := principalCoordinates(train)
+	principal, err := principalCoordinates(train, j.Data.Train.Len() < fewFrames && m.options.VAE == nil)
 	if err != nil {
 		return err
 	}
