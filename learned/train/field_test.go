@@ -36,10 +36,14 @@ func TestWideLinearTableGetsAnExactLinearModel(t *testing.T) {
 	}
 	set := recipetest.TableSet(0.5, rows)
 	set.Inputs, set.Runs[0].Inputs = []dataset.Column{{Name: "push"}}, pushes
+	set.TimeName, set.TimeForm = "clock", "hhmmss"
 
 	model := traintest.Fit(t, set, train.Model{}, train.Options{Effort: 0.02})
 	if info := model.Info(); info.Encoder != "pca" || info.Dynamics != "state-space" || info.Code > 3 {
 		t.Fatalf("the model is a %s of %d coordinates", info.Encoder, info.Code)
+	}
+	if info := model.Info(); info.TimeName != set.TimeName || info.TimeForm != set.TimeForm {
+		t.Errorf("the model's time is %q, written as %q", info.TimeName, info.TimeForm)
 	}
 	want := 2i
 	for range 30 {

@@ -27,7 +27,7 @@ func (p *Paths) inPlaceOf(set dataset.Set) dataset.Set {
 			copy(all.Row(source), kept.Row(i))
 		}
 	}
-	coded := dataset.Set{TimeName: set.TimeName, Inputs: set.Inputs}
+	coded := dataset.Set{TimeName: set.TimeName, TimeForm: set.TimeForm, Inputs: set.Inputs}
 	for i := range width {
 		coded.Outputs = append(coded.Outputs, dataset.Column{Name: fmt.Sprint("z", i)})
 	}
