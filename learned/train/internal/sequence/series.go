@@ -232,7 +232,7 @@ func Windows(traces []Trace, length, rows int) []Trace {
 	var windows []Trace
 	total := 0
 	for _, t := range traces {
-		parts := (t.Len() + length - 1) / length
+		parts := (t.Len()-1)/max(1, length) + 1
 		for part := range parts {
 			from, to := part*t.Len()/parts, (part+1)*t.Len()/parts
 			for from < to && !t.Measured(from) {

@@ -105,3 +105,22 @@ func TestFeedThroughNeedsAnInput(t *testing.T) {
 		t.Errorf("got %v, want a refusal", err)
 	}
 }
+
+// The search shortens its windows to a quarter, which of three rows leaves none.
+func TestManyOutputsInRunsOfThreeRowsAreFitted(t *testing.T) {
+	var runs [][][]float64
+	for i := range 28 {
+		var rows [][]float64
+		for k := range 3 {
+			row := make([]float64, 8)
+			for j := range row {
+				row[j] = float64((i-13)*(j+1)) * math.Pow(0.8, float64(k))
+			}
+			rows = append(rows, row)
+		}
+		runs = append(runs, rows)
+	}
+	model := traintest.Fit(t, recipetest.TableSet(1, runs...), train.Model{Dynamics: "state-space"}, train.Options{})
+	output, _ := recipetest.FreeRun(t, model, runs[20][0], 2, nil)
+	recipetest.WantNear(t, "the first output after two rows", output[0], runs[20][2][0], 1e-3)
+}
