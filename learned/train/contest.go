@@ -174,10 +174,7 @@ func (c *contest) play(r round) error {
 		if c.forced == nil || p.name != c.forced.name {
 			model = Model{}
 		}
-		p.entry, p.err = p.fit(job, &table, model)
-		// One contestant's failure is not the training's, unless the device is at fault.
-		_, deferred := errors.AsType[recipe.Deferred](p.err)
-		if _, unsuited := errors.AsType[recipe.Unsuited](p.err); !unsuited && !deferred && job.Trainer.Device != nil {
+		if p.entry, p.err = p.fit(job, &table, model); job.Fatal(p.err) {
 			return p.err
 		}
 		return nil
@@ -251,9 +248,7 @@ func (c *contest) winner() (result, error) {
 		if c.own != nil {
 			return c.results[len(c.results)-1], c.results[len(c.results)-1].err
 		}
-		data := c.job.Data
-		return result{}, fmt.Errorf("the recordings are too short to learn motion from: the %d training rows and the %d held out "+
-			"each need 3 in a row with a value in every column", data.Train.Len(), data.Validation.Len())
+		return result{}, recipe.TooShort(c.job.Data)
 	}
 	best := c.ranking.Winner()
 	return c.results[slices.IndexFunc(c.results, func(r result) bool { return r.entry == best })], nil

@@ -50,8 +50,6 @@ func snapshotEncoder(model Model, data dataset.Set) string {
 
 // fitField lets the codes of a wide table compete: its principal components, and then a VAE.
 func fitField(j *training) (*outcome, error) {
-	// This is a lead over a VAE's trial that full training will not make up, and this a trial that learned nothing.
-	const outOfReach, useless = 4, 0.7
 	m := j.model
 	forced, err := m.forced(true)
 	switch variational := m.Manifold != "" || m.HasCloud() || m.Width > 0 || !reflect.ValueOf(m.VAE).IsZero(); {
@@ -76,43 +74,14 @@ func fitField(j *training) (*outcome, error) {
 		return best, nil
 	}
 	variational := training{j.Sub(vae.Name).Share(0.2), m, j.options}
-	// The VAE works on principal components, which the rows of fields are already.
-	outer := func(m *recipe.Model) *recipe.Model { return m }
-	if !dataset.Reduced(j.Data.Train.Outputs) {
-		components, err := pca.Find(variational.Job, 0)
-		if err != nil {
-			return nil, err
-		}
-		coder, err := components.Whole()
-		if err != nil {
-			return nil, err
-		}
-		variational.Job, outer = variational.On(*coder.Codes), coder.Around
-	}
-	snapshots, err := reduction.Read(variational.Job, "")
-	if err != nil {
+	rival, err := variational.rivalVAE(leader)
+	if j.Fatal(err) {
 		return nil, err
+	} else if err != nil {
+		best.contest.Contestants = append(best.contest.Contestants, Contestant{Encoder: vae.Name, Absent: err.Error()})
 	}
-	trial, err := vae.Choose(variational.Job, snapshots, m.vaeOptions(vae.Name))
-	if err != nil {
-		return nil, err
-	}
-	if trial.Score > min(outOfReach*leader.Error(), useless) {
-		best.contest.Contestants = append(best.contest.Contestants, Contestant{Encoder: vae.Name, Absent: fmt.Sprintf("its short trial had an error of %.2g", trial.Score)})
-		return best, nil
-	}
-	rival, err := competing(func(*training) (*recipe.Model, error) {
-		v, err := trial.Train()
-		if err != nil {
-			return nil, err
-		}
-		return v.Finish()
-	})(&variational)
 	if err != nil || rival.contest == nil {
-		return best, err
-	}
-	if rival.model = outer(rival.model); rival.beforeRefit != nil {
-		rival.beforeRefit = outer(rival.beforeRefit)
+		return best, nil
 	}
 	challenger := rows.Enter(cmp.Or(rival.beforeRefit, rival.model))
 	ranking := recipe.Ranking{Margin: clearlyBetter, Entries: []*recipe.Entry{leader, challenger}}
@@ -127,4 +96,48 @@ func fitField(j *training) (*outcome, error) {
 	best.contest.Reason += fmt.Sprintf(" on its code; decoded, that error is %.2g, beside %.2g for the best on the %s code",
 		ranking.Winner().Error(), loser.Error(), loser.Header.Encoder)
 	return best, nil
+}
+
+// rivalVAE holds the contest on the code of a VAE, unless its short trial is far behind the leader.
+func (j *training) rivalVAE(leader *recipe.Entry) (*outcome, error) {
+	// This is a lead over a VAE's trial that full training will not make up, and this a trial that learned nothing.
+	const outOfReach, useless = 4, 0.7
+	// The VAE works on principal components, which the rows of fields are already.
+	outer := func(m *recipe.Model) *recipe.Model { return m }
+	if !dataset.Reduced(j.Data.Train.Outputs) {
+		components, err := pca.Find(j.Job, 0)
+		if err != nil {
+			return nil, err
+		}
+		coder, err := components.Whole()
+		if err != nil {
+			return nil, err
+		}
+		j.Job, outer = j.On(*coder.Codes), coder.Around
+	}
+	snapshots, err := reduction.Read(j.Job, "")
+	if err != nil {
+		return nil, err
+	}
+	trial, err := vae.Choose(j.Job, snapshots, j.model.vaeOptions(vae.Name))
+	if err != nil {
+		return nil, err
+	}
+	if trial.Score > min(outOfReach*leader.Error(), useless) {
+		return nil, recipe.Unsuited(fmt.Sprintf("its short trial had an error of %.2g", trial.Score))
+	}
+	rival, err := competing(func(*training) (*recipe.Model, error) {
+		v, err := trial.Train()
+		if err != nil {
+			return nil, err
+		}
+		return v.Finish()
+	})(j)
+	if err != nil || rival.contest == nil {
+		return rival, err
+	}
+	if rival.model = outer(rival.model); rival.beforeRefit != nil {
+		rival.beforeRefit = outer(rival.beforeRefit)
+	}
+	return rival, nil
 }

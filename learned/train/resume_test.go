@@ -75,3 +75,11 @@ func wantSameBytes(t *testing.T, m train.Model) {
 		t.Error("the model that was stopped and resumed on two cores is not the unbroken one of one core")
 	}
 }
+
+// A plant that lost for want of a journal would leave another winner than the seed gives.
+func TestAJournalThatCannotBeWrittenEndsTheTraining(t *testing.T) {
+	options := train.Options{Effort: 0.005, Device: "cpu", Journal: filepath.Join(t.TempDir(), "missing", "journal")}
+	if _, err := train.Fit(t.Context(), clipped(), train.Model{}, options); err == nil || !strings.Contains(err.Error(), options.Journal) {
+		t.Errorf("got the error %v, want one that names the journal", err)
+	}
+}

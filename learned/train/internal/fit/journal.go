@@ -98,8 +98,16 @@ func (j *Journal) flush() error {
 
 func (j *Journal) write() error {
 	j.written = time.Now()
-	return atomicfile.Write(j.path, func(w io.Writer) error { return gob.NewEncoder(w).Encode(j.content) })
+	if err := atomicfile.Write(j.path, func(w io.Writer) error { return gob.NewEncoder(w).Encode(j.content) }); err != nil {
+		return JournalError{err}
+	}
+	return nil
 }
+
+// JournalError is a fault of the journal, and not of the task that met it.
+type JournalError struct{ error }
+
+func (e JournalError) Unwrap() error { return e.error }
 
 func arraysOf(optimizer []*soap) []*nets.Weight {
 	var arrays []*nets.Weight
@@ -121,7 +129,7 @@ func Snapshot(arrays []*nets.Weight) [][]float32 {
 // Restore puts a snapshot back.
 func Restore(arrays []*nets.Weight, values [][]float32) error {
 	if !slices.EqualFunc(arrays, values, func(a *nets.Weight, v []float32) bool { return len(a.Values) == len(v) }) {
-		return errors.New("the journal is of another version of doppel: train again from the start")
+		return JournalError{errors.New("the journal is of another version of doppel: train again from the start")}
 	}
 	for i, a := range arrays {
 		copy(a.Values, values[i])

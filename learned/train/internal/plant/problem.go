@@ -1,10 +1,10 @@
 package plant
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 )
 
@@ -47,8 +47,7 @@ func newProblem(data dataset.Split, o Options) (*problem, error) {
 	p.pairs = p.trainStarts[1]
 	p.twoRows = 2 * max(1, spanned/max(1, p.steps))
 	if !p.chooseScoredWindows() {
-		return nil, fmt.Errorf("the recordings are too short to learn motion from: the %d training rows and the %d held out "+
-			"each need 3 in a row with a value in every column", data.Train.Len(), data.Validation.Len())
+		return nil, recipe.TooShort(data)
 	}
 
 	for _, position := range p.Signals {

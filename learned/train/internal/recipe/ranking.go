@@ -1,11 +1,15 @@
 package recipe
 
 import (
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"sync"
 
 	"github.com/doppel/doppel/learned"
+	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/train/internal/fit"
 	"github.com/doppel/doppel/learned/train/internal/judge"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 )
@@ -154,6 +158,21 @@ func (u Unsuited) Error() string { return string(u) }
 type Deferred func(*Job, *Table) (*Entry, error)
 
 func (Deferred) Error() string { return "it was behind the leader" }
+
+// Fatal reports whether a contestant's error must end the training, as one of the journal or of a device
+// must. Any other only leaves the contest to its rivals.
+func (j *Job) Fatal(err error) bool {
+	_, unsuited := errors.AsType[Unsuited](err)
+	_, deferred := errors.AsType[Deferred](err)
+	_, ofJournal := errors.AsType[fit.JournalError](err)
+	return ofJournal || err != nil && !unsuited && !deferred && j.Trainer.Device != nil
+}
+
+// TooShort is the error for recordings of which nothing can be forecast.
+func TooShort(data dataset.Split) error {
+	return Unsuited(fmt.Sprintf("the recordings are too short to learn motion from: the %d training rows and the %d held out "+
+		"each need 3 in a row with a value in every column", data.Train.Len(), data.Validation.Len()))
+}
 
 // Result is the winner, for a recipe to return.
 func (r *Ranking) Result() (*Entry, error) {
