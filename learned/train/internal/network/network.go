@@ -216,7 +216,10 @@ func (r *training) stint(one *trainee, rows int) error {
 		return err
 	}
 	entry := r.table.Enter(r.model(one))
-	if r.Add(entry); one.best == nil || entry.Error() < r.Margin*one.best.Error() {
+	if r.Add(entry); entry.Built == nil {
+		return nil
+	}
+	if one.best == nil || entry.Error() < r.Margin*one.best.Error() {
 		one.best, one.idle = entry, 0
 	} else if floats.Sum(one.problem.Earlier.Total) < 0.9*before {
 		// While the fit is still far from its end, the judge's verdicts go up and down.

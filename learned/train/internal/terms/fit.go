@@ -1,6 +1,7 @@
 package terms
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -91,7 +92,7 @@ func (s *search) fit(c candidate, whole *sequence.Series, e effort) (*recipe.Mod
 	series, lags := p.Series, max(1, c.lags)
 	result, err := p.Minimise(s.job.Context, e.steps)
 	if err != nil || math.IsInf(result.Loss, 1) {
-		s.err = err
+		s.err = cmp.Or(s.err, err)
 		return nil, c
 	}
 	c.errors = result.Errors
