@@ -2,10 +2,11 @@ package manifold
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/spatial/kdtree"
+
+	"github.com/doppel/doppel/learned/internal/numeric"
 )
 
 // finder answers which of a fixed set of points are nearest to another.
@@ -78,21 +79,13 @@ func squaredDistance(a, b []float64) float64 {
 // Landmarks picks up to count of the points, each as far as can be from those before it, so that
 // they cover the points evenly however those were sampled. It never picks a point twice.
 func Landmarks(points [][]float64, count int) []int {
-	gaps := slices.Repeat([]float64{math.Inf(1)}, len(points))
-	var picked []int
-	for next := 0; len(picked) < min(count, len(points)) && gaps[next] > 0; {
-		picked = append(picked, next)
-		latest, widest := points[next], 0.0
+	gaps := make([]float64, len(points))
+	return numeric.Farthest(len(points), count, func(from int) []float64 {
 		for i, point := range points {
-			if gap := squaredDistance(point, latest); gap < gaps[i] {
-				gaps[i] = gap
-			}
-			if gaps[i] > widest {
-				next, widest = i, gaps[i]
-			}
+			gaps[i] = squaredDistance(point, points[from])
 		}
-	}
-	return picked
+		return gaps
+	})
 }
 
 // pick is the points at indices.

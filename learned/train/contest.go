@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/doppel/doppel/learned/train/internal/fit"
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/train/internal/linkage"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
@@ -99,7 +99,7 @@ func (c *contest) run() (*outcome, error) {
 func (c *contest) tune() {
 	const mostGain = 1.5
 	leader := c.ranking.Winner()
-	fit.Parallel(len(c.results), func(i int) {
+	parallel.For(len(c.results), func(i int) {
 		r := &c.results[i]
 		if r.entry == nil || r.round == trivialRound || c.ownOnly {
 			return

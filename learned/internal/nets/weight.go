@@ -30,6 +30,17 @@ type Weight struct {
 	Values []float32
 }
 
+// Clone is a weight with values of its own, or nil for nil.
+func (w *Weight) Clone() *Weight {
+	if w == nil {
+		return nil
+	}
+	return &Weight{w.Shape, slices.Clone(w.Values)}
+}
+
+// Apply is x·w, for a matrix w. It is a [Mapping].
+func (w *Weight) Apply(s *Scope, x *graph.Node) *graph.Node { return graph.MatMul(x, s.Node(w)) }
+
 // Zeros is a weight that starts at zero.
 func Zeros(shape ...int) *Weight {
 	size := 1

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/doppel/doppel/internal/parallel"
 )
 
@@ -27,6 +29,21 @@ func nearest(t *Table, point []float32) (int, float64) {
 		}
 	}
 	return best, math.Sqrt(float64(least))
+}
+
+// Farthest picks up to count of n points: the first, and then each time the one that is farthest from all those
+// before. It never picks the same place twice. from gives the squared distance of every point from one of them.
+func Farthest(n, count int, from func(point int) []float64) (picked []int) {
+	gaps := slices.Repeat([]float64{math.Inf(1)}, n)
+	for next := 0; len(picked) < min(count, n) && gaps[next] > 0; next = floats.MaxIdx(gaps) {
+		picked = append(picked, next)
+		for i, gap := range from(next) {
+			if gap < gaps[i] {
+				gaps[i] = gap
+			}
+		}
+	}
+	return picked
 }
 
 // pointsAJob is how many points a core finds the nearest rows for at a time.

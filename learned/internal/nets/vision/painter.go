@@ -60,11 +60,10 @@ func NewPainter(rng *rand.Rand, backdrop Backdrop, keypoints int) *Painter {
 
 // Clone is the same painter with weights of its own, which covers the whole picture.
 func (p *Painter) Clone() *Painter {
-	own := func(w *nets.Weight) *nets.Weight { return &nets.Weight{Shape: w.Shape, Values: slices.Clone(w.Values)} }
 	c := *p
-	c.Anchor, c.Wide, c.Narrow, c.Net, c.Cover = own(p.Anchor), own(p.Wide), own(p.Narrow), nil, Cover{}
+	c.Anchor, c.Wide, c.Narrow, c.Net, c.Cover = p.Anchor.Clone(), p.Wide.Clone(), p.Narrow.Clone(), nil, Cover{}
 	for _, layer := range p.Net {
-		c.Net = append(c.Net, nets.Dense{Matrix: own(layer.Matrix), Bias: own(layer.Bias)})
+		c.Net = append(c.Net, nets.Dense{Matrix: layer.Matrix.Clone(), Bias: layer.Bias.Clone()})
 	}
 	return &c
 }

@@ -94,10 +94,7 @@ func (a *Stored) Model(of format.Header) (*recipe.Model, error) {
 	}}
 	if projected {
 		basis := mat.NewDense(rank, len(outputs), slices.Concat(a.Space.Basis...))
-		times := func(w *nets.Weight) nets.Mapping {
-			return func(s *nets.Scope, x *graph.Node) *graph.Node { return graph.MatMul(x, s.Node(w)) }
-		}
-		m.Embed, m.Decode = times(nets.WeightOf(basis.T(), 1)), times(nets.WeightOf(basis, 1))
+		m.Embed, m.Decode = nets.WeightOf(basis.T(), 1).Apply, nets.WeightOf(basis, 1).Apply
 	}
 	return m, nil
 }

@@ -12,7 +12,6 @@ import (
 	"math/cmplx"
 	"slices"
 
-	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/mat"
 
 	modes "github.com/doppel/doppel/learned/dmd"
@@ -49,10 +48,10 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := Suits(o, t); err != nil {
-		return nil, err
+	if !t.Even {
+		return nil, errors.New(`a DMD needs rows that are evenly spaced in time: for others, choose the encoder "linear-vae" with the dynamics "linear"`)
 	}
-	r, _, err := Choose(j, t, o)
+	r, err := choose(j, t, o)
 	if err != nil {
 		return nil, err
 	}
@@ -63,36 +62,26 @@ func Fit(j *recipe.Job, o Options) (*recipe.Model, error) {
 	return m.Sampled(), nil
 }
 
-// Suits says why the model cannot be a DMD of t, if it cannot.
-func Suits(o Options, t *reduction.Snapshots) error {
-	switch {
-	case o.Dynamics != "" && o.Dynamics != dynamics.LinearKind:
-		return fmt.Errorf("dynamics is %q, but a DMD's are linear: leave dynamics out", o.Dynamics)
-	case !t.Even:
-		return errors.New(`a DMD needs rows that are evenly spaced in time: for others, choose the encoder "linear-vae" with the dynamics "linear"`)
-	}
-	return nil
-}
-
-// Choose gives the DMD of the model's rank or else of the best one, and its long-run error.
-func Choose(j *recipe.Job, t *reduction.Snapshots, o Options) (best *reduction.Reduction, least float64, err error) {
+// choose gives the DMD of the model's rank, or else of the best one.
+func choose(j *recipe.Job, t *reduction.Snapshots, o Options) (best *reduction.Reduction, err error) {
 	j.Announce("finding the dynamic modes")
 	pairs, err := pairsOf(t)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	lowest, highest := 1, min(maxChosenRank, pairs.Rank())
 	if rank := o.Rank; rank > pairs.Rank() {
-		return nil, 0, fmt.Errorf("latent is %d, but the snapshots have only %d modes", rank, pairs.Rank())
+		return nil, fmt.Errorf("latent is %d, but the snapshots have only %d modes", rank, pairs.Rank())
 	} else if rank > 0 {
 		lowest, highest = rank, rank
 	}
+	var least, heldOut float64
 	for rank := lowest; rank <= highest; rank += 1 + rank/16 {
 		model := pairs.Fit(rank)
 		r := reduce(t, model)
 		score, err := r.LongRun()
 		if err != nil {
-			return nil, 0, err
+			return nil, err
 		}
 		// A mode that grows is harmless over a short held-out piece, and ruins a longer forecast.
 		// So the error is charged with what the fastest would grow over a whole recording.
@@ -101,13 +90,13 @@ func Choose(j *recipe.Job, t *reduction.Snapshots, o Options) (best *reduction.R
 			growth = max(growth, cmplx.Abs(factor))
 		}
 		if charged := score * math.Pow(growth, float64(min(t.Train.Longest(), 1000))); best == nil || charged < 0.95*least {
-			best, least = r, charged
+			best, least, heldOut = r, charged, score
 		}
 	}
-	if least, err = best.LongRun(); err == nil && lowest < highest {
-		j.Note(fmt.Sprintf("DMD is best with %d modes (held-out error %.2g of the spread)", best.Code, least))
+	if lowest < highest {
+		j.Note(fmt.Sprintf("DMD is best with %d modes (held-out error %.2g of the spread)", best.Code, heldOut))
 	}
-	return best, least, err
+	return best, nil
 }
 
 // pairsOf gives the training rows, each with the next. A last input that is always 1 lets the map be
@@ -142,12 +131,9 @@ func reduce(t *reduction.Snapshots, model modes.Model) *reduction.Reduction {
 	inputs := rank + len(t.Header.Inputs)
 	matrix := nets.WeightOf(reduced.Slice(0, inputs, 0, rank), 1)
 	bias := &nets.Weight{Shape: []int{rank}, Values: nets.WeightOf(reduced.RowView(inputs), 1).Values}
-	times := func(w *nets.Weight) nets.Mapping {
-		return func(s *nets.Scope, x *graph.Node) *graph.Node { return graph.MatMul(x, s.Node(w)) }
-	}
 	return &reduction.Reduction{
 		Snapshots: t, EncoderName: Name, DynamicsName: dynamics.LinearKind, ManifoldName: reduction.FlatSpace(rank), Code: rank,
-		Encode: times(nets.WeightOf(model.Basis, 1/unit)), Decode: times(nets.WeightOf(model.Basis.T(), unit)),
+		Encode: nets.WeightOf(model.Basis, 1/unit).Apply, Decode: nets.WeightOf(model.Basis.T(), unit).Apply,
 		Dynamics: dynamics.LinearMap{Dense: nets.Dense{Matrix: matrix, Bias: bias}}, Stride: 1, Discrete: true,
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/internal/nets"
 )
 
@@ -195,7 +196,7 @@ func (r *run) afterStep(e engine, step int) error {
 		return err
 	}
 	if refresh {
-		Parallel(len(r.optimizer), func(i int) { r.optimizer[i].refresh() })
+		parallel.For(len(r.optimizer), func(i int) { r.optimizer[i].refresh() })
 		if err := e.send(); err != nil {
 			return err
 		}

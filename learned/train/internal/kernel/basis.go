@@ -3,7 +3,6 @@ package kernel
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/floats"
@@ -28,7 +27,7 @@ type cones struct{ centres nets.Dense }
 // newCones takes up to so many of a's rows for centres. It also gives each function as a column.
 func newCones(a [][]float64, most int) (basis, [][]float64) {
 	rows := len(a[0])
-	chosen := spread(a, min(most, rows))
+	chosen := spread(a, most)
 	b := cones{nets.Dense{Matrix: nets.Zeros(len(a), len(chosen)), Bias: nets.Zeros(len(chosen))}}
 	columns, squares := lsq.NewColumns(len(chosen), rows), make([]float64, rows)
 	for _, column := range a {
@@ -51,21 +50,17 @@ func newCones(a [][]float64, most int) (basis, [][]float64) {
 }
 
 // spread chooses so many of a's rows, each the farthest from those before. So rare states get centres too.
-func spread(a [][]float64, count int) (chosen []int) {
-	nearest, squares := slices.Repeat([]float64{math.Inf(1)}, len(a[0])), make([]float64, len(a[0]))
-	for row := 0; len(chosen) < count && nearest[row] > 0; row = floats.MaxIdx(nearest) {
-		chosen = append(chosen, row)
+func spread(a [][]float64, count int) []int {
+	squares := make([]float64, len(a[0]))
+	return numeric.Farthest(len(squares), count, func(row int) []float64 {
 		clear(squares)
 		for _, column := range a {
 			for i, x := range column {
 				squares[i] += (x - column[row]) * (x - column[row])
 			}
 		}
-		for i, square := range squares {
-			nearest[i] = min(nearest[i], square)
-		}
-	}
-	return chosen
+		return squares
+	})
 }
 
 func (b cones) apply(s *nets.Scope, a *graph.Node) *graph.Node {

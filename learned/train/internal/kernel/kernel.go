@@ -13,7 +13,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/doppel/doppel/learned/train/internal/fit"
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 	"github.com/doppel/doppel/learned/train/internal/shooting"
@@ -94,7 +94,7 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 	}
 	// leader is the search that has the best entry after all have taken a stage.
 	leader := func(stage func(*search)) *search {
-		fit.Parallel(len(searches), func(i int) { stage(searches[i]) })
+		parallel.For(len(searches), func(i int) { stage(searches[i]) })
 		return slices.MinFunc(searches, func(a, b *search) int { return cmp.Compare(a.error(), b.error()) })
 	}
 	first := leader((*search).begin)

@@ -35,13 +35,12 @@ func (r *training) model(one *trainee) *recipe.Model {
 		return s.sampled()
 	}, unit, errors.Noise, shown)
 	m.AddPart("states", recipe.Same(1, s.Size), start, drift)
-	means, clock := s.Line.Len()
-	m.AddPart("delays", recipe.Same(1, means), recipe.Same(1, means), recipe.Same(0, means))
-	m.AddClock(clock + s.sampled().ClockLen())
+	m.AddDelayLine(s.Line, s.sampled().ClockLen())
 	if s.Direct {
 		m.Direct = s.direct
 	}
 	rows := r.table.Rows(unit)
+	means, _ := s.Line.Len()
 	settled := max(settling*min(4, rows), rows*s.settle.memory(longestHistory/rows))
 	if m.Header.History = min(int(float64(means)*s.Line.Tick)*rows+min(settled, longestHistory), mostRows); s.Recall != nil {
 		m.Header.Recall, m.Header.History = s.RecallRows(rows), s.RecallRows(rows)

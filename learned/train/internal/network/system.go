@@ -49,7 +49,7 @@ func (s system) driven(inputs int) int { return cmp.Or(len(s.Line.Taps), inputs)
 func (s system) clone() system {
 	s.weights = slices.Clone(s.weights)
 	for i, w := range s.weights {
-		s.weights[i] = &nets.Weight{Shape: w.Shape, Values: slices.Clone(w.Values)}
+		s.weights[i] = w.Clone()
 	}
 	return s
 }

@@ -55,19 +55,16 @@ func newLiftProblem(components [][]float64, rank int) *liftProblem {
 		p.whitening, total = append(p.whitening, 1/math.Sqrt(spread)), total+spread
 	}
 	floats.Scale(1/math.Sqrt(total), p.whitening)
-	// Each centre is the row that is farthest from those before.
-	nearest := slices.Repeat([]float64{math.Inf(1)}, rows)
-	for row := 0; len(p.centres) < min(mostCentres, rows/rowsACentre) && nearest[row] > 0; row = floats.MaxIdx(nearest) {
+	// The centres are the rows that are picked.
+	numeric.Farthest(rows, min(mostCentres, rows/rowsACentre), func(row int) []float64 {
 		centre := make([]float64, rank)
 		for j, column := range p.code {
 			centre[j] = column[row]
 		}
 		distances := p.from(centre, p.code)
-		for i, d := range distances {
-			nearest[i] = min(nearest[i], d)
-		}
 		p.centres, p.distances = append(p.centres, centre), append(p.distances, distances)
-	}
+		return distances
+	})
 	return p
 }
 

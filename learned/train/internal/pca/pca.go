@@ -201,18 +201,15 @@ func (c *Code) Model() (*recipe.Model, error) {
 // reduction fits any lift to some rows' components.
 func (c *Code) reduction(components [][]float64) *reduction.Reduction {
 	basis := func(rank int) *mat.Dense { return mat.NewDense(rank, len(c.axes[0]), slices.Concat(c.axes[:rank]...)) }
-	times := func(w *nets.Weight) nets.Mapping {
-		return func(s *nets.Scope, x *graph.Node) *graph.Node { return graph.MatMul(x, s.Node(w)) }
-	}
 	r := &reduction.Reduction{
 		Snapshots: c.snapshots, EncoderName: Name, ManifoldName: reduction.FlatSpace(c.Rank), Code: c.Rank,
-		Encode: times(nets.WeightOf(basis(c.Rank).T(), 1/c.unit)), Decode: times(nets.WeightOf(basis(c.Rank), c.unit)),
+		Encode: nets.WeightOf(basis(c.Rank).T(), 1/c.unit).Apply, Decode: nets.WeightOf(basis(c.Rank), c.unit).Apply,
 	}
 	if c.design == nil {
 		return r
 	}
 	if l := newLiftProblem(components, c.Rank).solve(*c.design); l != nil {
-		linear := times(nets.WeightOf(basis(len(c.axes)), c.unit))
+		linear := nets.WeightOf(basis(len(c.axes)), c.unit).Apply
 		r.Decode = func(s *nets.Scope, code *graph.Node) *graph.Node { return linear(s, nets.Join(code, l.apply(s, code))) }
 	}
 	return r

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"sync/atomic"
 
+	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/train/internal/fit"
@@ -106,7 +107,7 @@ func (j *Job) SideBySide(subs []*Job, work func(i int, sub *Job) error) error {
 	}
 	// One task fills a device, and an inspector expects to be called in turn.
 	if j.Trainer.Device == nil && j.Trainer.Inspect == nil {
-		fit.Parallel(len(subs), run)
+		parallel.For(len(subs), run)
 		return failure
 	}
 	for i := range subs {

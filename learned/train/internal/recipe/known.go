@@ -11,7 +11,7 @@ import (
 // known is how many of the state's last coordinates are delayed inputs and clocks: see [format.Header.Known].
 func (d *Model) known() (n int) {
 	for _, part := range slices.Backward(d.Header.Parts) {
-		if part.Name != "delays" && part.Name != format.ClockPart {
+		if part.Name != delaysPart && part.Name != format.ClockPart {
 			break
 		}
 		n += part.Size

@@ -93,6 +93,17 @@ func (d *Model) AddPart(name string, spread, start, drift []float64) {
 	}
 }
 
+// delaysPart names the coordinates that only hold earlier inputs.
+const delaysPart = "delays"
+
+// AddDelayLine adds the parts of a line, whose contents a start only guesses. Its clock is followed by so many
+// coordinates of another.
+func (d *Model) AddDelayLine(line dynamics.DelayLine, otherClock int) {
+	means, clock := line.Len()
+	d.AddPart(delaysPart, Same(1, means), Same(1, means), Same(0, means))
+	d.AddClock(clock + otherClock)
+}
+
 // AddClock adds a part that is known exactly, and that makes the step jump when it ticks.
 func (d *Model) AddClock(size int) {
 	d.AddPart(format.ClockPart, Same(0, size), Same(0, size), Same(0, size))
@@ -112,7 +123,7 @@ func (t *Table) NewNARX(name string, grid *sequence.Series, narx dynamics.NARX, 
 	// A lag that the filter took to be uncertain would be made to answer for the start's first misses.
 	outputs, inputs := (narx.Lags-1)*narx.Code, (narx.Lags-1)*narx.Inputs
 	m.AddPart("lags", Same(1, outputs), Same(0, outputs), Same(0, outputs))
-	m.AddPart("delays", Same(1, inputs), Same(0, inputs), Same(0, inputs))
+	m.AddPart(delaysPart, Same(1, inputs), Same(0, inputs), Same(0, inputs))
 	m.AddClock(sampled(1).ClockLen())
 	m.Direct, m.Header.Recall = nets.FeedThrough(narx.Direct), narx.RecallRows(t.Rows(grid.Unit))
 	m.Recall = func(s *nets.Scope, codes, inputs *graph.Node) *graph.Node {

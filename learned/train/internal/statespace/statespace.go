@@ -284,9 +284,7 @@ func (s *search) model(found *solution, fit outputError) *recipe.Model {
 	}
 	m := s.table.NewModel(Name, func(rows int) nets.Dynamics { return newModal(found, series.Turns(), rows, dt) }, series.Unit, found.Noise, shown)
 	m.AddPart("modes", recipe.Same(1, len(drift)), recipe.Same(1, len(drift)), drift)
-	means, clock := found.line.Len()
-	m.AddPart("delays", recipe.Same(1, means), recipe.Same(1, means), recipe.Same(0, means))
-	m.AddClock(clock)
+	m.AddDelayLine(found.line, 0)
 	m.Direct, m.Header.History = nets.FeedThrough(m.Dynamics.(*modal).direct), int(float64(longest(found.line)+settling*min(series.Stride, 4))/dt)
 	m.Detail = found.describe(series)
 	m.Cores = func() []recipe.Core { return s.cores(found, fit) }

@@ -66,7 +66,7 @@ func (c candidate) motion(series *sequence.Series) nets.Dynamics {
 func (c candidate) problem(whole *sequence.Series, rows int) (candidate, shooting.Problem) {
 	const leastSlip, mostSlip = 0.002, 0.2
 	series := at(whole, c)
-	c.sum, c.direct, c.walls = c.clone(), cloned(c.direct), slices.Clone(c.walls)
+	c.sum, c.direct, c.walls = c.clone(), c.direct.Clone(), slices.Clone(c.walls)
 	for i, w := range c.walls {
 		c.walls[i] = w.clone()
 	}

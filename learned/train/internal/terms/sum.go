@@ -29,14 +29,6 @@ func (s *sum) clone() *sum {
 	return &sum{s.library, s.outputs, slices.Clone(s.summands), &nets.Weight{Shape: []int{1, len(s.summands)}, Values: slices.Clone(s.coefficients.Values)}, s.slip}
 }
 
-// cloned is nil for nil.
-func cloned(w *nets.Weight) *nets.Weight {
-	if w == nil {
-		return nil
-	}
-	return &nets.Weight{Shape: w.Shape, Values: slices.Clone(w.Values)}
-}
-
 // keeping is a sum of some of the summands.
 func (s *sum) keeping(keep func(i int) bool) *sum {
 	kept := &sum{library: s.library, outputs: s.outputs, coefficients: new(nets.Weight), slip: s.slip}

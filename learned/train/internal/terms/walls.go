@@ -23,7 +23,7 @@ type walls struct {
 
 func (w *walls) clone() *walls {
 	c := *w
-	c.places, c.restitutions = cloned(w.places), cloned(w.restitutions)
+	c.places, c.restitutions = w.places.Clone(), w.restitutions.Clone()
 	return &c
 }
 

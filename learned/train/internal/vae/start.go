@@ -1,7 +1,6 @@
 package vae
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -43,7 +42,7 @@ func warmUp(j *recipe.Job, stage string, weights []*nets.Weight, rate float64, o
 	}
 	_, err = j.Fit(fit.Task{
 		Stage: stage, Weights: weights, Rate: rate, HeldOut: misfit,
-		Phases: []fit.Phase{{Steps: int(steps / min(1, max(1e-6, cmp.Or(j.Trainer.Effort, 1)))), Batch: batch, Objective: objective}},
+		Phases: []fit.Phase{{Steps: int(steps / min(1, max(1e-6, j.Effort()))), Batch: batch, Objective: objective}},
 	})
 	return err
 }
