@@ -114,7 +114,7 @@ func (f fitted) refit(series *sequence.Series) (fitted, error) {
 		Step: f.Step, Output: func(_ *nets.Scope, state, _ *graph.Node) *graph.Node { return nets.Columns(state, 0, n) },
 		Weights: f.Weights(), Substeps: 1, Series: series, Free: 2 * n, Earlier: f.errors,
 	}
-	p.Windows, p.Starts = shooting.LagWindows(series, 1, f.length, mostRows, nil)
+	p.Windows, p.Starts = series.LagWindows(1, f.length, mostRows, nil)
 	for i, w := range p.Windows {
 		for _, q := range w.Outputs {
 			p.Starts[i] = append(p.Starts[i], (q[1]-q[0])/(w.Times[1]-w.Times[0])/f.Pace)

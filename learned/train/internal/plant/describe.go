@@ -74,7 +74,7 @@ func (e Ensemble) problem(m *recipe.Model, series *sequence.Series) shooting.Pro
 		},
 		Substeps: max(1, int(math.Ceil(grid.Unit/h.MaxStep-0.1))), Series: grid, Free: h.State,
 	}
-	p.Windows, p.Starts = shooting.LagWindows(grid, 1, length, rows, nil)
+	p.Windows, p.Starts = grid.LagWindows(1, length, rows, nil)
 	for i, row := range p.Starts {
 		p.Starts[i] = make([]float64, h.State)
 		for o, c := range grid.Outputs {

@@ -112,7 +112,7 @@ func (t *Table) Followed(model *learned.Model, most int) *numeric.Table {
 		}
 		rows += r.Len()
 	}
-	pieces = numeric.Spaced(pieces, max(1, len(pieces)*most/rows))
+	pieces = sequence.Sample(pieces, rows, most)
 	states := make([][]float32, len(pieces))
 	parallel.For(len(pieces), func(i int) {
 		piece, twin, state := pieces[i], model.NewTwin(), make([]float64, info.State)

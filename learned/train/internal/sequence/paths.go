@@ -4,17 +4,12 @@ package sequence
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
-
-	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/format"
-	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/internal/numeric"
-	"github.com/doppel/doppel/learned/train/internal/fit"
 )
 
 // Paths are runs laid end to end, with a row of numbers for each observation: its code, or
@@ -89,62 +84,6 @@ func (p *Paths) MeanInput(dst []float32, from, to int) {
 		for j, u := range p.Inputs.Row(i) {
 			dst[j] += share * u
 		}
-	}
-}
-
-// Window is a batch of B pieces of paths, each of L rows.
-type Window struct {
-	// Rows is [L·B, width], the first row of every piece first.
-	Rows *graph.Node
-	// Dts [B, 1] and inputs [B, U] lead from each row to the next; the last are left over.
-	// Inputs are nil for an undriven system.
-	Dts, inputs []*graph.Node
-}
-
-// FreeRun starts dynamics from the codes [B, code] of the window's first rows, and gives the codes
-// that they forecast for the rest.
-func (w Window) FreeRun(s *nets.Scope, dynamics nets.Dynamics, history []*graph.Node) (forecast []*graph.Node) {
-	state := dynamics.Start(s, history, w.inputs[:len(history)], w.Dts[0])
-	for l := len(history); l < len(w.Dts); l++ {
-		state = dynamics.Step(s, state, w.Dts[l-1], w.inputs[l-1])
-		forecast = append(forecast, nets.Columns(state, 0, history[0].Shape().Dim(1)))
-	}
-	return forecast
-}
-
-// Windows is the objective whose loss is over random pieces of the paths. A piece has length
-// rows, stride apart, and time is counted in units of the given seconds.
-func (p *Paths) Windows(samples, length, stride int, unit float64, loss func(*nets.Scope, Window) *graph.Node) fit.Objective {
-	starts, width := p.Starts((length-1)*stride), p.Inputs.Width
-	feeds := []fit.Feed{{Shape: []int{length * samples, p.Rows.Width}, Table: p.Rows}, {Shape: []int{length, samples, 1}}}
-	if width > 0 {
-		feeds = append(feeds, fit.Feed{Shape: []int{length, samples, width}})
-	}
-	return fit.Objective{
-		Feeds: feeds,
-		Draw: func(rng *rand.Rand, _ float64, slots []fit.Slot) {
-			for b := range samples {
-				start := starts[rng.IntN(len(starts))]
-				for l := range length {
-					at, row := l*samples+b, start+l*stride
-					slots[0].Rows[at] = int32(row)
-					if l == length-1 {
-						break
-					}
-					slots[1].Values[at] = float32((p.Times[row+stride] - p.Times[row]) / unit)
-					if width > 0 {
-						p.MeanInput(slots[2].Values[at*width:][:width], row, row+stride)
-					}
-				}
-			}
-		},
-		Loss: func(s *nets.Scope, feeds []*graph.Node) *graph.Node {
-			w := Window{feeds[0], nets.Unstack(feeds[1]), make([]*graph.Node, length)}
-			if width > 0 {
-				w.inputs = nets.Unstack(feeds[2])
-			}
-			return loss(s, w)
-		},
 	}
 }
 

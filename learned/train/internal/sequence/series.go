@@ -225,26 +225,3 @@ func (s *Series) Turns() []float64 {
 	}
 	return turns
 }
-
-// Windows cuts traces into equal pieces of up to length rows, each of which begins and ends with a
-// measurement. If they have more than so many rows in all, it keeps pieces spread evenly over them.
-func Windows(traces []Trace, length, rows int) []Trace {
-	var windows []Trace
-	total := 0
-	for _, t := range traces {
-		parts := (t.Len()-1)/max(1, length) + 1
-		for part := range parts {
-			from, to := part*t.Len()/parts, (part+1)*t.Len()/parts
-			for from < to && !t.Measured(from) {
-				from++
-			}
-			for from < to && !t.Measured(to-1) {
-				to--
-			}
-			if to-from > 1 {
-				windows, total = append(windows, t.Slice(from, to)), total+to-from
-			}
-		}
-	}
-	return numeric.Spaced(windows, max(1, len(windows)*rows/max(1, total)))
-}

@@ -76,7 +76,7 @@ func (c candidate) problem(whole *sequence.Series, rows int) (candidate, shootin
 		Step: motion.Step, Output: c.narx(series).Output, Weights: motion.Weights(),
 		Substeps: c.substeps, Series: series, Free: lags * c.outputs, Earlier: c.errors,
 	}
-	p.Windows, p.Starts = shooting.LagWindows(c.states(series), lags, c.length*c.points(), rows, c.direct)
+	p.Windows, p.Starts = c.states(series).LagWindows(lags, c.length*c.points(), rows, c.direct)
 	for i := range p.Windows {
 		// Hidden coordinates only give the starts.
 		if p.Windows[i].Outputs = p.Windows[i].Outputs[:len(series.Outputs)]; c.pace != nil {
