@@ -21,8 +21,8 @@ func (c shard) compareFits(trials []piece) {
 		row := t.first
 		for _, compared := range t.compared(c.perOctave()) {
 			for ; row <= compared; row++ {
-				last.reach(t.run, row)
-				earlier.reach(t.run, row)
+				last.Reach(t.run, row)
+				earlier.Reach(t.run, row)
 			}
 			if forecast := c.look(last); forecast != nil && last.Distance() <= 1 {
 				c.compare(c.fits, c.horizons.nearest(t.horizon(compared, c.info.Interval)), c.look(earlier), forecast, random)

@@ -8,58 +8,29 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/doppel/doppel/learned"
-	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/train/internal/freerun"
 )
 
-// runner is a twin that runs free along a recording.
+// runner is a free run, with its row and the values that it shows.
 type runner struct {
-	*learned.Twin
-	// input is the last that was logged, and values what the twin shows.
-	input, row, values []float64
-	// lost says that the twin has ceased to be finite.
-	lost bool
+	*freerun.Runner
+	row, values []float64
 }
 
 func (c *calibration) newRunner(model *learned.Model) *runner {
-	r := &runner{Twin: model.NewTwin(), input: make([]float64, len(c.info.Inputs)), row: make([]float64, c.info.OutputLen)}
+	r := &runner{Runner: freerun.New(model), row: make([]float64, c.info.OutputLen)}
 	if r.values = r.row; c.show != nil {
 		r.values = make([]float64, c.Shown)
 	}
 	return r
 }
 
-// start follows so many rows before a trial, or more where gaps make them too few, and reports whether it could.
-func (r *runner) start(t piece, history int) bool {
-	const spare = 64
-	from := max(0, t.first-history)
-	err := r.Follow(t.run.Slice(from, t.first))
-	if errors.Is(err, learned.ErrHistory) {
-		err = r.Follow(t.run.Slice(max(0, from-spare), t.first))
-	}
-	for row := max(0, t.first-spare); row < t.first; row++ {
-		r.hold(t.run, row)
-	}
-	r.lost = false
-	return err == nil
-}
-
-func (r *runner) hold(run dataset.Run, row int) {
-	for j, u := range run.Inputs.Row(row) {
-		if !math.IsNaN(u) {
-			r.input[j] = u
-		}
-	}
-}
-
-// reach steps from the row before to this one.
-func (r *runner) reach(run dataset.Run, row int) {
-	r.lost = r.lost || r.Step(run.Times[row]-run.Times[row-1], r.input) != nil
-	r.hold(run, row)
-}
+// start follows so many rows before a trial, and reports whether it could.
+func (r *runner) start(t piece, history int) bool { return r.Start(t.run, t.first, history) == nil }
 
 // look is what a runner shows now, or nil if it is lost.
 func (c *calibration) look(r *runner) []float64 {
-	if r.lost = r.lost || r.SetInput(r.input) != nil || r.Output(r.row) != nil; r.lost {
+	if r.Look(r.row); r.Lost {
 		return nil
 	}
 	if c.show != nil {
@@ -109,9 +80,9 @@ func (c shard) run(model *learned.Model, trials []piece, into samples, short []s
 				return err
 			}
 			for ; row < rows[0]; row++ {
-				best.reach(t.run, row+1)
+				best.Reach(t.run, row+1)
 				for _, other := range started {
-					other.reach(t.run, row+1)
+					other.Reach(t.run, row+1)
 				}
 			}
 			if rows = rows[1:]; c.show != nil {
@@ -154,14 +125,14 @@ func (c *calibration) measureMemory(trials []piece, steps int) float64 {
 		for i, spread := range c.Recorded.Filter.Spread {
 			a[i] += nudge * spread * (0.5 + random.Float64()) * float64(1-2*random.IntN(2))
 		}
-		copy(nudged.input, plain.input)
-		nudged.lost = nudged.SetState(a) != nil
+		copy(nudged.Input, plain.Input)
+		nudged.Lost = nudged.SetState(a) != nil
 		var elapsed, peak, remembered float64
 		for k := 0; k < steps && elapsed < 8*math.Pow(c.horizons.ratio, float64(c.horizons.count)); k++ {
 			row := t.first + k%(t.end-t.first)
-			plain.reach(t.run, row)
-			nudged.reach(t.run, row)
-			if plain.lost || nudged.lost || errors.Join(plain.State(a), nudged.State(b)) != nil {
+			plain.Reach(t.run, row)
+			nudged.Reach(t.run, row)
+			if plain.Lost || nudged.Lost || errors.Join(plain.State(a), nudged.State(b)) != nil {
 				break
 			}
 			elapsed += (t.run.Times[row] - t.run.Times[row-1]) / c.info.Interval

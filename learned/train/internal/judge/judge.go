@@ -162,7 +162,7 @@ func (j *Judge) run(model *learned.Model, history int) (typical, first float64) 
 // try makes one forecast, and gives the share of each group in each of its spans.
 func (r *runner) try(t trial, history int) (shares []float64) {
 	squares, counts := make([]float64, len(r.outputs)), make([]float64, len(r.outputs))
-	r.start(t.run, t.start, history)
+	_ = r.start(t.run, t.start, history) // A twin that cannot start misses every row.
 	for _, end := range t.ends {
 		clear(squares)
 		clear(counts)

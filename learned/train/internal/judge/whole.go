@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -78,10 +79,9 @@ func (r runaway) Error() string { return string(r) }
 // whole runs along a recording and beyond, and samples up to so many rows. A run that cannot start shows nothing.
 func (r *runner) whole(run dataset.Run, info learned.Info, limits limits, sampled int) (wholeRun, error) {
 	w := wholeRun{noise: make([]whiteness, len(r.outputs))}
-	r.start(run, max(r.ColdRows, min(info.History, run.Len()/2)), info.History)
-	if r.diverged {
+	if err := r.start(run, max(r.ColdRows, min(info.History, run.Len()/2)), info.History); errors.Is(err, learned.ErrDiverged) {
 		return w, runaway(r.outputs[0].Name)
-	} else if r.lost {
+	} else if err != nil {
 		return w, nil
 	}
 	rows, beyond := min(run.Len(), r.wholeBudget()), 0
@@ -90,7 +90,8 @@ func (r *runner) whole(run dataset.Run, info learned.Info, limits limits, sample
 	}
 	for step := r.row + 1; step < rows+beyond; step++ {
 		if step >= rows {
-			r.step(info.Interval, r.row)
+			r.free.Coast(info.Interval)
+			r.free.Look(r.forecast)
 		} else {
 			for c, miss := range r.advance() {
 				if !math.IsNaN(miss) {
@@ -102,7 +103,7 @@ func (r *runner) whole(run dataset.Run, info learned.Info, limits limits, sample
 			}
 		}
 		c, gone := limits.passed(r.forecast)
-		if r.lost || c >= 0 {
+		if r.free.Lost || c >= 0 {
 			return w, runaway(r.outputs[max(c, 0)].Name)
 		}
 		if gone {
