@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/cmplx"
 	"slices"
+
+	"github.com/doppel/doppel/learned/internal/quantile"
 )
 
 // rays is how many directions a blob's outline is measured in.
@@ -30,7 +32,7 @@ func FindBlob(background *image.RGBA, frames []*image.RGBA, points []complex128)
 		for i := range values {
 			values[i] = value(i)
 		}
-		return quantile(values, 0.5)
+		return quantile.InPlace(values, 0.5)
 	}
 	for c := range b.colour {
 		b.colour[c] = median(func(i int) float32 { return tintAt(frames[i], pixelOf(points[i]))[c] })
@@ -40,7 +42,7 @@ func FindBlob(background *image.RGBA, frames []*image.RGBA, points []complex128)
 	for i, point := range points {
 		contrasts[i] = b.colour.distance(tintAt(background, pixelOf(point)))
 	}
-	if b.contrast = quantile(contrasts, 0.9); b.contrast < leastContrast {
+	if b.contrast = quantile.InPlace(contrasts, 0.9); b.contrast < leastContrast {
 		return nil
 	}
 	// The point may be near the outline, so the radius is taken again from the centre that it leads to.
@@ -129,7 +131,7 @@ func (b *Blob) width(frame *image.RGBA, point complex128) float32 {
 			chords[ray%len(chords)] += step
 		}
 	}
-	return quantile(chords, 0.5)
+	return quantile.InPlace(chords, 0.5)
 }
 
 // cover interpolates the share of each pixel that the blob covers. For a mixture of its colour with the background's,

@@ -6,6 +6,7 @@ import (
 	"image"
 
 	"github.com/doppel/doppel/learned/frame/internal/register"
+	"github.com/doppel/doppel/learned/internal/quantile"
 )
 
 const (
@@ -148,7 +149,7 @@ func (s *samples) findLight(f *Framing) error {
 	if f.Camera.Dims = lit > s.count/10; f.Camera.Dims {
 		misfits = matched
 	}
-	f.Camera.Calm = 1.5*float64(quantile(misfits, 0.9)) + 0.5/255
+	f.Camera.Calm = 1.5*float64(quantile.InPlace(misfits, 0.9)) + 0.5/255
 	if f.Camera.Dims {
 		return s.retake(steadier.landscape)
 	}

@@ -3,6 +3,8 @@ package frame
 import (
 	"image"
 	"math"
+
+	"github.com/doppel/doppel/learned/internal/quantile"
 )
 
 // A change in a cell of a thumbnail counts as motion if it passes all of these.
@@ -70,8 +72,8 @@ func findMotion(thumbnails [][]float32, size image.Point) *motion {
 		}
 		strongest = append(strongest, most)
 	}
-	m.threshold = max(leastChange, noiseMultiple*quantile(noises, 0.9),
-		min(mostBlotch, blotchMultiple*quantile(blotches, 0.9)), faintShare*quantile(strongest, 0.75))
+	m.threshold = max(leastChange, noiseMultiple*quantile.InPlace(noises, 0.9),
+		min(mostBlotch, blotchMultiple*quantile.InPlace(blotches, 0.9)), faintShare*quantile.InPlace(strongest, 0.75))
 	return m
 }
 
@@ -118,7 +120,7 @@ func cellMedians(thumbnails [][]float32) []float32 {
 		for k, thumbnail := range thumbnails {
 			values[k] = thumbnail[i]
 		}
-		medians[i] = quantile(values, 0.5)
+		medians[i] = quantile.InPlace(values, 0.5)
 	}
 	return medians
 }
@@ -144,7 +146,7 @@ func typical(n int, value func(i int) float32) float32 {
 	for i := 0; i < n; i += n/probes | 1 {
 		magnitudes = append(magnitudes, abs(value(i)))
 	}
-	return quantile(magnitudes, 0.5)
+	return quantile.InPlace(magnitudes, 0.5)
 }
 
 // contrast is the largest difference in any channel between each cell and its neighbours.
@@ -225,32 +227,6 @@ func neighbours(i int, size image.Point) (cells [9]int) {
 		cells[k] = max(0, min(y, size.Y-1))*size.X + max(0, min(x, size.X-1))
 	}
 	return cells
-}
-
-// quantile reorders values and returns the one that a share of them lie below. It is Hoare's selection.
-func quantile(values []float32, share float64) float32 {
-	k := int(share * float64(len(values)))
-	for low, high := 0, len(values)-1; low < high; {
-		pivot, i, j := values[k], low, high
-		for i <= j {
-			for values[i] < pivot {
-				i++
-			}
-			for pivot < values[j] {
-				j--
-			}
-			if i <= j {
-				values[i], values[j], i, j = values[j], values[i], i+1, j-1
-			}
-		}
-		if j < k {
-			low = i
-		}
-		if k < i {
-			high = j
-		}
-	}
-	return values[k]
 }
 
 func abs(v float32) float32 { return math.Float32frombits(math.Float32bits(v) &^ (1 << 31)) }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/doppel/doppel/learned/dataset"
+	"github.com/doppel/doppel/learned/internal/quantile"
 )
 
 const (
@@ -101,7 +102,7 @@ func (s *samples) motion(f *Framing) (*motion, error) {
 		f.Camera.Seen = seen
 	}
 	m := findMotion(thumbnails, size)
-	m.area = float64(quantile(areas, 0.75))
+	m.area = float64(quantile.InPlace(areas, 0.75))
 	return m, nil
 }
 

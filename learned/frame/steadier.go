@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/doppel/doppel/learned/frame/internal/register"
+	"github.com/doppel/doppel/learned/internal/quantile"
 )
 
 // steadier shows frames as a camera on a tripod would have filmed them, under the background's light and with
@@ -90,7 +91,7 @@ func newLandscape(f *Framing, scene *register.Scene) *landscape {
 		l.colour[i%3] += level / float32(l.even)
 		greys[i/3] += level / 3
 	}
-	l.dark, l.bright = quantile(greys, 0.1), quantile(greys, 0.9)
+	l.dark, l.bright = quantile.InPlace(greys, 0.1), quantile.InPlace(greys, 0.9)
 	return l
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/frame/internal/register"
+	"github.com/doppel/doppel/learned/internal/quantile"
 )
 
 // A vantage is found from up to vantageFrames of a recording's last vantageSeconds.
@@ -133,7 +134,7 @@ func creep(seconds [][]view, size image.Point) complex128 {
 		shift := meanView(seconds[age]).pose.Shift(size) - meanView(older).pose.Shift(size)
 		right, down = append(right, float32(real(shift))), append(down, float32(imag(shift)))
 	}
-	return complex128(complex(quantile(right, 0.5), quantile(down, 0.5)))
+	return complex128(complex(quantile.InPlace(right, 0.5), quantile.InPlace(down, 0.5)))
 }
 
 // Show is a steady frame, which must be of the framing's size, as seen from the vantage. It is valid until the next call.

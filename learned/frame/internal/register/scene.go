@@ -5,6 +5,8 @@ import (
 	"image"
 	"math"
 	"slices"
+
+	"github.com/doppel/doppel/learned/internal/quantile"
 )
 
 const (
@@ -102,8 +104,7 @@ func quantileOf(values []float32, share float64) float32 {
 	for i := 0; i < len(values); i += len(values)/most | 1 {
 		sample = append(sample, values[i])
 	}
-	slices.Sort(sample)
-	return sample[int(max(0, share)*float64(len(sample)-1))]
+	return quantile.Nth(sample, int(max(0, share)*float64(len(sample)-1)))
 }
 
 // Edges are the centres of up to count of the steepest cells, from all over the picture.

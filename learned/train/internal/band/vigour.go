@@ -8,6 +8,7 @@ import (
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/format"
+	"github.com/doppel/doppel/learned/internal/quantile"
 )
 
 // fitVigour relates the size of each forecast's errors to how far from the middle it started, as a swing that has
@@ -24,19 +25,19 @@ func (c *calibration) fitVigour() *format.Vigour {
 		for k, state := range c.starts {
 			column[k] = state[i]
 		}
-		centre := quantile(0.5, column)
+		centre := quantile.Of(column, 0.5)
 		for k, x := range column {
 			column[k] = math.Abs(x - centre)
 		}
 		// A coordinate that hardly moves would count by its noise.
 		const leastScale = 0.05
-		v.Centre, v.Scale = append(v.Centre, centre), append(v.Scale, max(quantile(0.75, column), leastScale*c.Recorded.Filter.Spread[i], 1e-9))
+		v.Centre, v.Scale = append(v.Centre, centre), append(v.Scale, max(quantile.Of(column, 0.75), leastScale*c.Recorded.Filter.Spread[i], 1e-9))
 	}
 	var radii []float64
 	for _, state := range c.starts {
 		radii = append(radii, v.Radius(state, periods))
 	}
-	if v.Least, v.Usual, v.Most = quantile(0.05, radii), quantile(0.5, radii), slices.Max(radii); !(v.Least > 0) {
+	if v.Least, v.Usual, v.Most = quantile.Of(radii, 0.05), quantile.Of(radii, 0.5), slices.Max(radii); !(v.Least > 0) {
 		return nil
 	}
 
@@ -83,10 +84,6 @@ func (c *calibration) levels() []float64 {
 		sums[k] /= counts[k]
 	}
 	return sums
-}
-
-func quantile(p float64, values []float64) float64 {
-	return stat.Quantile(p, stat.Empirical, slices.Sorted(slices.Values(values)), nil)
 }
 
 // sharedState counts the leading coordinates that mean the same before the last fit as after it, which may make an ensemble.

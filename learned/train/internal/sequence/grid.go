@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/internal/quantile"
 )
 
 // Grid is the series at even times, stride units apart, as regressions on lags need it. Its own
@@ -62,7 +63,7 @@ func interpolated(times, values, at []float64) []float64 {
 	if len(spacings) == 0 {
 		return result
 	}
-	widest := bridged * slices.Sorted(slices.Values(spacings))[len(spacings)/2]
+	widest := bridged * quantile.InPlace(spacings, 0.5)
 	i := 0
 	for k, time := range at {
 		for i+2 < len(known) && known[i+1] <= time {

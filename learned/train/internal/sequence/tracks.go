@@ -6,6 +6,7 @@ import (
 
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/numeric"
+	"github.com/doppel/doppel/learned/internal/quantile"
 )
 
 // Track is a piece of a run, thinned to knots about one step apart. Most knots are rows; a long
@@ -195,7 +196,7 @@ func SoundStarts(tracks []Track, history, more int) []Knot {
 		for k := range doubts {
 			doubts[k] = t.doubt(k, history)
 		}
-		limit := max(slight, 1.01*slices.Sorted(slices.Values(doubts))[len(doubts)/8])
+		limit := max(slight, 1.01*quantile.Of(doubts, 1.0/8))
 		for k, doubt := range doubts {
 			if doubt <= limit && !numeric.Infinite(doubt) {
 				starts = append(starts, Knot{int32(i), int32(k)})

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/doppel/doppel/learned/internal/quantile"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 )
 
@@ -25,7 +26,7 @@ func gaps(series *sequence.Series) (all []float64) {
 func spansDecades(series *sequence.Series) bool {
 	const ratio = 30
 	all := gaps(series)
-	return quantile(all, 0.9) > ratio*quantile(all, 0.1)
+	return quantile.Of(all, 0.9) > ratio*quantile.Of(all, 0.1)
 }
 
 // pace is what a flow's own rates ask of an implicit step, in the series' unit of time.
@@ -59,7 +60,7 @@ func paceOf(s *sum, series *sequence.Series) *pace {
 	}
 	all := gaps(series)
 	// A mode that grows fast early in a long log must not make the whole of it take for ever.
-	p, shortest := &pace{longest: slices.Max(all)}, max(0.25, quantile(all, 0.9)/64)
+	p, shortest := &pace{longest: slices.Max(all)}, max(0.25, quantile.Of(all, 0.9)/64)
 	jacobian := mat.NewDense(n, n, nil)
 	for k := range places {
 		jacobian.Apply(func(i, j int, _ float64) float64 { return slopes[j][i][k] }, jacobian)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/doppel/doppel/learned/internal/nets"
+	"github.com/doppel/doppel/learned/internal/quantile"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 )
 
@@ -87,7 +88,7 @@ func (w *walls) impactsOn(series *sequence.Series, side float64) (found []impact
 			}
 		}
 	}
-	usual = quantile(changes, 0.5)
+	usual = quantile.Of(changes, 0.5)
 	return slices.DeleteFunc(found, func(i impact) bool { return i.jump < abrupt*usual }), usual
 }
 
@@ -108,7 +109,7 @@ func (w *walls) find(series *sequence.Series, side float64) {
 		for _, i := range found {
 			values = append(values, of(i))
 		}
-		return quantile(values, 0.5)
+		return quantile.Of(values, 0.5)
 	}
 	place := median(func(i impact) float64 { return i.place })
 	scatter := median(func(i impact) float64 { return math.Abs(i.place - place) })
@@ -127,14 +128,6 @@ func (w *walls) find(series *sequence.Series, side float64) {
 	w.sides, w.margin = append(w.sides, side), max(w.margin, margin)
 	w.places.Values, w.restitutions.Values = append(w.places.Values, float32(place)), append(w.restitutions.Values, float32(restitution))
 	w.places.Shape, w.restitutions.Shape = []int{1, len(w.sides)}, []int{1, len(w.sides)}
-}
-
-// quantile is NaN for no values.
-func quantile(values []float64, share float64) float64 {
-	if len(values) == 0 {
-		return math.NaN()
-	}
-	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)))]
 }
 
 // apart is the series with a gap in the rate at each row that is within a step of a wall.
