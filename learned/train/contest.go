@@ -26,7 +26,7 @@ type outcome struct {
 	linear *recipe.Model
 	// contest is nil where nothing competed.
 	contest *Contest
-	// explained says that the winner's errors are only noise or rounding.
+	// explained says that the winner leaves gradient descent nothing to find: see [contest.settled].
 	explained bool
 }
 
@@ -221,12 +221,10 @@ func (c *contest) settled(leader *recipe.Entry, r round) string {
 		return "the leader is exact, but for rounding"
 	case leader.WholeRuns().AtNoise && (r >= descentRound || leader.Error() < recipe.SmallError):
 		return "the leader's errors are white noise"
-	case r >= descentRound && c.table.IsOfField() && len(c.table.Series.Outputs) > longestDescended:
-		return "the field's code is too long for it"
-	case r >= descentRound && c.table.IsOfField() && beyondDescent(c.table, leader):
-		return "gradient descent seldom gets so low an error on a field"
 	case c.job.Context.Err() != nil:
 		return "training was stopped"
+	case r >= descentRound && c.table.IsOfField():
+		return settledOnField(c.table, leader)
 	}
 	return ""
 }

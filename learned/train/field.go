@@ -16,6 +16,19 @@ import (
 
 const fieldEncoder = "field"
 
+// settledOnField says why gradient descent is not worth trying on a field's code, if it is not.
+func settledOnField(t *recipe.Table, leader *recipe.Entry) string {
+	// A small network adds little to a longer code.
+	const longestCode = 8
+	switch {
+	case len(t.Series.Outputs) > longestCode:
+		return "the field's code is too long for it"
+	case beyondDescent(t, leader):
+		return "gradient descent seldom gets so low an error on a field"
+	}
+	return ""
+}
+
 // beyondDescent reports whether a model of a field has an error that gradient descent seldom gets below. It looks
 // only some rows ahead, since chaos makes any error large in the end.
 func beyondDescent(t *recipe.Table, e *recipe.Entry) bool {
@@ -31,9 +44,6 @@ func nearError(t *recipe.Table, e *recipe.Entry) float64 {
 	}
 	return t.Judge.Within(rows).Score(e.Built).Error()
 }
-
-// longestDescended is the longest code of a field on which gradient descent is tried. A small network adds little to a longer one.
-const longestDescended = 8
 
 // snapshotEncoder is the default encoder for a table that needs one, and otherwise empty.
 func snapshotEncoder(model Model, data dataset.Set) string {

@@ -3,6 +3,7 @@ package train
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/doppel/doppel/learned"
@@ -84,14 +85,21 @@ func (m Model) Check() error {
 		recipe.Within("filter_penalty", recipe.Or(m.FilterPenalty, 0), recipe.MaxPenalty),
 		recipe.Within("jitter_penalty", recipe.Or(m.JitterPenalty, 0), recipe.MaxPenalty),
 		m.checkRegion(),
-		m.StateSpace.Check(),
-		m.Terms.Check(),
-		m.Kernel.Check(),
-		m.Network.Check(),
-		m.LatentSpace.Check(),
-		m.VAE.Check(),
-		m.Flat.Check(),
+		m.checkGroups(),
 	)
+}
+
+// checkGroups has each group of settings that the model embeds check itself.
+func (m Model) checkGroups() error {
+	for field, value := range reflect.ValueOf(m).Fields() {
+		if !field.Anonymous {
+			continue
+		}
+		if err := value.Interface().(interface{ Check() error }).Check(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Options say how to train. The zero value is the default.

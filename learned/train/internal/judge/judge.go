@@ -78,8 +78,8 @@ type Score struct {
 	Cold, Warm float64
 	// Exact says that nothing is left but rounding, at least one row ahead.
 	Exact bool
-	// ofField says that the short history is one row.
-	ofField bool
+	// oneRow says that the short history is one row.
+	oneRow bool
 }
 
 // Error is what contestants are ranked by. Users often have no more than a short history, so a long
@@ -88,7 +88,7 @@ type Score struct {
 func (s Score) Error() float64 {
 	// Past hopeless times the other, the error after a short history is chance.
 	const cost, hopeless = 1.15, 10
-	if s.ofField || math.IsInf(s.Warm, 1) {
+	if s.oneRow || math.IsInf(s.Warm, 1) {
 		return min(s.Cold, cost*math.Pow(s.Cold, 0.8)*math.Pow(s.Warm, 0.2))
 	}
 	return min(s.Cold, cost*s.Warm*math.Pow(min(s.Cold/s.Warm, hopeless), 0.2))
@@ -101,7 +101,7 @@ const negligible = 2e-5
 func (j *Judge) Score(model *learned.Model) Score {
 	// This share of the usual change in a row is within a few roundings of a float32.
 	const rounding = 1e-4
-	s := Score{ofField: j.ColdRows == 1}
+	s := Score{oneRow: j.ColdRows == 1}
 	var first float64
 	info := model.Info()
 	s.Cold, first = 1, math.Inf(1)

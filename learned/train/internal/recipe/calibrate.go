@@ -195,7 +195,7 @@ func (c calibration) tune(dynamics *latent.Dynamics, train, validation *sequence
 }
 
 // forecastLoss follows history rows from row from, and scores the free run over the horizon
-// after them as [rollouts.heldOut] does: the share of it that is lost.
+// after them by the share of it that is lost.
 func (c calibration) forecastLoss(tracker *latent.Tracker, p *sequence.Paths, from, history, horizon int) float64 {
 	input := make([]float32, p.Inputs.Width)
 	advance := func(row, rows int) bool {

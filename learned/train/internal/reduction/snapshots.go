@@ -21,9 +21,9 @@ import (
 type Snapshots struct {
 	Header format.Header
 	data   dataset.Split
-	// Train and validation have rows of features. Rows in no order are given times 1 apart.
+	// Train and Validation have rows of features. Rows in no order are given times 1 apart.
 	Train, Validation *sequence.Paths
-	// Moving says that there are dynamics to learn, and even that rows are whole intervals apart.
+	// Moving says that there are dynamics to learn, and Even that rows are whole intervals apart.
 	Moving, Even bool
 }
 

@@ -21,10 +21,10 @@ import (
 // Learner trains latent dynamics to run free along paths of codes.
 type Learner struct {
 	Dynamics nets.Dynamics
-	// A step spans stride rows, which is unit seconds.
+	// A step spans Stride rows, which is Unit seconds.
 	Stride int
 	Unit   float64
-	// Train and validation have rows that begin with a code.
+	// Train and Validation have rows that begin with a code.
 	Train, Validation *sequence.Paths
 	Code              int
 	// Refine, if set, maps a row to a corrected code. It is learned with the dynamics, which so

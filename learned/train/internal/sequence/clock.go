@@ -10,7 +10,7 @@ import (
 
 // Clock is the step in which a table's dynamics are learned.
 type Clock struct {
-	// A step spans stride rows, which is unit seconds, and is made of substeps steps of the integrator.
+	// A step spans Stride rows, which is Unit seconds, and is made of Substeps steps of the integrator.
 	Stride, Substeps int
 	Unit             float64
 }

@@ -14,7 +14,7 @@ import (
 type Signal struct {
 	dataset.Column
 	values []float64
-	// Low and high are its extremes, and Floor and Ceiling the same where it saturates there, and
+	// Low and High are its extremes, and Floor and Ceiling the same where it saturates there, and
 	// otherwise infinite.
 	Low, High, Floor, Ceiling float64
 	mean, Spread              float64
