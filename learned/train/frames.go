@@ -2,7 +2,6 @@ package train
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -141,10 +140,10 @@ func (c *frameContest) flatCode(j *recipe.Job) (*recipe.Model, error) {
 	return convae.Code(j, c.footage, min(1, c.leader().Forecast))
 }
 
-// enterRival enters a code whose failure is not the training's, unless the device is at fault.
+// enterRival enters a code whose failure is only recorded, unless it is [recipe.Job.Fatal].
 func (c *frameContest) enterRival(name string, code func(*recipe.Job) (*recipe.Model, error)) error {
 	err := c.enterCode(name, code)
-	if _, unsuited := errors.AsType[recipe.Unsuited](err); unsuited || err != nil && c.Trainer.Device == nil && c.Context.Err() == nil {
+	if err != nil && !c.Fatal(err) && c.Context.Err() == nil {
 		c.pass(name, err.Error())
 		return nil
 	}
