@@ -43,6 +43,17 @@ func TestALeaderAtTheNoiseEndsTheContest(t *testing.T) {
 	}
 }
 
+func TestOneShortStepGivesAPlainLag(t *testing.T) {
+	u := slices.Concat(make([]float64, 10), slices.Repeat([]float64{1}, 70))
+	model := traintest.Fit(t, recipetest.Driven(u, 0.01, lag), train.Model{}, train.Options{})
+	if contest := contestOf(t, model); !strings.HasPrefix(contest.Contestants[contest.Winner].Detail, "order 1") || model.Info().Dynamics != "state-space" {
+		t.Errorf("the winner is %+v", contest.Contestants[contest.Winner])
+	}
+	if miss := recipetest.FreeRunError(t, model, recipetest.Driven(recipetest.Levels(2, 300, 40), 0, lag).Runs[0], 1); miss > 0.05 {
+		t.Errorf("the error under other inputs is %v", miss)
+	}
+}
+
 func TestNothingBeatsTheMeanOnNoise(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	set := recipetest.SignalSet(1500, 1, func(float64) float64 { return rng.NormFloat64() })

@@ -70,7 +70,7 @@ func (c *contest) reason(winner result) string {
 	lower := func(r result) bool { return r.entry != nil && r.entry.Error() < winner.entry.Error() }
 	switch i := slices.IndexFunc(c.results, func(r result) bool { return lower(r) && r.entry.WholeRuns().RunsAway == "" }); {
 	case i >= 0:
-		return fmt.Sprintf("it is simpler than %s, and within %.0f%% of its held-out error", c.results[i].name, 100*(1-clearlyBetter))
+		return fmt.Sprintf("it is simpler than %s, whose error is not clearly lower", c.results[i].name)
 	case slices.ContainsFunc(c.results, lower):
 		return "it has the least held-out error of those whose long runs stay in range"
 	}

@@ -237,5 +237,13 @@ func (j *Judge) difference(c int, a, b float64) float64 {
 	return (a - b) / j.outputs[c].Scale
 }
 
+// HeldOut counts the values that are held out.
+func (j *Judge) HeldOut() (values int) {
+	for _, r := range j.recordings {
+		values += (r.HeldTo - r.HeldFrom) * len(j.outputs)
+	}
+	return values
+}
+
 // HasTrials reports whether any held-out row can be forecast.
 func (j *Judge) HasTrials() bool { return len(j.trials) > 0 }

@@ -40,7 +40,7 @@ func (w *whiteness) include(other whiteness) {
 // white reports whether enough of a group's errors were seen to tell that at most about a tenth of
 // their variance carries over from row to row.
 func white(outputs []whiteness, group []int) bool {
-	const fewest = 200
+	const fewest = 50
 	var sum whiteness
 	for _, c := range group {
 		for lag, product := range outputs[c].sums {

@@ -79,7 +79,7 @@ func (r runaway) Error() string { return string(r) }
 // whole runs along a recording and beyond, and samples up to so many rows. A run that cannot start shows nothing.
 func (r *runner) whole(run dataset.Run, info learned.Info, limits limits, sampled int) (wholeRun, error) {
 	w := wholeRun{noise: make([]whiteness, len(r.outputs))}
-	if err := r.start(run, max(r.ColdRows, min(info.History, run.Len()/2)), info.History); errors.Is(err, learned.ErrDiverged) {
+	if err := r.start(run, max(r.ColdRows, min(info.History, run.Len()/4)), info.History); errors.Is(err, learned.ErrDiverged) {
 		return w, runaway(r.outputs[0].Name)
 	} else if err != nil {
 		return w, nil

@@ -60,6 +60,8 @@ type Model struct {
 
 	// Detail says in a few words what was found, such as an order. It may be empty.
 	Detail string
+	// Constants counts the fitted numbers that the dynamics hold as constants, and not as weights.
+	Constants int
 	// StartFrom is set if the contest is to tune the model's start and filter, and find its region,
 	// should it win. It gives the dynamics with a start from 1 or 2 rows.
 	StartFrom func(rows int) nets.Dynamics
@@ -246,4 +248,13 @@ func Runnable(recorded *format.Model) (*learned.Model, error) {
 		return nil, err
 	}
 	return learned.Read(&file)
+}
+
+// fitted counts the numbers that were fitted to give the dynamics.
+func (m *Model) fitted() int {
+	count := m.Constants
+	for _, w := range m.Dynamics.Weights() {
+		count += len(w.Values)
+	}
+	return count
 }

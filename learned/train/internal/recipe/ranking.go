@@ -25,6 +25,8 @@ type Entry struct {
 	// recordings that a piece was cut out of, and beyond their ends. It may be 0.
 	WholeRuns func() judge.WholeRuns
 	elsewhere func() float64
+	// luck is the logarithm of the factor by which a model of its size may have lowered its error by chance.
+	luck float64
 }
 
 // Error is what entries are ranked by. A held-out piece may be the easy part of its recording, so a
@@ -45,6 +47,7 @@ func (t *Table) Enter(m *Model) *Entry {
 		return e
 	}
 	e.Score, e.WholeRuns = t.Judge.Score(e.Built), sync.OnceValue(func() judge.WholeRuns { return t.Judge.WholeRuns(e.Built) })
+	e.luck = luck(m.fitted()+e.Built.Info().State, t.Judge.HeldOut())
 	if seen := t.Judge.OfTrainingRows(); seen.HasTrials() {
 		e.elsewhere = sync.OnceValue(func() float64 { return seen.Score(e.Built).Error() })
 	}
@@ -60,6 +63,10 @@ func (t *Table) Enter(m *Model) *Entry {
 	}
 	return e
 }
+
+// luck is 2·ln(k)/n for a model of k numbers that is judged on n values. Among a few numbers, each more costs
+// about Akaike's 1/2n. The many of a network are held in by its penalties, and cost far less.
+func luck(numbers, values int) float64 { return 2 * math.Log(float64(numbers)) / float64(max(values, 1)) }
 
 // CrossValidate holds out each other piece of a short table in turn, fits the entry's structure to the
 // rest, and takes the geometric mean of those errors for the entry's error elsewhere. On so few rows,
@@ -104,10 +111,11 @@ type Ranking struct {
 
 // Relative is what an entry's error is multiplied by, to be compared with another's.
 func (r *Ranking) Relative(e, other *Entry) float64 {
-	if r.Price == nil {
-		return 1
+	relative := math.Exp(e.luck - other.luck)
+	if r.Price != nil {
+		relative *= r.Price(e) / r.Price(other)
 	}
-	return r.Price(e) / r.Price(other)
+	return relative
 }
 
 // Add reports whether the entry is the new leader.

@@ -286,7 +286,8 @@ func (s *search) model(found *solution, fit outputError) *recipe.Model {
 	m.AddPart("modes", recipe.Same(1, len(drift)), recipe.Same(1, len(drift)), drift)
 	m.AddDelayLine(found.line, 0)
 	m.Direct, m.Header.History = nets.FeedThrough(m.Dynamics.(*modal).direct), int(float64(longest(found.line)+settling*min(series.Stride, 4))/dt)
-	m.Detail = found.describe(series)
+	// The scale of each mode is arbitrary, and so is its offset.
+	m.Detail, m.Constants = found.describe(series), len(found.weights)-2*n
 	m.Cores = func() []recipe.Core { return s.cores(found, fit) }
 	m.Refit = func(all *sequence.Series) *recipe.Model {
 		again := thorough(fit, found)
