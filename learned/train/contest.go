@@ -15,6 +15,9 @@ import (
 // clearlyBetter is the share of a simpler contestant's error that another must get below.
 const clearlyBetter = 0.95
 
+// tolerated is the multiple of a model's error below which the same model, tuned or refitted, takes its place.
+const tolerated = 1.1
+
 // outcome is what a contest comes to.
 type outcome struct {
 	// model is the winner. beforeRefit is the same before its last fit took in the held-out rows, or
@@ -61,7 +64,7 @@ type result struct {
 var roundShares = [rounds]float64{0.01, 0.05, 0.15, 0.4, 0.25, 0.1}
 
 func (c *contest) run() (*outcome, error) {
-	c.ranking.Margin = clearlyBetter
+	c.ranking.Margin, c.ranking.Price = clearlyBetter, forWhatIsLeft
 	for r := range rounds {
 		if err := c.play(r); err != nil {
 			return nil, err
@@ -95,6 +98,16 @@ func (c *contest) run() (*outcome, error) {
 	return o, nil
 }
 
+// forWhatIsLeft is an entry's price. One that follows whole recordings to within a small white noise has the
+// system's slow states too, which held-out pieces are too short to show.
+func forWhatIsLeft(e *recipe.Entry) float64 {
+	const onlyNoise = 0.8
+	if e.Score.Error() < recipe.SmallError && e.WholeRuns().AtNoise {
+		return onlyNoise
+	}
+	return 1
+}
+
 // tune gives a better start and filter to each entry that may win by that.
 func (c *contest) tune() {
 	const mostGain = 1.5
@@ -105,7 +118,10 @@ func (c *contest) tune() {
 			return
 		}
 		if c.forced == nil && r.entry.Error() < mostGain*leader.Error() || c.forced != nil && r.name == c.forced.name {
-			r.entry = c.table.Tune(c.job.Context, r.entry)
+			// A filter may suit the held-out piece alone.
+			if tuned := c.table.Tune(c.job.Context, r.entry); tuned.Error() < tolerated*r.entry.Error() {
+				r.entry = tuned
+			}
 		}
 	})
 	c.ranking.Entries = c.entries(rounds)
@@ -267,7 +283,6 @@ func (c *contest) refittedWinner() (winner result, refitted *recipe.Entry, err e
 
 // refit is the winner fitted to the held-out rows too, or nil if it cannot be or comes out worse on them.
 func (c *contest) refit(winner *recipe.Entry) (*recipe.Entry, error) {
-	const tolerated = 1.1
 	lastFit := winner.LastFit
 	if winner.Refit != nil {
 		lastFit = func() (*recipe.Model, error) { return winner.Refit(c.table.All), nil }
