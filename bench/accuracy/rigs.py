@@ -155,6 +155,19 @@ def conveyor(rng: Generator) -> Split:
     return [noisy(rng, run(1000), 0.005, "metres") for _ in range(2)], [run(3000)]
 
 
+def step_test(rng: Generator) -> Split:
+    """Two lags behind a dead time, from 120 rows with a single step in them."""
+
+    def run(valve: Array) -> Run:
+        late = np.r_[np.zeros(5), valve[:-5] - 40]
+        heat = respond([[-1 / 12, 0], [1 / 4, -1 / 4]], [[2 / 12], [0]], late, 1)[1]
+        return dict(t=np.arange(len(valve)), valve=valve, temp=80 + heat)
+
+    rest = np.full(20, 40.0)
+    step, varied = np.r_[rest, np.full(100, 50.0)], np.r_[rest, 45 + 5 * levels(rng, 280, 20, 60)]
+    return [noisy(rng, run(step), 0.1, "temp")], [run(varied)]
+
+
 CASES = [
     Case(amplifier, 0.02, inputs=("u",), history=50, seconds=120),
     Case(mixer, 0.02, inputs=("hot", "cold"), history=64),
@@ -167,4 +180,5 @@ CASES = [
     Case(loaded_motor, 0.05, inputs=("volts",), history=60),
     Case(mackey_glass, 500, valid_time, history=32, bounded=True),
     Case(conveyor, 0.02, inputs=("u",), history=8),
+    Case(step_test, 0.05, inputs=("valve",), history=10, seconds=20),
 ]
