@@ -1,6 +1,7 @@
 package pca
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -24,8 +25,11 @@ import (
 type Frames struct {
 	footage *footage.Set
 	mean    []float32
-	// axes [rank, values] are scaled so that the first component has a spread of 1.
+	// axes [components, values] are scaled so that the first component has a spread of 1. The code is the
+	// first rank of those, and lift gives any more.
 	axes *nets.Weight
+	rank int
+	lift *lift
 	// Misfit is the share of the held-out thumbnails' variance that they leave. No forecast can leave less.
 	Misfit float64
 }
@@ -33,7 +37,8 @@ type Frames struct {
 // The most frames that the axes and the decoder are fitted to, and that choose the rank.
 const fittedFrames, heldOutFrames = 600, 100
 
-// OfFrames finds so many components, or for 0 as many as the held-out frames choose.
+// OfFrames finds so many components, or for 0 as many as the held-out frames choose. Where those are more
+// than dynamics can take, a lift gives as many again.
 func OfFrames(j *recipe.Job, f *footage.Set, rank int) (*Frames, error) {
 	// An error of unseen, as a share of the frames' spread, is about that of a video's compression.
 	const highestRank, unseen = 48, 0.02
@@ -46,7 +51,7 @@ func OfFrames(j *recipe.Job, f *footage.Set, rank int) (*Frames, error) {
 			t.Floats[i] -= p.mean[i%t.Width]
 		}
 	}
-	axes := numeric.LeadingAxes(j.Rand, train, min(max(rank, highestRank), train.Len()))
+	axes := numeric.LeadingAxes(j.Rand, train, min(cmp.Or(rank, 2*highestRank), train.Len()))
 	switch {
 	case len(axes) == 0:
 		return nil, errors.New("the frames are all the same, so there is nothing to learn")
@@ -55,13 +60,25 @@ func OfFrames(j *recipe.Job, f *footage.Set, rank int) (*Frames, error) {
 	}
 	left := leftOver(validation, axes)
 	if rank == 0 {
-		for rank = chooseRank(left); rank > 1 && left[rank-1] < unseen; {
+		for rank = chooseRank(left[:min(len(left), highestRank+1)]); rank > 1 && left[rank-1] < unseen; {
 			rank--
 		}
 	}
 	first := leftOver(train, axes[:1])[1]
 	spread := f.Backdrop.Contrast * math.Sqrt(float64(train.Width)*max(1-first*first, 1e-6))
-	p.axes, p.Misfit = nets.WeightOf(mat.NewDense(rank, train.Width, slices.Concat(axes[:rank]...)), 1/spread), left[rank]*left[rank]
+	p.rank, p.Misfit = rank, left[rank]*left[rank]
+	if rank == highestRank {
+		c := &Components{axes: axes, left: left, unit: spread}
+		c.measure(train, validation)
+		// No longer code competes with it, as one does on a field, so a small gain is worth having.
+		if code := c.cut(rank, 0.9); code.design != nil {
+			p.lift, p.Misfit = newLiftProblem(c.train, rank).solve(*code.design), code.Misfit*code.Misfit
+		}
+	}
+	if p.lift == nil {
+		axes = axes[:rank]
+	}
+	p.axes = nets.WeightOf(mat.NewDense(len(axes), train.Width, slices.Concat(axes...)), 1/spread)
 	return p, nil
 }
 
@@ -76,20 +93,30 @@ func levels(t *numeric.Table, most int) *numeric.Table {
 	return sample
 }
 
-func (p *Frames) embed(s *nets.Scope, pictures *graph.Node) *graph.Node {
+// along gives so many of the components of pictures.
+func (p *Frames) along(s *nets.Scope, pictures *graph.Node, count int) *graph.Node {
 	thumbnails := graph.Reshape(vision.Pool(pictures, p.footage.Backdrop.Pooling()), -1, len(p.mean))
-	return nets.Dense{Matrix: p.axes}.Back(s, graph.Sub(thumbnails, s.Row(p.mean)))
+	leading := &nets.Weight{Shape: []int{count, len(p.mean)}, Values: p.axes.Values[:count*len(p.mean)]}
+	return nets.Dense{Matrix: leading}.Back(s, graph.Sub(thumbnails, s.Row(p.mean)))
 }
 
-// Model gives the code of every frame, and a decoder that is the regression of whole pictures on it.
+func (p *Frames) embed(s *nets.Scope, pictures *graph.Node) *graph.Node {
+	return p.along(s, pictures, p.rank)
+}
+
+// Model gives the code of every frame, and a decoder that is the regression of whole pictures on the components.
 func (p *Frames) Model(j *recipe.Job) (*recipe.Model, error) {
 	f, size := p.footage, p.footage.Backdrop.Size
 	header, err := f.Header(Name)
 	if err != nil {
 		return nil, err
 	}
-	header.Code = p.axes.Shape[0]
-	j.Note(fmt.Sprintf("%s leave %.2g of the held-out frames' variance", recipe.Counted(header.Code, "principal component"), p.Misfit))
+	header.Code = p.rank
+	what := recipe.Counted(p.rank, "principal component")
+	if p.lift != nil {
+		what += fmt.Sprintf(", and %d more that a regression gives,", p.axes.Shape[0]-p.rank)
+	}
+	j.Note(fmt.Sprintf("%s leave %.2g of the held-out frames' variance", what, p.Misfit))
 	train, validation, err := f.Trace(p.embed, header)
 	if err != nil {
 		return nil, err
@@ -99,7 +126,7 @@ func (p *Frames) Model(j *recipe.Job) (*recipe.Model, error) {
 		return nil, err
 	}
 	codes, err := fit.Map(func(s *nets.Scope, rows *graph.Node) *graph.Node {
-		return p.embed(s, footage.Levels(graph.Reshape(rows, -1, size.Y, size.X, 3)))
+		return p.along(s, footage.Levels(graph.Reshape(rows, -1, size.Y, size.X, 3)), p.axes.Shape[0])
 	}, pictures)
 	if err != nil {
 		return nil, err
@@ -108,6 +135,9 @@ func (p *Frames) Model(j *recipe.Job) (*recipe.Model, error) {
 	return &recipe.Model{
 		Header: header, Embed: p.embed, Codes: sequence.Codes(f.Data, train, validation),
 		Decode: func(s *nets.Scope, code *graph.Node) *graph.Node {
+			if p.lift != nil {
+				code = nets.Join(code, p.lift.apply(s, code))
+			}
 			return graph.Reshape(graph.ClipScalar(decoder.Apply(s, code), 0, 1), 1, size.Y, size.X, 3)
 		},
 	}, err

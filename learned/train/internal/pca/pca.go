@@ -82,10 +82,14 @@ func Find(j *recipe.Job, least int) (*Components, error) {
 	c.axes = c.axes[:max(least, c.Rank)]
 	c.unit = 1
 	c.unit = floats.Norm(c.of(train)[0], 2) / math.Sqrt(float64(train.Len()))
-	validation = numeric.Thin(validation, checkedRows)
-	c.train, c.heldOut = c.of(numeric.Thin(train, liftedRows)), c.of(validation)
-	c.whole = max(math.Pow(floats.Norm(numeric.Doubles(validation.Floats), 2)/c.unit, 2), math.SmallestNonzeroFloat64)
+	c.measure(numeric.Thin(train, liftedRows), numeric.Thin(validation, checkedRows))
 	return c, nil
+}
+
+// measure keeps the components of the rows that lifts are fitted to, and of those that choose them.
+func (c *Components) measure(train, validation *numeric.Table) {
+	c.train, c.heldOut = c.of(train), c.of(validation)
+	c.whole = max(math.Pow(floats.Norm(numeric.Doubles(validation.Floats), 2)/c.unit, 2), math.SmallestNonzeroFloat64)
 }
 
 // of is the components of some rows, as columns.
@@ -128,15 +132,15 @@ func (c *Components) Code(rank int) *Code {
 func (c *Components) Cut(ranks []int) {
 	ranks = slices.DeleteFunc(slices.Clone(ranks), func(rank int) bool { return c.codes[rank] != nil })
 	codes := make([]*Code, len(ranks))
-	parallel.For(len(ranks), func(i int) { codes[i] = c.cut(ranks[i]) })
+	parallel.For(len(ranks), func(i int) { codes[i] = c.cut(ranks[i], 0.8) })
 	for _, code := range codes {
 		c.codes[code.Rank] = code
 	}
 }
 
-// cut gives a code a lift if that does much for the held-out rows.
-func (c *Components) cut(rank int) *Code {
-	const worthwhile, fewestRows = 0.8, 20
+// cut gives a code a lift if that leaves under a worthwhile share of the held-out rows' misfit.
+func (c *Components) cut(rank int, worthwhile float64) *Code {
+	const fewestRows = 20
 	code := &Code{Components: c, Rank: rank, Misfit: c.left[rank]}
 	if rank < len(c.axes) && code.Misfit > 2*negligible && len(c.train[0]) >= fewestRows {
 		design, squares := newLiftProblem(c.train, rank).choose(c.heldOut)
