@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/doppel/doppel/internal/parallel"
-	"github.com/doppel/doppel/learned/train/internal/linkage"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
 
@@ -171,7 +170,7 @@ func (c *contest) play(r round) error {
 		case r <= linearRound || c.forced != nil && one.name == c.forced.name:
 			playing = append(playing, result{contestant: one})
 		case c.forced != nil || c.ownOnly || (c.own != nil || c.ownLater) && r >= descentRound:
-		case one.name == linkage.Name && !c.ofFewPoses():
+		case one.only != nil && !one.only(c):
 		case settled != "":
 			c.add(result{contestant: one, err: recipe.Unsuited(settled)})
 		default:
@@ -201,18 +200,12 @@ func (c *contest) play(r round) error {
 	return err
 }
 
-// ofFewPoses reports whether the table is of keypoints that may be joined by bars, in too few frames for a
-// network to have gone first.
-func (c *contest) ofFewPoses() bool {
-	return c.ownLater && c.table.Rival == 0 && len(c.table.Series.Outputs) >= linkage.FewestColumns
-}
-
 // deferred takes those that held their work back out of the results, if this is the round in which they go on.
 func (c *contest) deferred(r round) (field []contestant) {
 	c.results = slices.DeleteFunc(c.results, func(own result) bool {
 		rest, ok := errors.AsType[recipe.Deferred](own.err)
 		if ok = ok && r == deferredRound; ok {
-			field = append(field, contestant{own.name, r, own.keys, func(j *recipe.Job, t *recipe.Table, _ Model) (*recipe.Entry, error) { return rest(j, t) }})
+			field = append(field, contestant{name: own.name, round: r, fit: func(j *recipe.Job, t *recipe.Table, _ Model) (*recipe.Entry, error) { return rest(j, t) }})
 		}
 		return ok
 	})

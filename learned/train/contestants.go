@@ -43,18 +43,31 @@ type contestant struct {
 	// keys are those of the recipe's own settings. To give one is to choose the recipe.
 	keys []string
 	fit  func(*recipe.Job, *recipe.Table, Model) (*recipe.Entry, error)
+	// only, if set, says which contests it enters without being chosen.
+	only func(*contest) bool
 }
 
 // contestants has a row for each, the simplest first. A later one must be clearly better to win.
 var contestants = []contestant{
-	{trivial.MeanName, trivialRound, nil, plain(trivial.Mean)},
-	{trivial.FrozenName, trivialRound, nil, plain(trivial.Frozen)},
+	{name: trivial.MeanName, round: trivialRound, fit: plain(trivial.Mean)},
+	{name: trivial.FrozenName, round: trivialRound, fit: plain(trivial.Frozen)},
 	withSettings(statespace.Name, linearRound, statespace.Fit, func(m Model) statespace.Settings { return m.StateSpace }),
 	withSettings(terms.Name, closedFormRound, terms.Fit, func(m Model) terms.Settings { return m.Terms }),
-	{linkage.Name, closedFormRound, nil, func(j *recipe.Job, t *recipe.Table, _ Model) (*recipe.Entry, error) { return linkage.Fit(j, t) }},
+	{name: linkage.Name, round: closedFormRound, fit: keyless(linkage.Fit), only: (*contest).ofFewPoses},
 	withSettings(kernel.Name, closedFormRound, kernel.Fit, func(m Model) kernel.Settings { return m.Kernel }),
 	withSettings(plant.Name, descentRound, plant.Fit, func(m Model) plant.Options { return plant.Options{Width: m.Width} }),
 	withSettings(network.Name, correctionRound, network.Fit, func(m Model) network.Settings { return m.Network }),
+}
+
+// ofFewPoses reports whether the table is of keypoints that may be joined by bars, in too few frames for a
+// network to have gone first.
+func (c *contest) ofFewPoses() bool {
+	return c.ownLater && c.table.Rival == 0 && len(c.table.Series.Outputs) >= linkage.FewestColumns
+}
+
+// keyless is a recipe that has no settings.
+func keyless(fit func(*recipe.Job, *recipe.Table) (*recipe.Entry, error)) func(*recipe.Job, *recipe.Table, Model) (*recipe.Entry, error) {
+	return func(j *recipe.Job, t *recipe.Table, _ Model) (*recipe.Entry, error) { return fit(j, t) }
 }
 
 // plain is a recipe that has no settings, and cannot fail.
