@@ -20,15 +20,12 @@ func (d *Model) Sampled() *Model {
 	}
 	m.Header.Parts = d.Header.StateParts()
 	m.AddClock(sampled.ClockLen())
-	m.Region.Train, m.Region.HeldOut = onTicks(d.Region.Train, sampled.ClockLen()), onTicks(d.Region.HeldOut, sampled.ClockLen())
+	m.Region = d.Region.Map(func(states *numeric.Table) *numeric.Table { return onTicks(states, sampled.ClockLen()) })
 	return &m
 }
 
-// onTicks is states, which may be nil, each followed by a clock at 0.
+// onTicks is states, each followed by a clock at 0.
 func onTicks(states *numeric.Table, clock int) *numeric.Table {
-	if states == nil {
-		return nil
-	}
 	wide := &numeric.Table{Width: states.Width + clock, Floats: make([]float32, states.Len()*(states.Width+clock))}
 	for i := range states.Len() {
 		copy(wide.Row(i), states.Row(i))

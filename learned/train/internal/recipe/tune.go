@@ -8,7 +8,6 @@ import (
 
 	"github.com/doppel/doppel/internal/parallel"
 	"github.com/doppel/doppel/learned"
-	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/numeric"
 	"github.com/doppel/doppel/learned/train/internal/region"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
@@ -99,21 +98,22 @@ func (t *Table) Tune(ctx context.Context, e *Entry) *Entry {
 	return t.Enter(tuned)
 }
 
-// Followed is the states of a twin that observes a sample of the recordings, from the end of its
+// followed is the states of a twin that observes a sample of the recordings, from the end of its
 // best history on.
-func (t *Table) Followed(model *learned.Model, most int) *numeric.Table {
+func (t *Table) followed(model *learned.Model) region.States {
 	const pieceRows = 512
 	info := model.Info()
-	var pieces []dataset.Run
+	var pieces []sequence.Recording
 	rows := 0
 	for _, r := range t.recordings {
 		for from := 0; from < r.Len(); from += pieceRows {
-			pieces = append(pieces, r.Slice(max(0, from-info.History), min(from+pieceRows, r.Len())))
+			first := max(0, from-info.History)
+			pieces = append(pieces, sequence.Recording{Run: r.Slice(first, min(from+pieceRows, r.Len())), HeldFrom: r.HeldFrom - first, HeldTo: r.HeldTo - first})
 		}
 		rows += r.Len()
 	}
-	pieces = sequence.Sample(pieces, rows, most)
-	states := make([][]float32, len(pieces))
+	pieces = sequence.Sample(pieces, rows, region.Samples)
+	all, heldOut, rest := make([][]float32, len(pieces)), make([][]float32, len(pieces)), make([][]float32, len(pieces))
 	parallel.For(len(pieces), func(i int) {
 		piece, twin, state := pieces[i], model.NewTwin(), make([]float64, info.State)
 		err := learned.ErrHistory
@@ -125,11 +125,18 @@ func (t *Table) Followed(model *learned.Model, most int) *numeric.Table {
 				_ = twin.Observe(slices.Concat(piece.Outputs.Row(k), piece.Inputs.Row(k)))
 			}
 			if errors.Join(err, twin.State(state)) == nil && (piece.First == 0 || k >= info.History) {
-				states[i] = append(states[i], numeric.Singles(state)...)
+				own, part := numeric.Singles(state), rest
+				if piece.HeldFrom <= k && k < piece.HeldTo {
+					part = heldOut
+				}
+				all[i], part[i] = append(all[i], own...), append(part[i], own...)
 			}
 		}
 	})
-	return &numeric.Table{Width: info.State, Floats: slices.Concat(states...)}
+	joined := func(states [][]float32) *numeric.Table {
+		return &numeric.Table{Width: info.State, Floats: slices.Concat(states...)}
+	}
+	return region.States{Train: joined(all), HeldOut: joined(heldOut), Rest: joined(rest)}
 }
 
 // Finish is a tuned entry's model, with the region that it has seen.
@@ -138,6 +145,6 @@ func (t *Table) Finish(e *Entry) *Model {
 		return e.Model
 	}
 	m := *e.Model
-	m.Region.Train = t.Followed(e.Built, region.Samples)
+	m.Region = t.followed(e.Built)
 	return &m
 }

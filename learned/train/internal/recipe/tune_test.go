@@ -75,3 +75,11 @@ func TestASearchSaysWhyItsModelsCannotBeRecorded(t *testing.T) {
 		t.Errorf("got %v, want the fault in its history", err)
 	}
 }
+
+func TestAWinnersRegionTellsTheHeldOutStatesFromTheRest(t *testing.T) {
+	table, m := deadTime(t, 16)
+	s := table.Finish(table.Enter(m)).Region
+	if all, held := s.Train.Len(), s.HeldOut.Len(); held+s.Rest.Len() != all || held < all/20 || held > all/4 {
+		t.Errorf("of %d states, %d are held out and %d are not", all, held, s.Rest.Len())
+	}
+}

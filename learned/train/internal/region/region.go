@@ -10,6 +10,7 @@
 package region
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -40,6 +41,26 @@ const (
 type States struct {
 	// HeldOut may be nil. It shows how far from Train the states of a new run lie.
 	Train, HeldOut *numeric.Table
+	// Rest is set where Train includes the held-out states. It has the others, from which HeldOut is then measured.
+	Rest *numeric.Table
+}
+
+// Map is the samples as f changes them. Any that is empty becomes nil.
+func (s States) Map(f func(*numeric.Table) *numeric.Table) States {
+	changed := func(t *numeric.Table) *numeric.Table {
+		if t == nil || t.Len() == 0 {
+			return nil
+		}
+		return f(t)
+	}
+	return States{changed(s.Train), changed(s.HeldOut), changed(s.Rest)}
+}
+
+func (s States) thinned() States {
+	if s.HeldOut != nil {
+		s.HeldOut = numeric.Thin(s.HeldOut, Samples/4)
+	}
+	return s.Map(func(t *numeric.Table) *numeric.Table { return numeric.Thin(t, Samples) })
 }
 
 // Tape is the Distance tape of a model that has all its other tapes, and its filter.
@@ -50,10 +71,10 @@ func (s States) Tape(m *format.Model) (*tape.Tape, error) {
 	parts := []int{b.Scale(0, b.Sum(1, state))}
 	inputGains := make([]float64, len(m.Inputs))
 	if s.Train != nil && s.Train.Len() > 0 {
-		states := numeric.Thin(s.Train, Samples)
-		trained := states.Len()
-		if s.HeldOut != nil {
-			states.Floats = append(states.Floats, numeric.Thin(s.HeldOut, Samples/4).Floats...)
+		s = s.thinned()
+		states := s.Train
+		if s.HeldOut != nil && s.Rest == nil {
+			states = &numeric.Table{Width: states.Width, Floats: slices.Concat(states.Floats, s.HeldOut.Floats)}
 		}
 		shape, err := measure(m, states)
 		if err != nil {
@@ -67,7 +88,17 @@ func (s States) Tape(m *format.Model) (*tape.Tape, error) {
 		own := b.Call(features, state)
 		parts, inputGains = []int{outsideRanges(&b, own[0], tables[0])}, shape.inputGains
 		if len(own) > 1 {
-			parts = append(parts, outsideBalls(&b, own[1], tables[1], trained))
+			places := s.Map(func(states *numeric.Table) *numeric.Table {
+				tables, failure := apply(features, states)
+				if err = cmp.Or(err, failure); err != nil {
+					return nil
+				}
+				return tables[1]
+			})
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, outsideBalls(&b, own[1], places))
 		}
 	}
 	if len(m.Inputs) > 0 {
@@ -133,19 +164,21 @@ func offCentre(b *assemble.Builder, x int, middles, gains []float64) int {
 	return b.Map(tape.Mul, b.Map(tape.Abs, b.Map(tape.Sub, x, row(b, middles))), row(b, gains))
 }
 
-// outsideBalls is from a point [1, n] to the nearest of some centres among the samples, in radii.
-// The samples from row trained on are held out.
-func outsideBalls(b *assemble.Builder, point int, samples *numeric.Table, trained int) int {
-	n := samples.Width
-	centres, distances := numeric.Cluster(&numeric.Table{Width: n, Floats: samples.Floats[:trained*n]}, balls)
+// outsideBalls is from a point [1, n] to the nearest of some centres among the training places, in radii.
+func outsideBalls(b *assemble.Builder, point int, places States) int {
+	n := places.Train.Width
+	centres, distances := numeric.Cluster(places.Train, balls)
 	radius := reach(distances)
-	if trained < samples.Len() {
-		heldOut := &numeric.Table{Width: n, Floats: samples.Floats[trained*n:]}
+	if heldOut := places.HeldOut; heldOut != nil {
+		others := centres
+		if places.Rest != nil {
+			others, _ = numeric.Cluster(places.Rest, balls)
+		}
 		distances = distances[:0]
 		for i := range heldOut.Len() {
 			least := float32(math.Inf(1))
-			for k := range centres.Len() {
-				least = min(least, numeric.SquaredDistance(centres.Row(k), heldOut.Row(i)))
+			for k := range others.Len() {
+				least = min(least, numeric.SquaredDistance(others.Row(k), heldOut.Row(i)))
 			}
 			distances = append(distances, math.Sqrt(float64(least)))
 		}

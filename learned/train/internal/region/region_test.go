@@ -130,12 +130,19 @@ func TestHeldOutRunsWidenTheBallsButNotWithoutLimit(t *testing.T) {
 	ring := func(radius float64) *numeric.Table {
 		return sample(100, func(i int) []float64 { return numeric.Scaled(numeric.Doubles(circle.Row(i)), radius) })
 	}
-	alone, widened := distanceOn(t, m, States{Train: circle}), distanceOn(t, m, States{circle, ring(0.6)})
+	alone, widened := distanceOn(t, m, States{Train: circle}), distanceOn(t, m, States{Train: circle, HeldOut: ring(0.6)})
 	if alone(0.6, 0, 0) <= 1 || widened(0.6, 0, 0) > 1 {
 		t.Errorf("a state like the held-out ones is at %v without them, and %v with them", alone(0.6, 0, 0), widened(0.6, 0, 0))
 	}
-	if d := distanceOn(t, m, States{circle, ring(4)})(2.5, 0, 0); d <= 1 {
+	if d := distanceOn(t, m, States{Train: circle, HeldOut: ring(4)})(2.5, 0, 0); d <= 1 {
 		t.Errorf("a state far from any run is at %v", d)
+	}
+
+	// Once they are fitted too, the next run may lie as far again.
+	both := &numeric.Table{Width: 2, Floats: slices.Concat(circle.Floats, ring(0.6).Floats)}
+	alone, widened = distanceOn(t, m, States{Train: both}), distanceOn(t, m, States{Train: both, HeldOut: ring(0.6), Rest: circle})
+	if alone(0.25, 0, 0) <= 1 || widened(0.25, 0, 0) > 1 || widened(1.8, 0, 0) <= 1 {
+		t.Errorf("the next run is at %v unwidened and %v widened, and a far state at %v", alone(0.25, 0, 0), widened(0.25, 0, 0), widened(1.8, 0, 0))
 	}
 }
 
