@@ -14,8 +14,6 @@ import (
 
 const (
 	barSteps = 1000
-	// leap is more of the work than is ever done between two reports.
-	leap = 0.1
 	// A log gets a line at this interval, and one for each new stage.
 	logEvery = 15 * time.Second
 )
@@ -24,20 +22,20 @@ const (
 type progress struct {
 	console *console
 	bar     *progressbar.ProgressBar // nil in a log
+	began   time.Time
+	// steady says that all parts of the work take about as long, so that the time left can be told. That of a
+	// training cannot, since each result decides what is tried next.
+	steady bool
 
-	mutex sync.Mutex
-	// The pace is measured from the first sign of progress, since reading the data comes before
-	// that, or from the last leap, since --resume skips work and training may find more to do.
-	began     time.Time
-	doneFirst float64
-	latest    train.Progress
-	shown     float64 // the most that has been done, so that the display never falls
-	logged    time.Time
-	stopping  sync.Once
+	mutex    sync.Mutex
+	latest   train.Progress
+	shown    float64 // the most that has been done, so that the display never falls
+	logged   time.Time
+	stopping sync.Once
 }
 
 func newProgress(c *console) *progress {
-	p := &progress{console: c}
+	p := &progress{console: c, began: time.Now()}
 	if file, ok := c.messages.(*os.File); ok && os.Getenv("TERM") != "dumb" {
 		if info, err := file.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
 			p.bar = progressbar.NewOptions(barSteps, progressbar.OptionSetWriter(file), progressbar.OptionSetWidth(12),
@@ -67,11 +65,6 @@ func (p *progress) report(now train.Progress) {
 	if now.Stage == "" {
 		return
 	}
-	if gain := now.Done - p.latest.Done; p.latest.Done == 0 || math.Abs(gain) > leap {
-		p.began, p.doneFirst = time.Now(), now.Done
-	} else if gain < 0 {
-		p.doneFirst += gain // There is more to do, but the work so far went no slower.
-	}
 	newStage := now.Stage != p.latest.Stage
 	p.latest, p.shown = now, min(1, max(p.shown, now.Done))
 	switch {
@@ -90,9 +83,12 @@ func (p *progress) describe() string {
 	if !math.IsNaN(p.latest.HeldOut) {
 		text += fmt.Sprintf(", held-out %.3g", p.latest.HeldOut)
 	}
-	if gained, spent := p.latest.Done-p.doneFirst, time.Since(p.began); gained > 0.002 && spent > time.Second {
-		left := time.Duration(float64(spent) * max(0, 1-p.latest.Done) / gained)
-		text += fmt.Sprintf(", %v left", left.Round(time.Second))
+	switch spent := time.Since(p.began); {
+	case spent < time.Second:
+	case p.steady && p.shown > 0:
+		text += fmt.Sprintf(", %v left", time.Duration(float64(spent)*(1-p.shown)/p.shown).Round(time.Second))
+	default:
+		text += fmt.Sprintf(", %v so far", spent.Round(time.Second))
 	}
 	return text
 }

@@ -25,6 +25,10 @@ var videoWalk = flag.Bool("video-walk", false, "run the walk through a video too
 func TestWalkThroughALog(t *testing.T) {
 	w := followWalk(t, "log", "cc")
 
+	if done := w.numbers(`(\d+)% calibrating the band`)[0]; done < 95 {
+		t.Errorf("with the last rounds passed over, the last stage is at %v%%", done)
+	}
+
 	rmse := w.numbers(`RMSE x +(\S+)`)[0]
 	w.claim("about the sensor's noise, which is 0.002", math.Abs(rmse/0.002-1) < 0.2, rmse)
 
@@ -50,6 +54,9 @@ func TestWalkThroughAVideo(t *testing.T) {
 
 	miss := w.numbers(`from 15 frames(?s:.*?)miss, pixels +(\S+)`)[0]
 	w.claim("misses the ball by under half a pixel", miss < 0.5, miss)
+
+	band := w.numbers(`keypoints, pixels +\S+ +(\S+) +(\S+)`)
+	w.claim("widens to several times the error, and is still under a pixel", band[0] < 1 && band[1] > 3, band...)
 
 	next, _, err := recording.Read([]string{filepath.Join(w.dir, "next.mp4")}, recording.Options{})
 	w.must(err)

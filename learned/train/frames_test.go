@@ -73,7 +73,7 @@ func (r ripples) forecastShare(t *testing.T, model *learned.Model, later int) fl
 // A region is no setting of the keypoints' own, so it must not choose them.
 func TestWavesInARegionGetPrincipalComponentsAndKeypointsAreNotFinished(t *testing.T) {
 	const clip = ripples(120)
-	var atContest float64
+	var atContest, atEnd float64
 	var preview *learned.Model
 	model, err := Fit(t.Context(), clip.split(), Model{Dynamics: statespace.Name, Region: []int{2, 2, 28, 20}}, Options{
 		Effort: 0.05, Device: "cpu", Preview: func(m *learned.Model) { preview = m },
@@ -81,6 +81,7 @@ func TestWavesInARegionGetPrincipalComponentsAndKeypointsAreNotFinished(t *testi
 			if p.Stage == "identifying a linear system" {
 				atContest = p.Done
 			}
+			atEnd = p.Done
 		},
 	})
 	if err != nil {
@@ -90,8 +91,8 @@ func TestWavesInARegionGetPrincipalComponentsAndKeypointsAreNotFinished(t *testi
 	if err != nil || model.Info().Encoder != pca.Name || !slices.ContainsFunc(contest.Contestants, func(c Contestant) bool { return c.Encoder == keypoints.Name && c.Absent != "" }) {
 		t.Fatalf("got the contest %+v and the error %v", contest, err)
 	}
-	if atContest > 0.9 {
-		t.Errorf("the progress was %.2g before the contest", atContest)
+	if atContest > 0.9 || atEnd < 0.8 {
+		t.Errorf("the progress was %.2g before the contest, and %.2g at the end", atContest, atEnd)
 	}
 	if preview == nil {
 		t.Fatal("a closed form won, and was never previewed")

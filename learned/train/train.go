@@ -86,6 +86,9 @@ func (j *training) run() (*learned.Model, error) {
 	o, err := learn(j)
 	var model *learned.Model
 	if err == nil {
+		// What was passed over counts as done.
+		const winnerKnown = 0.95
+		j.SkipTo(winnerKnown)
 		model, err = j.options.fields.model(j.deliver(o))
 	}
 	// Half-trained parts may fail in any way, and the stop is then the cause.

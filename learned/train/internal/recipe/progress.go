@@ -46,14 +46,17 @@ func (j *Job) Spend(cost float64) {
 	b.advance(cost * b.pace)
 }
 
-// Finish counts what is left of the job's share as done.
-func (j *Job) Finish() {
+// SkipTo counts work that has proved needless as done, so that the job's progress is at least a share, from 0 to 1.
+func (j *Job) SkipTo(done float64) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	if j.share > 0 {
-		j.advance(1)
+		j.advance(max(0, done-j.done))
 	}
 }
+
+// Finish counts what is left of the job's share as done.
+func (j *Job) Finish() { j.SkipTo(1) }
 
 func (b *branch) advance(by float64) {
 	for ; b != nil; b = b.parent {
