@@ -191,7 +191,7 @@ func TestFollowRefusesWhatDoesNotFixTheState(t *testing.T) {
 		{"too far apart", true, two(halfPeriod, asItIs)},
 		{"too far apart", true, two(4.5*halfPeriod, asItIs)},
 		{"too far apart", true, twin.Follow(misleading)},
-		{"the run has 1 rows", true, two(1, func(r *dataset.Run) { *r = r.Slice(0, 1) })},
+		{"the run has 1 row,", true, two(1, func(r *dataset.Run) { *r = r.Slice(0, 1) })},
 		{`2 recent values of "x"`, true, two(1, func(r *dataset.Run) { r.Outputs.Values[0] = math.NaN() })},
 		{`"u" has no values`, true, two(1, func(r *dataset.Run) { r.Inputs.Values = []float64{math.NaN(), math.NaN()} })},
 		{`"x" is +Inf in row 1`, false, two(1, func(r *dataset.Run) { r.Outputs.Values[1] = math.Inf(1) })},

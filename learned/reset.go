@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image"
 
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/internal/latent"
 )
 
@@ -51,7 +52,7 @@ type loader func(i int, observation, input []float32) error
 func (t *Twin) reset(count int, load loader) error {
 	h := t.header
 	if count < h.MinHistory {
-		return fmt.Errorf("%w: got %d rows, but this model needs %d", ErrHistory, count, h.MinHistory)
+		return fmt.Errorf("%w: got %s, but this model needs %d", ErrHistory, words.Count(count, "row"), h.MinHistory)
 	}
 	first := max(0, count-h.History)
 	// Older rows are not used, but a mistake in them is still reported.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/latent"
@@ -61,7 +62,7 @@ func checkRun(h *format.Header, run dataset.Run) error {
 	n := run.Len()
 	switch {
 	case n < h.MinHistory:
-		return fmt.Errorf("%w: the run has %d rows, but this model needs %d", ErrHistory, n, h.MinHistory)
+		return fmt.Errorf("%w: the run has %s, but this model needs %d", ErrHistory, words.Count(n, "row"), h.MinHistory)
 	case run.Frames != nil && h.Framing == nil:
 		return errNoFrames
 	case run.Frames == nil && h.Framing != nil:

@@ -181,7 +181,7 @@ func TestMistakesAreNamedAndLeaveTheState(t *testing.T) {
 		{"the input has length 0, but this model needs 1", twin.Step(interval, nil)},
 		{`"u" is NaN`, twin.Step(interval, []float64{nan})},
 		{`"u" is 1e+300`, twin.Step(interval, []float64{1e300})},
-		{"got 1 rows, but this model needs 2", twin.Reset(good)},
+		{"got 1 row, but this model needs 2", twin.Reset(good)},
 		{"row 1 of the history: it has length 1", twin.Reset(good, []float64{10})},
 		{`row 3 of the history: "x" is NaN`, twin.Reset(good, good, good, []float64{nan, 0})},
 		{`row 0 of the history: "u" is NaN`, twin.Reset(append([][]float64{{10, nan}}, slices.Repeat([][]float64{good}, 20)...)...)},

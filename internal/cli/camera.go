@@ -11,6 +11,7 @@ import (
 
 	"github.com/doppel/doppel/internal/atomicfile"
 	"github.com/doppel/doppel/internal/plots"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/frame"
@@ -26,7 +27,7 @@ func sayMovement(c *console, m frame.Movement) {
 
 func warnOfLost(c *console, m frame.Movement) {
 	if m.Lost > 0 {
-		c.say("warning: %d of %s do not show the scene that the model knows", m.Lost, counted(m.Frames, "frame"))
+		c.say("warning: %d of %s do not show the scene that the model knows", m.Lost, words.Count(m.Frames, "frame"))
 	}
 }
 

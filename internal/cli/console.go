@@ -33,14 +33,6 @@ func (c *console) printJSON(result any) error {
 	return encoder.Encode(result)
 }
 
-// counted is n with its noun, such as "1 run" or "2 runs".
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 // unlessInterrupted waits for work that cannot be cancelled and changes no file, or for Ctrl-C.
 func unlessInterrupted[T any](c *console, work func() (T, error)) (T, error) {
 	var result, none T

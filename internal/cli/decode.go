@@ -8,6 +8,7 @@ import (
 
 	"github.com/doppel/doppel/internal/recording"
 	"github.com/doppel/doppel/internal/scenario"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 )
@@ -36,9 +37,9 @@ func (cmd *decodeCmd) Run(c *console) error {
 	}
 	if n, u := latent.Table.Columns, directInputs(info); u > 0 && n != info.State+u {
 		return fmt.Errorf("%s has %s beside any time, and %s needs a state of %d and then %s, which its outputs follow at once",
-			cmd.Latent, counted(n, "column"), cmd.Model, info.State, counted(u, "input"))
+			cmd.Latent, words.Count(n, "column"), cmd.Model, info.State, words.Count(u, "input"))
 	} else if u == 0 && n != info.State && n != info.Code {
-		return fmt.Errorf("%s has %s beside any time, and a state of %s has %d", cmd.Latent, counted(n, "column"), cmd.Model, info.State)
+		return fmt.Errorf("%s has %s beside any time, and a state of %s has %d", cmd.Latent, words.Count(n, "column"), cmd.Model, info.State)
 	}
 
 	twin := model.NewTwin()
@@ -60,7 +61,7 @@ func (cmd *decodeCmd) Run(c *console) error {
 		}))
 	}
 	if err == nil {
-		c.say("wrote %s to %s", counted(latent.Table.Len(), rowNoun(info)), cmd.Output)
+		c.say("wrote %s to %s", words.Count(latent.Table.Len(), rowNoun(info)), cmd.Output)
 	}
 	return err
 }

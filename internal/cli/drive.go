@@ -7,6 +7,7 @@ import (
 
 	"github.com/doppel/doppel/internal/recording"
 	"github.com/doppel/doppel/internal/score"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 )
@@ -104,7 +105,7 @@ func (d drive) onSteps(c *console, info learned.Info, past dataset.Run, steps in
 		inputs = inputs.Slice(1, inputs.Len())
 	}
 	if inputs.Len() < steps {
-		err = fmt.Errorf("%s has inputs for %s, and --steps is %d", d.path, counted(inputs.Len(), "step"), steps)
+		err = fmt.Errorf("%s has inputs for %s, and --steps is %d", d.path, words.Count(inputs.Len(), "step"), steps)
 	}
 	return first, inputs, err
 }
@@ -120,7 +121,7 @@ func (d drive) timesFor(c *console, wanted []float64, origin, slack float64) ([]
 	own := slices.Clone(d.times)
 	if own == nil && d.inputs.Len() != len(wanted) {
 		return nil, fmt.Errorf("%s has %s and --at has %s: give a row for each, or a time column",
-			d.path, counted(d.inputs.Len(), "row"), counted(len(wanted), "time"))
+			d.path, words.Count(d.inputs.Len(), "row"), words.Count(len(wanted), "time"))
 	}
 	if own == nil || slices.EqualFunc(own, wanted, func(a, b float64) bool {
 		return math.Abs(a-b) <= slack || own[0] < origin-slack && math.Abs(a-own[0]-b+wanted[0]) <= slack

@@ -10,6 +10,7 @@ import (
 
 	"github.com/doppel/doppel/internal/recording"
 	"github.com/doppel/doppel/internal/scenario"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 )
@@ -65,11 +66,11 @@ func (cmd *encodeCmd) Run(c *console) error {
 			}
 		}
 		if written == 0 {
-			yield(nil, fmt.Errorf("%s is too short: a state takes %s with no gaps", cmd.Recording, counted(e.history, rowNoun(info))))
+			yield(nil, fmt.Errorf("%s is too short: a state takes %s with no gaps", cmd.Recording, words.Count(e.history, rowNoun(info))))
 		}
 	})
 	if err == nil {
-		c.say("wrote %s to %s", counted(written, "state"), cmd.Output)
+		c.say("wrote %s to %s", words.Count(written, "state"), cmd.Output)
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/doppel/doppel/internal/plots"
 	"github.com/doppel/doppel/internal/score"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 )
@@ -145,7 +146,7 @@ func errorCharts(r *score.Report) []plots.Chart {
 	if len(r.Growth) == 0 {
 		return nil
 	}
-	chart := plots.Chart{Title: "Error against horizon, over " + counted(r.Runs, "run"), XLabel: horizonLabel, LogY: true}
+	chart := plots.Chart{Title: "Error against horizon, over " + words.Count(r.Runs, "run"), XLabel: horizonLabel, LogY: true}
 	chart.YLabel = "squared error (share of the training variance)"
 	if r.Kind == score.Frames {
 		chart.YLabel = "mean squared error (pixels from 0 to 1)"

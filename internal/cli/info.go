@@ -9,6 +9,7 @@ import (
 
 	"github.com/doppel/doppel/internal/recording/sheet"
 	"github.com/doppel/doppel/internal/score"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/train"
@@ -134,7 +135,7 @@ func (d description) print(w io.Writer, noun string) error {
 	if d.FeedThrough {
 		line("feed-through", "the outputs follow the present inputs at once")
 	}
-	line("state", "%s, of which one %s shows %d", counted(d.State, "number"), noun, d.Code)
+	line("state", "%s, of which one %s shows %d", words.Count(d.State, "number"), noun, d.Code)
 	if len(d.Parts) > 1 {
 		parts := make([]string, len(d.Parts))
 		for i, p := range d.Parts {
@@ -149,7 +150,7 @@ func (d description) print(w io.Writer, noun string) error {
 		} else {
 			line("step", "any, split into parts of up to %.6g s", d.MaxStep)
 		}
-		line("history", "at least %s, and %d for the best start", counted(d.MinHistory, noun), d.History)
+		line("history", "at least %s, and %d for the best start", words.Count(d.MinHistory, noun), d.History)
 	}
 	if d.Interrupted {
 		line("training", "interrupted before its end")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/doppel/doppel/internal/recording"
 	"github.com/doppel/doppel/internal/score"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/frame"
@@ -58,7 +59,7 @@ func (cmd *predictCmd) Run(c *console) error {
 	}
 	if err == nil {
 		warnOfVerdict(c, cmd.Model, model)
-		c.say("wrote %s to %s", counted(s.rows, rowNoun(info)), cmd.Output)
+		c.say("wrote %s to %s", words.Count(s.rows, rowNoun(info)), cmd.Output)
 	}
 	return err
 }

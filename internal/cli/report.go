@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/doppel/doppel/internal/score"
+	"github.com/doppel/doppel/internal/words"
 )
 
 // printReport writes scores as a table with a column for the model and one for each baseline.
@@ -65,13 +66,13 @@ func printReport(w io.Writer, r *score.Report) error {
 
 func headingOf(r *score.Report) string {
 	if r.Kind == score.Reconstruction {
-		return fmt.Sprintf("Reconstruction of %s: %s", r.Data, counted(r.Rows, "sample"))
+		return fmt.Sprintf("Reconstruction of %s: %s", r.Data, words.Count(r.Rows, "sample"))
 	}
 	noun := "row"
 	if r.Kind == score.Frames {
 		noun = "frame"
 	}
-	return fmt.Sprintf("Free run on %s: %s of %.4g s, from %s", r.Data, counted(r.Runs, "run"), r.Horizon, counted(r.History, noun))
+	return fmt.Sprintf("Free run on %s: %s of %.4g s, from %s", r.Data, words.Count(r.Runs, "run"), r.Horizon, words.Count(r.History, noun))
 }
 
 type scoreTable struct {
@@ -132,7 +133,7 @@ func warnOf(c *console, r *score.Report) {
 	}
 	warnOfLost(c, r.Camera)
 	if n := len(r.Skipped); n > 0 {
-		c.say("warning: left out %s too short to forecast, such as %s", counted(n, "run"), r.Skipped[0])
+		c.say("warning: left out %s too short to forecast, such as %s", words.Count(n, "run"), r.Skipped[0])
 	}
 	for _, kind := range []struct {
 		valid  bool
@@ -142,7 +143,7 @@ func warnOf(c *console, r *score.Report) {
 		if len(left) > 0 {
 			worst := slices.MaxFunc(left, func(a, b score.RunDeparture) int { return cmp.Compare(a.Distance, b.Distance) })
 			c.say(kind.format+"; that of %s leaves %s, and reaches distance %.3g, where 1 is the edge",
-				len(left), counted(r.Runs, "forecast"), worst.Run, worst.Where, worst.Distance)
+				len(left), words.Count(r.Runs, "forecast"), worst.Run, worst.Where, worst.Distance)
 		}
 	}
 }

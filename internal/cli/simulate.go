@@ -16,6 +16,7 @@ import (
 	"github.com/doppel/doppel/internal/recording"
 	"github.com/doppel/doppel/internal/recording/array"
 	"github.com/doppel/doppel/internal/scenario"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/train"
 	"github.com/doppel/doppel/sim"
@@ -55,6 +56,7 @@ func (cmd *simulateCmd) Run(c *console) error {
 	}
 
 	progress := newProgress(c)
+	progress.steady = true
 	var written atomic.Int64
 	err = parallel.Try(count, func(i int) error {
 		if err := c.ctx.Err(); err != nil {
@@ -72,7 +74,7 @@ func (cmd *simulateCmd) Run(c *console) error {
 	})
 	progress.close()
 	if err == nil {
-		c.say("wrote %s to %s", counted(count, "run"), cmd.Output)
+		c.say("wrote %s to %s", words.Count(count, "run"), cmd.Output)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/doppel/doppel/internal/recording"
 	"github.com/doppel/doppel/internal/scenario"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/frame"
@@ -79,7 +80,7 @@ func (cmd *trackCmd) Run(c *console) error {
 	if t.report(c); len(runs) > 1 {
 		c.say("the runs are numbered in order, from 1 for %s to %d for %s", runs[0].Name, len(runs), runs[len(runs)-1].Name)
 	}
-	c.say("wrote %s in %s to %s", counted(info.Keypoints, "point"), counted(t.seen.Frames, "frame"), cmd.Output)
+	c.say("wrote %s in %s to %s", words.Count(info.Keypoints, "point"), words.Count(t.seen.Frames, "frame"), cmd.Output)
 	return nil
 }
 
@@ -219,7 +220,7 @@ func (t *tracker) report(c *console) {
 		case blob == nil:
 			c.say("point %d is where the model puts it, since it lies on nothing with a centre", k)
 		case t.hidden[k] > 0:
-			c.say("point %d is the centre of a thing about %.0f pixels across; in %s that is not seen whole, and the point is where the model puts it", k, blob.Width(), counted(t.hidden[k], "frame"))
+			c.say("point %d is the centre of a thing about %.0f pixels across; in %s that is not seen whole, and the point is where the model puts it", k, blob.Width(), words.Count(t.hidden[k], "frame"))
 		default:
 			c.say("point %d is the centre of a thing about %.0f pixels across", k, blob.Width())
 		}

@@ -51,7 +51,7 @@ func (t *trained) assess(ctx context.Context, data dataset.Split, test heldOut) 
 		evidence.BeforeRefit, test = score.WithBaselinesOf(t.beforeRefit, model), test.as(beforeRefit)
 	}
 	report, err := score.Evaluate(ctx, cmp.Or(evidence.BeforeRefit, model), test.set, test.options(model.Info()))
-	if errors.Is(err, score.ErrTooShort) {
+	if errors.Is(err, score.ErrNoForecast) {
 		test.set, test.history, test.what = evidence.Recordings, 0, "training data, since the held-out data are too short"
 		test, evidence.BeforeRefit = test.bounded(), nil
 		report, err = score.Evaluate(ctx, model, test.set, test.options(model.Info()))

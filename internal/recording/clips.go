@@ -11,6 +11,7 @@ import (
 
 	"github.com/doppel/doppel/internal/recording/sheet"
 	"github.com/doppel/doppel/internal/recording/video"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
@@ -130,7 +131,7 @@ func (r *reader) openImages(c *clip, s source, log *table) (err error) {
 		}
 	}
 	if stray := len(s.images) - len(series.Names); stray > 0 {
-		r.note(s.path, "left out %s not named like the frames", plural(stray, "image"))
+		r.note(s.path, "left out %s not named like the frames", words.Count(stray, "image"))
 	}
 	if err := r.countOtherFiles(s.path); err != nil {
 		return err
@@ -149,7 +150,7 @@ func (r *reader) openImages(c *clip, s source, log *table) (err error) {
 		r.note(s.path, "its images are turned upright by their EXIF orientation")
 	}
 	if c.folder.Tilted > 0 {
-		r.note(s.path, "the EXIF orientation of %s is overruled, since the camera did not turn", plural(c.folder.Tilted, "image"))
+		r.note(s.path, "the EXIF orientation of %s is overruled, since the camera did not turn", words.Count(c.folder.Tilted, "image"))
 	}
 	c.Frames = c.folder
 	return r.setTimes(c, series.Timing, "its numbering shows", log)
@@ -160,7 +161,7 @@ func (r *reader) countOtherFiles(dir string) error {
 	entries, err := os.ReadDir(dir)
 	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return video.IsImage(e.Name()) || strings.HasPrefix(e.Name(), ".") })
 	if len(entries) > 0 {
-		r.note(dir, "left out %s, such as %s", plural(len(entries), "other file"), entries[0].Name())
+		r.note(dir, "left out %s, such as %s", words.Count(len(entries), "other file"), entries[0].Name())
 	}
 	return err
 }
@@ -188,13 +189,13 @@ func (r *reader) setTimes(c *clip, timing video.Timing, evidence string, log *ta
 		return nil
 	}
 	if timing.Dropped > 0 {
-		r.note(c.Name, "%s %s", evidence, plural(timing.Dropped, "dropped frame"))
+		r.note(c.Name, "%s %s", evidence, words.Count(timing.Dropped, "dropped frame"))
 	}
 	if len(timing.Restarts) > 0 {
-		r.note(c.Name, "%s %s, and nothing steps from one into the next", evidence, plural(len(timing.Restarts)+1, "run"))
+		r.note(c.Name, "%s %s, and nothing steps from one into the next", evidence, words.Count(len(timing.Restarts)+1, "run"))
 	}
 	if len(timing.Mended) > 0 {
-		r.note(c.Name, "interpolated %s, repeated or out of order", plural(len(timing.Mended), "time stamp"))
+		r.note(c.Name, "interpolated %s, repeated or out of order", words.Count(len(timing.Mended), "time stamp"))
 	}
 	return nil
 }
@@ -221,9 +222,9 @@ func (r *reader) keepReadable(c *clip, from, to int) error {
 	case len(c.kept) == 0:
 		return fmt.Errorf("%s is damaged: none of frames %d to %d can be decoded", c.Name, from, to-1)
 	case c.folder != nil && lost > 0:
-		r.note(c.Name, "left out %s (%v)", plural(lost, "damaged image"), c.folder.Damage)
+		r.note(c.Name, "left out %s (%v)", words.Count(lost, "damaged image"), c.folder.Damage)
 	case c.file != nil && lost+c.file.Lost > 0:
-		r.note(c.Name, "is damaged: left out %s (%s)", plural(lost+c.file.Lost, "frame"), cmp.Or(c.file.Damage, "no cause is given"))
+		r.note(c.Name, "is damaged: left out %s (%s)", words.Count(lost+c.file.Lost, "frame"), cmp.Or(c.file.Damage, "no cause is given"))
 	case c.file != nil && c.file.Damage != "":
 		r.note(c.Name, "is damaged, and only the frames that decode are read (%s)", c.file.Damage)
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
@@ -143,14 +144,14 @@ func TestPicturesMadeUpAfterDamageAreLeftOut(t *testing.T) {
 			t.Fatalf("read %v at %v", greys, runs[0].Times)
 		}
 	}
-	wantReport(t, report, "left out "+plural(30-len(greys), "frame"))
+	wantReport(t, report, "left out "+words.Count(30-len(greys), "frame"))
 }
 
 func TestFramesCutOffAreCounted(t *testing.T) {
 	path, data := film(t, "a.mp4", "-g 1 -pix_fmt yuv420p -movflags +faststart")
 	save(t, path, string(data[:len(data)-200]))
 	runs, report := readRuns(t, Options{}, path)
-	wantReport(t, report, "left out "+plural(30-len(greysOf(t, runs[0])), "frame"))
+	wantReport(t, report, "left out "+words.Count(30-len(greysOf(t, runs[0])), "frame"))
 }
 
 func TestOtherStreamsAndMissingRateAreReported(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
@@ -89,9 +90,9 @@ func (r *reader) dropCodes(t *table) {
 	drop := func() {
 		for c, s := range signals {
 			if rows := codes[c]; len(rows) > 0 && r.Codes != nil {
-				r.note(t.Path, "made gaps of %s in %s", plural(len(rows), "code"), s.name)
+				r.note(t.Path, "made gaps of %s in %s", words.Count(len(rows), "code"), s.name)
 			} else if len(rows) > 0 {
-				r.note(t.Path, "made gaps of %s far beyond all others in %s, such as %s (--codes none keeps them)", plural(len(rows), "value"), s.name, formatNumber(s.at(rows[0])))
+				r.note(t.Path, "made gaps of %s far beyond all others in %s, such as %s (--codes none keeps them)", words.Count(len(rows), "value"), s.name, formatNumber(s.at(rows[0])))
 			}
 			for _, i := range codes[c] {
 				s.values.Row(i)[s.k] = math.NaN()

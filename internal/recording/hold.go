@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
@@ -41,7 +42,7 @@ func (r *reader) holdInputs(t *table) (int, error) {
 			}
 		}
 		if gaps > 0 {
-			r.note(t.Path, "%s in the input %s, which keeps its last value", plural(gaps, "gap"), t.Columns[j].Name)
+			r.note(t.Path, "%s in the input %s, which keeps its last value", words.Count(gaps, "gap"), t.Columns[j].Name)
 		}
 	}
 	return first, nil
@@ -83,10 +84,10 @@ func (r *reader) drivenRuns(t *table, first int) []dataset.Run {
 		}
 	}
 	if first > 0 {
-		r.note(t.Path, "left out %s before the inputs begin", plural(first, "row"))
+		r.note(t.Path, "left out %s before the inputs begin", words.Count(first, "row"))
 	}
 	if lost > 0 {
-		r.note(t.Path, "left out %s where an input is missing for too long to be held", plural(lost, "row"))
+		r.note(t.Path, "left out %s where an input is missing for too long to be held", words.Count(lost, "row"))
 	}
 	return runs
 }

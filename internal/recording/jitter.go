@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/doppel/doppel/internal/words"
 )
 
 // Rows arrive in bursts if there are at least minBursts, of no more than maxBurst rows on average.
@@ -30,7 +32,7 @@ func (r *reader) spreadBursts(t *table) {
 		spreadRows += len(times)
 	}
 	if spreadRows > 0 {
-		r.note(t.Path, "its stamps come in bursts while its values move steadily, so %s are spread evenly", plural(spreadRows, "row"))
+		r.note(t.Path, "its stamps come in bursts while its values move steadily, so %s are spread evenly", words.Count(spreadRows, "row"))
 	}
 }
 
@@ -92,7 +94,7 @@ func (r *reader) evenRoundedStamps(t *table) {
 		}
 	}
 	if evened > 0 {
-		r.note(t.Path, "its stamps are rounded, so %s are spaced evenly", plural(evened, "row"))
+		r.note(t.Path, "its stamps are rounded, so %s are spaced evenly", words.Count(evened, "row"))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/doppel/doppel/internal/recording/sheet"
+	"github.com/doppel/doppel/internal/words"
 )
 
 var labelName = regexp.MustCompile(`^(run|trial|test|experiment|episode|trajectory|traj|shot)[ _]?(id|no|nr|num|number|index|name|#)?\.?$`)
@@ -49,7 +50,7 @@ func (l *labels) add(row sheet.Row, i int) {
 func (r *reader) breakAtLabels(t *table) {
 	if starts := t.labels.starts; len(starts) > 0 && 2*len(starts) < t.rows() {
 		t.breakAt(starts...)
-		r.note(t.Path, "has %s, by its column %q", plural(len(starts)+1, "run"), t.Columns[t.labels.column].Name)
+		r.note(t.Path, "has %s, by its column %q", words.Count(len(starts)+1, "run"), t.Columns[t.labels.column].Name)
 	}
 }
 
@@ -89,6 +90,6 @@ func (r *reader) countTimes(t *table, rate float64) {
 		t.run.Times[i] += missing / rate
 	}
 	if missing > 0 {
-		r.note(t.Path, "its column %q shows %s", t.Columns[t.numbering].Name, plural(int(missing), "dropped row"))
+		r.note(t.Path, "its column %q shows %s", t.Columns[t.numbering].Name, words.Count(int(missing), "dropped row"))
 	}
 }

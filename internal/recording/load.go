@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/doppel/doppel/internal/recording/sheet"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
@@ -24,7 +25,7 @@ func (r *reader) load(t *table, from, to int) error {
 	var (
 		count, untimed int
 		lastLine       int
-		headers        int
+		headers, empty int
 		values         = make([]float64, len(t.Columns))
 		used           = make([]bool, len(t.Columns))
 	)
@@ -32,12 +33,20 @@ func (r *reader) load(t *table, from, to int) error {
 		used[j] = true
 	}
 	r.watchColumns(t, used)
-	for row, err := range t.Rows() {
+	rows, countedInOrder := t.Rows(), t.time < 0 && t.numbering < 0 && t.labels.seen == nil && !t.anyOrder
+	if countedInOrder {
+		// Only its place tells a row's time, so to skip one would shift all that follow.
+		rows = t.RowsWithEmpty()
+	}
+	for row, err := range rows {
 		if err != nil {
 			return err
 		}
 		if count++; count <= from {
 			continue
+		}
+		if countedInOrder {
+			empty += min(row.EmptyAbove, count-from-1)
 		}
 		if row.UnderHeader && lastLine > 0 {
 			// With no clock, nothing says that the rows follow on.
@@ -76,8 +85,11 @@ func (r *reader) load(t *table, from, to int) error {
 	} else if headers > 0 {
 		r.note(t.Path, "repeats its header %s", howOften(headers))
 	}
+	if empty > 0 {
+		r.note(t.Path, "has %s, read as missing measurements: delete any that only space the table out", words.Count(empty, "empty row"))
+	}
 	if untimed > 0 {
-		r.note(t.Path, "left out %s with no time", plural(untimed, "row"))
+		r.note(t.Path, "left out %s with no time", words.Count(untimed, "row"))
 	}
 	for j, p := range t.profiles {
 		if p.fault != nil && p.numbers > p.words && used[j] {

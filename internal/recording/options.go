@@ -105,7 +105,7 @@ func decimalMark(name string) byte {
 // bounds applies From and To to a recording of n rows or frames.
 func (o Options) bounds(path string, n int) (from, to int, err error) {
 	if o.From >= n {
-		return 0, 0, fmt.Errorf("%s ends after %d rows or frames, so there is nothing from %d on", path, n, o.From)
+		return 0, 0, fmt.Errorf("%s has a length of %d, so there is no row or frame from %d on", path, n, o.From)
 	}
 	if o.To != 0 {
 		n = min(n, o.To)

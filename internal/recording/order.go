@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/doppel/doppel/internal/recording/sheet"
+	"github.com/doppel/doppel/internal/words"
 )
 
 // mendClock makes a loaded table's times increase within each run. A clock that wraps carries on, rows
@@ -228,7 +229,7 @@ func (r *reader) sortRows(t *table, scrambled bool) bool {
 		return false
 	case scrambled && farthest > jitterRows || farthest <= neighbours && t.smootherIn(order):
 		t.reorder(order)
-		r.note(t.Path, "sorted %s by time", plural(moved, "row"))
+		r.note(t.Path, "sorted %s by time", words.Count(moved, "row"))
 	case farthest <= jitterRows:
 		slices.Sort(times)
 		r.note(t.Path, "its stamps jitter past each other while its values move on, so %d of them are sorted and the rows stay", moved)

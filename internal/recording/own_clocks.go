@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/doppel/doppel/internal/recording/sheet"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
@@ -238,10 +239,10 @@ func (c *ownClock) surplus(times []float64) string {
 	to, _ := slices.BinarySearch(c.times, math.Nextafter(times[len(times)-1], math.Inf(1)))
 	text := ""
 	if outside := len(c.times) - (to - from); outside > 0 {
-		text += fmt.Sprintf("; left out %s beyond those", plural(outside, "reading"))
+		text += fmt.Sprintf("; left out %s beyond those", words.Count(outside, "reading"))
 	}
 	if extra := to - from - len(times); extra > 0 {
-		text += fmt.Sprintf("; left out %s between those (--time chooses the clock)", plural(extra, "reading"))
+		text += fmt.Sprintf("; left out %s between those (--time chooses the clock)", words.Count(extra, "reading"))
 	}
 	return text
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/doppel/doppel/internal/recording/sheet"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
@@ -33,7 +34,7 @@ func (r *reader) cutAtPauses(path string, runs []dataset.Run) []dataset.Run {
 		pieces = append(pieces, run)
 	}
 	if count := len(pieces) - len(runs); count > 0 {
-		r.note(path, "split at %s, of %.4g s in all", plural(count, "pause"), paused)
+		r.note(path, "split at %s, of %.4g s in all", words.Count(count, "pause"), paused)
 	}
 	return pieces
 }
@@ -74,7 +75,7 @@ func (r *reader) withoutLoneRows(runs []dataset.Run) []dataset.Run {
 		}
 	}
 	if lone := len(runs) - len(kept); lone > 0 {
-		r.note(runs[0].Name, "left out %s with no other near it in time", plural(lone, "row"))
+		r.note(runs[0].Name, "left out %s with no other near it in time", words.Count(lone, "row"))
 	}
 	return kept
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/doppel/doppel/internal/recording/sheet"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
@@ -41,7 +42,7 @@ func (r *reader) noteLines() []string {
 	var lines []string
 	for i, n := range r.notes {
 		if i == maxListed {
-			return append(lines, "  and "+plural(len(r.notes)-i, "more note"))
+			return append(lines, "  and "+words.Count(len(r.notes)-i, "more note"))
 		}
 		lines = append(lines, "  "+andOthers(n.paths[0], len(n.paths))+": "+n.text)
 	}
@@ -55,25 +56,18 @@ func andOthers(path string, count int) string {
 	return fmt.Sprintf("%s and %d more", path, count-1)
 }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 func howOften(n int) string {
 	if n == 1 {
 		return "once"
 	}
-	return plural(n, "time")
+	return words.Count(n, "time")
 }
 
 // summary is the first line of a report. noun is "row" or "frame".
 func summary(set dataset.Set, path string, files int, noun string) string {
-	line := andOthers(path, files) + ": " + plural(set.Len(), noun)
+	line := andOthers(path, files) + ": " + words.Count(set.Len(), noun)
 	if len(set.Runs) > 1 {
-		line += " in " + plural(len(set.Runs), "run")
+		line += " in " + words.Count(len(set.Runs), "run")
 	}
 	if interval := usualInterval(set); interval > 0 {
 		line += ", " + pace(interval)
@@ -176,7 +170,7 @@ func gapCount(gaps int) string {
 	if gaps == 0 {
 		return ""
 	}
-	return ", " + plural(gaps, "gap")
+	return ", " + words.Count(gaps, "gap")
 }
 
 func inUnit(c dataset.Column) string {
@@ -234,7 +228,7 @@ func describeMany(outputs []dataset.Column, gaps []int) string {
 			angles++
 		}
 	}
-	return fmt.Sprintf("%d outputs, with %s and %s", len(outputs), plural(angles, "angle"), plural(rates, "rate")) + gapCount(total)
+	return fmt.Sprintf("%d outputs, with %s and %s", len(outputs), words.Count(angles, "angle"), words.Count(rates, "rate")) + gapCount(total)
 }
 
 // skippedLines lists the columns that are not used, by reason.

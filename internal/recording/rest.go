@@ -3,6 +3,7 @@ package recording
 import (
 	"math"
 
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
@@ -48,7 +49,7 @@ func (r *reader) withoutRest(run dataset.Run, from, to int, noun string) dataset
 	if to-from == run.Len() {
 		return run
 	}
-	r.note(run.Name, "left out %s at its ends, where next to nothing moves (--from and --to choose instead)", plural(run.Len()-to+from, noun))
+	r.note(run.Name, "left out %s at its ends, where next to nothing moves (--from and --to choose instead)", words.Count(run.Len()-to+from, noun))
 	return run.Slice(from, to)
 }
 

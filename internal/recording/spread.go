@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
@@ -68,7 +69,7 @@ func (r *reader) mergeRepeats(t *table) {
 			}
 		}
 	}
-	r.note(t.Path, "merged %s into the next, which has the same time", plural(t.rows()-len(kept), "row"))
+	r.note(t.Path, "merged %s into the next, which has the same time", words.Count(t.rows()-len(kept), "row"))
 	t.keepRows(kept)
 }
 
@@ -85,7 +86,7 @@ func (r *reader) spreadRepeats(t *table, repeats int) error {
 			return t.repeat
 		}
 	}
-	r.note(t.Path, "its clock is coarser than its rows, so %s with the stamp of the row above are spread evenly", plural(repeats, "row"))
+	r.note(t.Path, "its clock is coarser than its rows, so %s with the stamp of the row above are spread evenly", words.Count(repeats, "row"))
 	return nil
 }
 

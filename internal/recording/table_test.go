@@ -173,7 +173,7 @@ func TestRefusals(t *testing.T) {
 		{text: "t,x,x\n" + plainRows, want: "both called"},
 		{text: plainTable, want: `no column "u", only "t", "x", "y"`, o: Options{Inputs: []string{"u"}}},
 		{text: plainTable, want: `no column "z" to rename`, o: Options{Rename: map[string]string{"z": "x"}}},
-		{text: plainTable, want: "ends after 3 rows", o: Options{From: 3}},
+		{text: plainTable, want: "has a length of 3,", o: Options{From: 3}},
 		{text: plainTable, want: "--angles x=deg", o: Options{Angles: []string{"x"}}},
 		{text: strings.Repeat("1,", 30_000) + "1\n", want: "the limit is 20000"},
 	} {
@@ -395,6 +395,37 @@ func checkRuns(t *testing.T, set dataset.Set, report Report) {
 			if report.Layout.clock != nil {
 				report.Layout.clock.Stamp(time)
 			}
+		}
+	}
+}
+
+func TestAnEmptyRowIsAGapWhereOnlyItsPlaceTellsTheTime(t *testing.T) {
+	gap := math.NaN()
+	for text, want := range map[string][]float64{
+		"x\n1.5\n7\n\n4\n":                     {1.5, 7, gap, 4},
+		"x\n1.5\n7\n\"\"\n\"\"\n4\n":           {1.5, 7, gap, gap, 4},
+		"x\r\r\n1.5\r\r\n7\r\r\n\r\r\n4\r\r\n": {1.5, 7, gap, 4},
+		"x,y\n1.5,2\n7,3\n,\n4,1\n":            {1.5, 7, gap, 4},
+		"x\n\n1.5\n7\n4\n\n\n":                 {1.5, 7, 4},
+		"x\n\n1.5\n\n7\n\n4\n":                 {1.5, 7, 4},
+		"x\n1.5\n7\n\n# valve opened\n4\n":     {1.5, 7, 4},
+		"x,y\n1.5,2\n7,3\n\n4,1\n":             {1.5, 7, 4},
+		"time,x\n0,1.5\n0.1,7\n,\n0.2,4\n":     {1.5, 7, 4},
+	} {
+		o := Options{Outputs: []string{"x"}}
+		if !strings.HasPrefix(text, "time") {
+			o.Rate = 10
+		}
+		set, report, err := readText(t, text, o)
+		if err != nil {
+			t.Errorf("%q: %v", text, err)
+			continue
+		}
+		if run := set.Runs[0]; !near(run.Outputs.Values, want) || !near(run.Times[run.Len()-1:], []float64{0.1 * float64(len(want)-1)}) {
+			t.Errorf("%q: got %v at %v, want %v", text, run.Outputs.Values, run.Times, want)
+		}
+		if len(want) > 3 {
+			wantReport(t, report, "empty row")
 		}
 	}
 }

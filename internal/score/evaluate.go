@@ -13,8 +13,8 @@ import (
 	"github.com/doppel/doppel/learned/frame"
 )
 
-// ErrTooShort says that no run has anything left to forecast after its history.
-var ErrTooShort = errors.New("too short to score")
+// ErrNoForecast says that no run has a history to start from and anything after it, for its length or its gaps.
+var ErrNoForecast = errors.New("cannot be scored")
 
 // Options adjust an evaluation. The zero value is the default.
 type Options struct {
@@ -160,7 +160,7 @@ func newEvaluation(model *learned.Model, set dataset.Set, options Options) (*eva
 	}
 	switch {
 	case longest == 0:
-		return nil, fmt.Errorf("the recordings are %w: they have no rows or frames", ErrTooShort)
+		return nil, fmt.Errorf("the recordings %w: they have no rows or frames", ErrNoForecast)
 	case options.History != 0 && options.History < info.MinHistory:
 		return nil, fmt.Errorf("history is %d, and this model needs at least %d", options.History, info.MinHistory)
 	case !(options.Epsilon >= 0) || !Number(options.Epsilon).Finite():
@@ -240,8 +240,7 @@ func (e *evaluation) report(set dataset.Set, all []*outcome, epsilon float64) (*
 		}
 	}
 	if r.Runs = len(runs); r.Runs == 0 {
-		return nil, fmt.Errorf("%s is %w: a forecast starts from %d rows or frames with no gaps, and needs more to compare with%s",
-			r.Skipped[0], ErrTooShort, e.history, sparseColumn(set))
+		return nil, whyNoForecast(set, set.Runs[0], e.history)
 	}
 	r.Horizon /= float64(r.Runs)
 	if e.info.HasFrames() {

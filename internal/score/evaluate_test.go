@@ -133,7 +133,11 @@ func TestAColumnOfGapsIsNamed(t *testing.T) {
 		run.Outputs.Row(i)[1] = math.NaN()
 	}
 	_, err := Evaluate(t.Context(), circling(t), plane(run), Options{})
-	if !errors.Is(err, ErrTooShort) || !strings.Contains(err.Error(), `"y" has values in only 0 of 20 rows`) {
+	if !errors.Is(err, ErrNoForecast) || !strings.Contains(err.Error(), `cannot be scored: "y" has values in only 0 of 20 rows`) {
 		t.Errorf("got error %v", err)
+	}
+	_, err = Evaluate(t.Context(), circling(t), plane(circle(20, 2*math.Pi).Slice(0, 1)), Options{})
+	if !errors.Is(err, ErrNoForecast) || !strings.Contains(err.Error(), "it has 1 row, and") {
+		t.Errorf("of one row, got error %v", err)
 	}
 }

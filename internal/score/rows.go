@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 )
 
@@ -74,21 +75,29 @@ func (e *evaluation) forecastRows(ctx context.Context, o *outcome, rollout *Roll
 	return nil
 }
 
-// sparseColumn is a remark on the first output that is mostly gaps in set's first run, if any is.
-func sparseColumn(set dataset.Set) string {
-	rows := set.Runs[0].Outputs
+// whyNoForecast is the error for a run in which no forecast from so many rows could start.
+func whyNoForecast(set dataset.Set, run dataset.Run, history int) error {
+	noun := "row"
+	if set.HasFrames() {
+		noun = "frame"
+	}
+	start := "a forecast starts from " + words.Count(history, noun)
+	if run.Len() <= history {
+		return fmt.Errorf("%s %w: it has %s, and %s and needs more to compare with", run.Name, ErrNoForecast, words.Count(run.Len(), noun), start)
+	}
 	for j, column := range set.Outputs {
 		measured := 0
-		for i := range rows.Len() {
-			if !math.IsNaN(rows.Row(i)[j]) {
+		for i := range run.Len() {
+			if !math.IsNaN(run.Outputs.Row(i)[j]) {
 				measured++
 			}
 		}
-		if 2*measured < rows.Len() {
-			return fmt.Sprintf(", but %q has values in only %d of %d rows: leave it out of training with --outputs", column.Name, measured, rows.Len())
+		if 2*measured < run.Len() {
+			return fmt.Errorf("%s %w: %q has values in only %d of %s, and a start needs every output: record it, or leave it out of training with --outputs",
+				run.Name, ErrNoForecast, column.Name, measured, words.Count(run.Len(), noun))
 		}
 	}
-	return ""
+	return fmt.Errorf("%s %w: %s with no gaps, and needs more to compare with", run.Name, ErrNoForecast, start)
 }
 
 func fillWithGaps(rows ...[]float64) {

@@ -157,7 +157,7 @@ func (j *judge) examine(ctx context.Context, evidence Evidence) (f findings, err
 		return f, err
 	}
 	if len(whole) == 0 {
-		return f, fmt.Errorf("the recordings are %w: a forecast starts from %d rows or frames", ErrTooShort, j.history)
+		return f, fmt.Errorf("the recordings %w: none is longer than the history of %d that a forecast starts from", ErrNoForecast, j.history)
 	}
 	if j.info.HasFrames() {
 		var codes []dataset.Table

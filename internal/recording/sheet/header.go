@@ -122,6 +122,7 @@ func (s *textTable) findColumns(head []string, hints Hints) error {
 		}
 	}
 	rows = slices.DeleteFunc(rows, func(row headRow) bool { return row.Line > s.firstLine && s.repeatsPreamble(head[row.Line-1]) })
+	s.pitch = leastStep(rows[first:])
 	if len(header) == 1 && first > 1 && areUnitsOf(header[0].cells, rows[first-2].cells, hints) {
 		header = rows[first-2 : first]
 	}
@@ -156,6 +157,17 @@ func (s *textTable) findColumns(head []string, hints Hints) error {
 		return s.widthUnderHeader(len(names))
 	}
 	return nil
+}
+
+// leastStep is the fewest lines from one of the rows to the next, or 1 if there is only one.
+func leastStep(rows []headRow) int {
+	least := 1
+	for i := 1; i < len(rows); i++ {
+		if step := rows[i].Line - rows[i-1].Line; i == 1 || step < least {
+			least = step
+		}
+	}
+	return least
 }
 
 func numberedName(j int) string { return "column" + strconv.Itoa(j+1) }

@@ -76,6 +76,8 @@ type Row struct {
 	Line int
 	// UnderHeader says that the file's header is written again above this row.
 	UnderHeader bool
+	// EmptyAbove counts the empty rows between this one and the last. Lines that only space a text out are not rows.
+	EmptyAbove int
 
 	// A row of text has cells. Any other is number index of stored.
 	cells  []string
@@ -171,6 +173,23 @@ func Open(path string, hints Hints) (*Sheet, error) {
 
 // Rows reads the data from the top, without comments and wholly empty rows.
 func (s *Sheet) Rows() iter.Seq2[Row, error] { return s.rows }
+
+// RowsWithEmpty is [Sheet.Rows] with the empty rows that lie between two others.
+func (s *Sheet) RowsWithEmpty() iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		empty := Row{cells: make([]string, len(s.Columns))}
+		for row, err := range s.rows {
+			for above := row.EmptyAbove; above > 0; above-- {
+				if empty.Line = row.Line - above; !yield(empty, nil) {
+					return
+				}
+			}
+			if !yield(row, err) {
+				return
+			}
+		}
+	}
+}
 
 // describeColumns judges each column by the first rows.
 func (s *Sheet) describeColumns() {

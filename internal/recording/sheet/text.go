@@ -13,6 +13,8 @@ type textTable struct {
 	separator byte
 	firstLine int // of data
 	minCells  int
+	// pitch is the least step in lines from row to row, which is 2 in a double-spaced file.
+	pitch int
 	// preamble has the lines of words above the data. They come again where a logger
 	// has restarted, or files were joined.
 	preamble map[string]bool
@@ -135,6 +137,10 @@ func (t *textTable) readRows(yield func(Row, error) bool) {
 		pending string // lines so far of a row with an open quote
 		short   error  // a short row is forgiven only as the last
 		recent  history
+		// blanks counts the lines with no value since the last row. They are rows only if one has a cell for
+		// each column, and no comment or header is among them.
+		blanks          int
+		celled, remarks bool
 	)
 	for line, err := range t.lines {
 		if err != nil {
@@ -147,6 +153,7 @@ func (t *textTable) readRows(yield func(Row, error) bool) {
 		if pending != "" {
 			line.text = pending + "\n" + line.text
 		} else if _, skip := comment(line.text); skip {
+			remarks = true
 			continue
 		} else if t.repeatsPreamble(line.text) {
 			row.UnderHeader = true
@@ -168,6 +175,7 @@ func (t *textTable) readRows(yield func(Row, error) bool) {
 		pending, row.cells = "", t.inside(cells)
 		switch n := filled(row.cells); {
 		case n == 0:
+			blanks, celled = blanks+1, celled || len(row.cells) >= len(t.Columns)
 			continue
 		case short != nil:
 			yield(Row{}, short)
@@ -191,13 +199,16 @@ func (t *textTable) readRows(yield func(Row, error) bool) {
 			return
 		}
 		recent.add(line.text)
+		if celled && !remarks && !row.UnderHeader {
+			row.EmptyAbove = max(0, (blanks+1)/t.pitch-1)
+		}
 		for len(cells) < t.margin+len(t.Columns) {
 			cells = append(cells, "")
 		}
 		if row.cells = t.inside(cells)[:len(t.Columns)]; !yield(row, nil) {
 			return
 		}
-		row.UnderHeader = false
+		row.UnderHeader, row.EmptyAbove, blanks, celled, remarks = false, 0, 0, false, false
 	}
 	if pending != "" {
 		yield(Row{}, fmt.Errorf("%s line %d opens a quote that is never closed", t.Path, row.Line))
