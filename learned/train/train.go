@@ -89,6 +89,7 @@ func (j *training) run() (*learned.Model, error) {
 		// What was passed over counts as done.
 		const winnerKnown = 0.95
 		j.SkipTo(winnerKnown)
+		j.Announce("building the model")
 		model, err = j.options.fields.model(j.deliver(o))
 	}
 	// Half-trained parts may fail in any way, and the stop is then the cause.
