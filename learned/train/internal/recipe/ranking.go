@@ -66,7 +66,9 @@ func (t *Table) Enter(m *Model) *Entry {
 
 // luck is 2·ln(k)/n for a model of k numbers that is judged on n values. Among a few numbers, each more costs
 // about Akaike's 1/2n. The many of a network are held in by its penalties, and cost far less.
-func luck(numbers, values int) float64 { return 2 * math.Log(float64(numbers)) / float64(max(values, 1)) }
+func luck(numbers, values int) float64 {
+	return 2 * math.Log(float64(numbers)) / float64(max(values, 1))
+}
 
 // CrossValidate holds out each other piece of a short table in turn, fits the entry's structure to the
 // rest, and takes the geometric mean of those errors for the entry's error elsewhere. On so few rows,
