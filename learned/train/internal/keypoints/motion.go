@@ -36,7 +36,7 @@ const fewFrames = 8000
 // steps as its frames can feed. Where frames are few, long rollouts keep the network from learning their noise.
 func planMotion(j *recipe.Job, o Options, alongCurve bool) motionPlan {
 	frames := j.Data.Train.Len()
-	plan := motionPlan{width: 64, depth: 4, gated: true, refinerDepth: 3, horizon: 8, batch: 512, steps: min(7000, 2000+frames/4)}
+	plan := motionPlan{width: 64, depth: 4, gated: true, refinerDepth: 3, horizon: 8, batch: 512, steps: min(9000, 2000+frames/4)}
 	if alongCurve {
 		plan = motionPlan{width: 48, depth: 2, refinerDepth: 2, horizon: 24, batch: 512, steps: 3000}
 	} else if frames < fewFrames {
