@@ -57,10 +57,13 @@ func follow(model *learned.Model, run, other dataset.Run, places []int, noise fu
 			values[k] = truth[place] + noise()
 		}
 		check(errors.Join(twin.Step(run.Times[i]-run.Times[i-1], run.Inputs.Row(i-1)), twin.SetInput(run.Inputs.Row(i)), probes.Observe(values), twin.Output(row)))
-		i, rms = i+1, 0
+		var squares, unmasked float64
 		for c, v := range truth {
-			rms = math.Hypot(rms, (row[c]-v)/math.Sqrt(float64(len(row))))
+			if !math.IsNaN(v) {
+				squares, unmasked = squares+(row[c]-v)*(row[c]-v), unmasked+1
+			}
 		}
+		i, rms = i+1, math.Sqrt(squares/unmasked)
 	}
 	return rms
 }
