@@ -109,6 +109,7 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 	// Among them, those with no dead time go first and apart, since one may only stand for lags that they can grow.
 	half := r.work / 2
 	r.work = 0
+	var last *trainee
 	for _, stage := range []struct {
 		belongs func(*trainee) bool
 		added   float64
@@ -121,11 +122,19 @@ func Fit(j *recipe.Job, t *recipe.Table, settings Settings) (*recipe.Entry, erro
 		if r.work = max(0, r.work) + stage.added; r.atNoise() {
 			break
 		}
-		leader, err := r.halve(own, trialRows)
+		leader, err := r.halve(own)
 		if err == nil {
 			err = r.grow(leader)
 		}
 		if err != nil {
+			return nil, err
+		}
+		last = cmp.Or(leader, last)
+	}
+	// One that ran out of work on its way to winning gets more.
+	if last != nil && last.idle < patience && last.best == r.Leader() && (t.Leader == nil || last.best.Error() < t.Leader.Error()) && !r.atNoise() {
+		r.work = half
+		if _, err := r.halve([]*trainee{last}); err != nil {
 			return nil, err
 		}
 	}
@@ -140,7 +149,7 @@ func byError(a, b *trainee) int { return cmp.Compare(a.best.Error(), b.best.Erro
 func (r *training) grow(one *trainee) (err error) {
 	for one != nil && one.Latent && one.Size < mostStates && r.goesOn() && one.best.Error() < farBehind*r.Leader().Error() && !r.atNoise() {
 		before := one.best
-		if one, err = r.halve(r.lagged(one), fullRows); one != nil && one.best.Error() > worthAState*before.Error() {
+		if one, err = r.halve(r.lagged(one)); one != nil && one.best.Error() > worthAState*before.Error() {
 			break
 		}
 	}
@@ -148,8 +157,10 @@ func (r *training) grow(one *trainee) (err error) {
 }
 
 // halve gives each trainee a stint, keeps the better half for another, and so on. The last goes on for as
-// long as the judge finds it better. It gives the trainee with the best entry, which may be nil.
-func (r *training) halve(field []*trainee, rows int) (leader *trainee, err error) {
+// long as the judge finds it better. The last two see more rows, if they may yet win the contest.
+// It gives the trainee with the best entry, which may be nil.
+func (r *training) halve(field []*trainee) (leader *trainee, err error) {
+	rows := trialRows
 	for len(field) > 0 && (len(r.Entries) == 0 || r.goesOn()) {
 		r.job.Announce("correcting the closed form with a network")
 		for _, one := range field {
@@ -167,7 +178,7 @@ func (r *training) halve(field []*trainee, rows int) (leader *trainee, err error
 			return one.best == nil || one.idle >= patience || one.best.Error() > farBehind*r.Leader().Error()
 		})
 		slices.SortStableFunc(field, byError)
-		if field = field[:(len(field)+1)/2]; len(field) <= 2 {
+		if field = field[:(len(field)+1)/2]; len(field) > 0 && len(field) <= 2 && r.table.WithinReach(field[0].best) {
 			rows = fullRows
 		}
 	}
@@ -224,7 +235,7 @@ func (r *training) stint(one *trainee, rows int) error {
 	} else if floats.Sum(one.problem.Earlier.Total) < 0.9*before {
 		// While the fit is still far from its end, the judge's verdicts go up and down.
 		one.idle = 0
-	} else if rows == fullRows && math.Abs(floats.Sum(one.problem.Earlier.Total)/before-1) < 0.003 {
+	} else if math.Abs(floats.Sum(one.problem.Earlier.Total)/before-1) < 0.003 {
 		one.idle = patience
 	}
 	return nil
