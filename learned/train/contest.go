@@ -63,7 +63,7 @@ type result struct {
 var roundShares = [rounds]float64{0.01, 0.05, 0.15, 0.4, 0.25, 0.1}
 
 func (c *contest) run() (*outcome, error) {
-	c.ranking.Margin, c.ranking.Price = clearlyBetter, forWhatIsLeft
+	c.ranking.Margin, c.ranking.Price = clearlyBetter, price
 	for r := range rounds {
 		if err := c.play(r); err != nil {
 			return nil, err
@@ -72,6 +72,7 @@ func (c *contest) run() (*outcome, error) {
 	if c.own != nil {
 		c.add(result{contestant: contestant{name: c.own.Header.Dynamics, round: descentRound}, entry: c.table.Enter(c.own)})
 	}
+	c.job.SkipTo(0.9)
 	c.job.Announce("calibrating")
 	c.tune()
 	c.crossValidate()
@@ -97,11 +98,14 @@ func (c *contest) run() (*outcome, error) {
 	return o, nil
 }
 
-// forWhatIsLeft is an entry's price. One that follows whole recordings to within a small white noise has the
-// system's slow states too, which held-out pieces are too short to show.
-func forWhatIsLeft(e *recipe.Entry) float64 {
-	const onlyNoise = 0.8
-	if e.Score.Error() < recipe.SmallError && e.WholeRuns().AtNoise {
+// price multiplies an entry's error for what held-out pieces are too short to show. One that follows whole
+// recordings to within a small white noise has the system's slow states too.
+func price(e *recipe.Entry) float64 {
+	const overflow, onlyNoise = 2, 0.8
+	switch {
+	case e.Overflows():
+		return overflow
+	case e.Score.Error() < recipe.SmallError && e.WholeRuns().AtNoise:
 		return onlyNoise
 	}
 	return 1

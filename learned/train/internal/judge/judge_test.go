@@ -153,3 +153,27 @@ func TestCrossValidationShowsAFitThatLeansOnItsRows(t *testing.T) {
 		}
 	}
 }
+
+// heated is y ← y + (u − y)/10 − curl·y², which for a curl over 0 runs off once y is low enough.
+type heated struct {
+	turning
+	curl float64
+}
+
+func (d heated) Step(_ *nets.Scope, y, _, u *graph.Node) *graph.Node {
+	return graph.Sub(graph.Add(y, graph.MulScalar(graph.Sub(u, y), 0.1)), graph.MulScalar(graph.Square(y), d.curl))
+}
+
+func TestAHeldInputShowsAnOverflowThatTheRecordingDoesNot(t *testing.T) {
+	set := recipetest.Driven(recipetest.Levels(1, 600, 3), 0.01, func(u []float64) []float64 { return u })
+	table, err := recipe.NewTable(dataset.HoldOut(set), false, 2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for curl, want := range map[float64]bool{0: false, 0.03: true} {
+		e := table.Enter(table.NewModel("heated", func(int) nets.Dynamics { return heated{curl: curl} }, table.Interval(), []float64{0.01}, []float64{1e-4}))
+		if e.Overflows() != want || e.WholeRuns().RunsAway != "" {
+			t.Errorf("with a curl of %v, it overflows: %v, and its recorded runs have %+v", curl, e.Overflows(), e.WholeRuns())
+		}
+	}
+}

@@ -118,3 +118,9 @@ func (m monomials) apply(s *nets.Scope, a *graph.Node) *graph.Node {
 }
 
 func (m monomials) String() string { return fmt.Sprint("a polynomial of degree ", len(m.factors)) }
+
+// linear adds no functions to a.
+type linear struct{}
+
+func (linear) apply(*nets.Scope, *graph.Node) *graph.Node { return nil }
+func (linear) String() string                             { return "a linear map" }

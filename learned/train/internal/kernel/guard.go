@@ -12,22 +12,29 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 )
 
-// guard puts a rough map behind the best polynomial of a system with no inputs. A polynomial that is fitted to
-// noise-free rows is exact on the attractor and wild just beside it, so sooner or later a rare state throws it off.
-// The rough map is trained with noise, and is the one that best survives a start from a short history.
+// guard puts a rough map behind the best polynomial of a system with no inputs, or one that overflows under
+// held inputs. A polynomial is exact on the data and wild just beside them, so sooner or later a rare state throws it off.
+// The rough map is trained with noise, and is the one that best survives a start from a short history. With inputs it is
+// linear, so that it is stable everywhere if it is anywhere.
 func (s *search) guard() {
 	const near = 1.1
-	fine := s.Leader()
-	if fine == nil || fine.Exact || s.best.degree == radial || len(s.table.Series.Inputs) > 0 || s.table.IsOfField() || s.done() {
+	fine, degrees := s.Leader(), []int{radial, 3}
+	if fine == nil || fine.Exact || s.best.degree == radial || s.table.IsOfField() || s.done() {
 		return
 	}
+	if len(s.table.Series.Inputs) > 0 {
+		if degrees = []int{1}; !fine.Overflows() {
+			return
+		}
+	}
+	sound := func(e *recipe.Entry) bool { return e.WholeRuns().RunsAway == "" && !e.Overflows() }
 	var best *recipe.Entry
 	d := s.best
-	for _, degree := range []int{radial, 3} {
+	for _, degree := range degrees {
 		for _, jitter := range []float64{0.003, 0.03} {
 			rough := design{stride: d.stride, lags: d.lags, degree: degree, size: fewFunctions, width: 0.5, ridge: 1, jitter: jitter}
 			if m := model(s.table, newRegression(s.table.Series, rough), rough); m != nil {
-				if e := s.table.Enter(m); e.Built != nil && (best == nil || e.Cold < best.Cold) && e.WholeRuns().RunsAway == "" {
+				if e := s.table.Enter(m); e.Built != nil && (best == nil || e.Cold < best.Cold) && sound(e) {
 					best, d.guard = e, &rough
 				}
 			}
@@ -37,7 +44,7 @@ func (s *search) guard() {
 		return
 	}
 	if m := model(s.table, newRegression(s.table.Series, d), d); m != nil {
-		if e := s.table.Enter(m); e.Error() < near*fine.Error() && e.WholeRuns().RunsAway == "" {
+		if e := s.table.Enter(m); e.Error() < near*fine.Error() && sound(e) {
 			s.Entries, s.best = []*recipe.Entry{e}, d
 		}
 	}

@@ -64,6 +64,8 @@ func newRegression(series *sequence.Series, d design) *regression {
 		}
 	} else if d.degree == radial {
 		r.basis, r.columns = newCones(a, d.size)
+	} else if d.degree == 1 {
+		r.basis = linear{}
 	} else {
 		r.basis, r.columns = newMonomials(a, d.degree, min(d.size, len(places)/2))
 	}
@@ -153,7 +155,7 @@ func (r *regression) evidence() float64 {
 	ridge := 1e-8
 	for range rounds {
 		w, errors := r.weights(ridge)
-		if w == nil {
+		if w == nil || r.functions == 0 {
 			break
 		}
 		size := mat.Norm(w.Slice(r.variables, r.variables+r.functions, 0, len(errors.Total)), 2)

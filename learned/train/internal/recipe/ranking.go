@@ -24,6 +24,7 @@ type Entry struct {
 	// These are worked out when they are first asked for. elsewhere is the error on the rest of the
 	// recordings that a piece was cut out of, and beyond their ends. It may be 0.
 	WholeRuns func() judge.WholeRuns
+	Overflows func() bool
 	elsewhere func() float64
 	// luck is the logarithm of the factor by which a model of its size may have lowered its error by chance.
 	luck float64
@@ -42,26 +43,30 @@ func (e *Entry) Doubt(least float64) {
 // Enter records a model and has the judge score it.
 func (t *Table) Enter(m *Model) *Entry {
 	e := &Entry{Model: m, WholeRuns: func() judge.WholeRuns { return judge.WholeRuns{} }, elsewhere: func() float64 { return 0 }}
+	e.Overflows = sync.OnceValue(func() bool { return e.Built != nil && t.Judge.Overflows(e.Built) })
 	if e.Built, e.Err = m.Build(); e.Err != nil {
 		e.Score = judge.Score{Cold: math.Inf(1), Warm: math.Inf(1)}
 		return e
 	}
 	e.Score, e.WholeRuns = t.Judge.Score(e.Built), sync.OnceValue(func() judge.WholeRuns { return t.Judge.WholeRuns(e.Built) })
 	e.luck = luck(m.fitted()+e.Built.Info().State, t.Judge.HeldOut())
-	if seen := t.Judge.OfTrainingRows(); seen.HasTrials() {
-		e.elsewhere = sync.OnceValue(func() float64 { return seen.Score(e.Built).Error() })
+	e.elsewhere = sync.OnceValue(func() float64 { return t.elsewhere(e) })
+	return e
+}
+
+// elsewhere is an entry's error on more than the held-out rows.
+func (t *Table) elsewhere(e *Entry) float64 {
+	// Of models that the data hardly tell apart, the one that holds further on is to win. One forecast
+	// in three is taken to go there, and past hopeless times the error, the rest is chance.
+	const share, hopeless = 1.0 / 3, 10
+	own := e.Score.Error()
+	if t.seen.HasTrials() {
+		own = max(own, t.seen.Score(e.Built).Error())
 	}
 	if t.onwards != nil {
-		// Of models that the data hardly tell apart, the one that holds further on is to win. One forecast
-		// in three is taken to go there, and past hopeless times the error, the rest is chance.
-		const share, hopeless = 1.0 / 3, 10
-		within := e.elsewhere
-		e.elsewhere = sync.OnceValue(func() float64 {
-			own := max(e.Score.Error(), within())
-			return own * math.Pow(min(max(t.onwards.Score(e.Built).Error()/own, 1), hopeless), share)
-		})
+		own *= math.Pow(min(max(t.onwards.Score(e.Built).Error()/own, 1), hopeless), share)
 	}
-	return e
+	return own
 }
 
 // luck is 2·ln(k)/n for a model of k numbers that is judged on n values. Among a few numbers, each more costs

@@ -32,10 +32,11 @@ type Table struct {
 	// Rival is an error that a later contestant is known to reach, or 0.
 	Rival float64
 
-	onwards    *judge.Judge
-	data       dataset.Split
-	recordings []sequence.Recording
-	header     format.Header
+	// seen judges the training rows round the held-out ones, and onwards, which may be nil, goes beyond the data.
+	seen, onwards *judge.Judge
+	data          dataset.Split
+	recordings    []sequence.Recording
+	header        format.Header
 }
 
 // NewTable prepares a table. With oneUnit its columns are the coordinates of a code, whose spread
@@ -49,7 +50,7 @@ func NewTable(data dataset.Split, oneUnit bool, coldRows int) (*Table, error) {
 	if t.Judge, err = judge.New(data, t.recordings, t.Series.Outputs, oneUnit, coldRows); err != nil {
 		return nil, err
 	}
-	t.onwards = t.Judge.Onwards()
+	t.seen, t.onwards = t.Judge.OfTrainingRows(), t.Judge.Onwards()
 	t.header = format.Header{
 		Encoder: NoEncoder, TimeName: data.Train.TimeName, TimeForm: data.Train.TimeForm, Interval: data.Train.Interval(),
 		Outputs: t.Series.Outputs, Inputs: t.Series.Inputs, Code: len(t.Series.Outputs),
@@ -61,7 +62,10 @@ func NewTable(data dataset.Split, oneUnit bool, coldRows int) (*Table, error) {
 // NewField is a table that only judges models of a field, whose columns they scale as the outputs do.
 func NewField(data dataset.Split, outputs []format.Channel, coldRows int) (*Table, error) {
 	j, err := judge.New(data, sequence.Recordings(data), outputs, true, coldRows)
-	return &Table{Judge: j}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Table{Judge: j, seen: j.OfTrainingRows()}, nil
 }
 
 // NewModel is a model whose code is a row of the series, and whose unit of time is so many seconds.
