@@ -18,8 +18,9 @@ import (
 const (
 	// A code that leaves less than wellDrawn has all that moves, and one that leaves more than badlyDrawn has missed a part.
 	wellDrawn, badlyDrawn = 0.05, 0.2
-	// A forecast that leaves more than lostPhase is of little use.
-	lostPhase = 0.5
+	// A forecast that leaves less than wellForecast is not worth another code's contest, and one that leaves
+	// more than lostPhase is of little use.
+	wellForecast, lostPhase = 0.1, 0.5
 	// outOfReach is a lead over a short trial that full training will not make up.
 	outOfReach = 10
 )
@@ -116,7 +117,7 @@ func (c *frameContest) allCodes() error {
 	} else if err := c.finishKeypoints(search); err != nil {
 		return err
 	}
-	if c.Context.Err() != nil || c.leader().Forecast < wellDrawn {
+	if c.Context.Err() != nil || c.leader().Forecast < wellForecast {
 		return nil
 	}
 	if !entered {

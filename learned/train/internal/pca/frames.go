@@ -30,8 +30,8 @@ type Frames struct {
 	axes *nets.Weight
 	rank int
 	lift *lift
-	// Misfit is the share of the held-out thumbnails' variance that they leave. No forecast can leave less.
-	Misfit float64
+	// Misfit is the share of the held-out thumbnails' variance that the code leaves, and lifted that with any lift.
+	Misfit, lifted float64
 }
 
 // The most frames that the axes and the decoder are fitted to, and that choose the rank.
@@ -66,13 +66,13 @@ func OfFrames(j *recipe.Job, f *footage.Set, rank int) (*Frames, error) {
 	}
 	first := leftOver(train, axes[:1])[1]
 	spread := f.Backdrop.Contrast * math.Sqrt(float64(train.Width)*max(1-first*first, 1e-6))
-	p.rank, p.Misfit = rank, left[rank]*left[rank]
+	p.rank, p.Misfit, p.lifted = rank, left[rank]*left[rank], left[rank]*left[rank]
 	if rank == highestRank {
 		c := &Components{axes: axes, left: left, unit: spread}
 		c.measure(train, validation)
 		// No longer code competes with it, as one does on a field, so a small gain is worth having.
 		if code := c.cut(rank, 0.9); code.design != nil {
-			p.lift, p.Misfit = newLiftProblem(c.train, rank).solve(*code.design), code.Misfit*code.Misfit
+			p.lift, p.lifted = newLiftProblem(c.train, rank).solve(*code.design), code.Misfit*code.Misfit
 		}
 	}
 	if p.lift == nil {
@@ -116,7 +116,7 @@ func (p *Frames) Model(j *recipe.Job) (*recipe.Model, error) {
 	if p.lift != nil {
 		what += fmt.Sprintf(", and %d more that a regression gives,", p.axes.Shape[0]-p.rank)
 	}
-	j.Note(fmt.Sprintf("%s leave %.2g of the held-out frames' variance", what, p.Misfit))
+	j.Note(fmt.Sprintf("%s leave %.2g of the held-out frames' variance", what, p.lifted))
 	train, validation, err := f.Trace(p.embed, header)
 	if err != nil {
 		return nil, err
