@@ -29,8 +29,8 @@ type Quantity struct {
 	rateOf string
 }
 
-// gauge reads the quantities off a twin: its columns, then any keypoints or else any code.
-type gauge struct {
+// reader takes the quantities off a twin: its columns, then any keypoints or else any code.
+type reader struct {
 	quantities               []Quantity
 	columns, keypoints, code int
 	// direct gives the code's feed-through. It is nil if that is not needed.

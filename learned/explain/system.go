@@ -39,7 +39,7 @@ type system struct {
 	sample [][]float64
 	// jitter is the rounding error of a step, in spreads.
 	jitter float64
-	gauge
+	reader
 }
 
 // register is a coordinate of the state that holds a scaled input as it was so many steps ago.

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/doppel/doppel/internal/parallel"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/train/internal/kernel"
 	"github.com/doppel/doppel/learned/train/internal/pca"
@@ -103,7 +104,7 @@ type triedCode struct {
 }
 
 func (s *lengthSearch) try(code *pca.Code, dynamics func(*recipe.Job, *recipe.Table) *recipe.Entry) *triedCode {
-	name := "a code of " + recipe.Counted(code.Rank, "number")
+	name := "a code of " + words.Count(code.Rank, "number")
 	j, t := s.job.Sub(name), &triedCode{Code: code, score: 1}
 	j.Announce("trying " + name)
 	if t.coder, t.err = code.Model(); t.err != nil {

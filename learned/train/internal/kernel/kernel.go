@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/doppel/doppel/internal/parallel"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
 	"github.com/doppel/doppel/learned/train/internal/shooting"
@@ -240,7 +241,7 @@ func model(t *recipe.Table, r *regression, d design) *recipe.Model {
 	}
 	m := t.NewNARX(Name, r.grid, narx, errors.Noise)
 	m.Cores = func() []recipe.Core { return []recipe.Core{shooting.LagCore(r.grid, d.stride, narx, nil)} }
-	m.Detail = fmt.Sprintf("%s on %s", r.basis, recipe.Counted(d.lags, "lag"))
+	m.Detail = fmt.Sprintf("%s on %s", r.basis, words.Count(d.lags, "lag"))
 	m.Refit = func(all *sequence.Series) *recipe.Model { return model(t, newRegression(all, d), d) }
 	return m
 }

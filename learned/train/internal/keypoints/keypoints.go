@@ -12,6 +12,7 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/internal/format"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/vision"
@@ -87,7 +88,7 @@ func (search *Search) Finish() (*Coder, error) {
 	if err := m.learnDecoder(j, train.Rows, validation.Rows, search.features.train.moving); err != nil {
 		return nil, err
 	}
-	j.Note("following " + recipe.Counted(len(m.marks), "keypoint"))
+	j.Note("following " + words.Count(len(m.marks), "keypoint"))
 	return m, nil
 }
 
@@ -174,7 +175,7 @@ func (m *Coder) chooseCoordinates(j *recipe.Job, train, validation *numeric.Tabl
 	default:
 		m.coordinates, err = principal.squareToWalls(train, m.footage.Train.Bursts)
 	}
-	j.Note("the keypoints' poses fill " + recipe.Counted(principal.dimension, "dimension"))
+	j.Note("the keypoints' poses fill " + words.Count(principal.dimension, "dimension"))
 	return err
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/train/internal/fit"
@@ -130,7 +131,7 @@ func (f fitted) model(series *sequence.Series) *recipe.Model {
 	drift := recipe.Same(max(f.errors.Drift(), slices.Min(f.errors.Noise)/10)/math.Sqrt(float64(f.length)), n)
 	m := f.table.NewModel(Name, func(int) nets.Dynamics { return f.Linkage }, series.Unit, f.errors.Noise, drift)
 	m.AddPart("rates", recipe.Same(1, n), recipe.Same(1, n), drift)
-	m.Detail = recipe.Counted(len(f.Bars), "bar")
+	m.Detail = words.Count(len(f.Bars), "bar")
 	m.Header.MaxStep, m.Header.History = series.Unit, windows[1]*f.table.Rows(series.Unit)
 	m.Refit = func(all *sequence.Series) *recipe.Model {
 		all = steps(all)

@@ -7,6 +7,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/sequence"
@@ -49,8 +50,8 @@ func (r *training) model(one *trainee) *recipe.Model {
 			return s.sampled().OnTick(nets.Join(s.seen(scope, x, nil), x))
 		}
 	}
-	if m.Detail = fmt.Sprintf("%s, with %s", s.Name, recipe.Counted(s.units, s.shape.String())); s.lags > 0 {
-		m.Detail += " and " + recipe.Counted(s.lags, "more state")
+	if m.Detail = fmt.Sprintf("%s, with %s", s.Name, words.Count(s.units, s.shape.String())); s.lags > 0 {
+		m.Detail += " and " + words.Count(s.lags, "more state")
 	}
 	m.Describe = s.describer(one.problem)
 	m.Refit = func(all *sequence.Series) *recipe.Model {

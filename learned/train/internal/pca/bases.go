@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/doppel/doppel/internal/parallel"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/field"
 	"github.com/doppel/doppel/learned/internal/numeric"
@@ -55,9 +56,9 @@ func Bases(j *recipe.Job, set dataset.Set) (field.Bases, error) {
 	}
 	for _, b := range s.bases {
 		if masked := len(b.Mean) - b.Live; masked > 0 {
-			j.Note(fmt.Sprintf("%q has no value at %s, which stay NaN", b.Name, recipe.Counted(masked, "cell")))
+			j.Note(fmt.Sprintf("%q has no value at %s, which stay NaN", b.Name, words.Count(masked, "cell")))
 		}
-		j.Note(fmt.Sprintf("%q is held as %s, which leave %.2g of its spread", b.Name, recipe.Counted(b.Rank, "principal component"), b.Rest/b.Scale))
+		j.Note(fmt.Sprintf("%q is held as %s, which leave %.2g of its spread", b.Name, words.Count(b.Rank, "principal component"), b.Rest/b.Scale))
 	}
 	if s.bases.Rank() == 0 {
 		return nil, fmt.Errorf("the field %q never changes, so there is nothing to learn of it: choose others with --outputs", s.bases[0].Name)

@@ -10,6 +10,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/vision"
@@ -112,7 +113,7 @@ func (p *Frames) Model(j *recipe.Job) (*recipe.Model, error) {
 		return nil, err
 	}
 	header.Code = p.rank
-	what := recipe.Counted(p.rank, "principal component")
+	what := words.Count(p.rank, "principal component")
 	if p.lift != nil {
 		what += fmt.Sprintf(", and %d more that a regression gives,", p.axes.Shape[0]-p.rank)
 	}

@@ -19,6 +19,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/doppel/doppel/internal/parallel"
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/numeric"
@@ -172,9 +173,9 @@ func (c *Components) Whole() (*recipe.Model, error) {
 // String describes the code, for a note.
 func (c *Code) String() string {
 	if c.design == nil {
-		return recipe.Counted(c.Rank, "principal component")
+		return words.Count(c.Rank, "principal component")
 	}
-	return fmt.Sprintf("%s, from which a regression gives %d more", recipe.Counted(c.Rank, "principal component"), len(c.axes)-c.Rank)
+	return fmt.Sprintf("%s, from which a regression gives %d more", words.Count(c.Rank, "principal component"), len(c.axes)-c.Rank)
 }
 
 // Model is the encoder and the decoder, with the codes of the recordings.

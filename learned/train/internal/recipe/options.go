@@ -55,11 +55,3 @@ func (u *Uses) Add(used bool, keys ...string) {
 		u.Keys = append(u.Keys, keys...)
 	}
 }
-
-// Counted is a number with its noun, as in "1 lag" and "2 lags".
-func Counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}

@@ -6,6 +6,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
@@ -18,7 +19,7 @@ func LagCore(grid *sequence.Series, stride int, narx dynamics.NARX, weights []*n
 	const length = 48
 	size := narx.Lags*narx.Code + (narx.Lags-1)*narx.Inputs
 	c := recipe.Core{
-		Name: recipe.Counted(narx.Lags, "lag"), Output: narx.Output, Weights: weights, Stride: stride, Direct: narx.Direct != nil,
+		Name: words.Count(narx.Lags, "lag"), Output: narx.Output, Weights: weights, Stride: stride, Direct: narx.Direct != nil,
 		Recall: narx.Recall, RecallRows: narx.RecallRows, Size: size, Free: narx.Lags * narx.Code, Agree: nets.Zeros(narx.Code, size),
 		Step: func(s *nets.Scope, x, input *graph.Node) *graph.Node { return narx.Step(s, x, nil, input) },
 		Start: func(s *nets.Scope, codes, inputs []*graph.Node, dt *graph.Node) *graph.Node {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/doppel/doppel/internal/words"
 	"github.com/doppel/doppel/learned/internal/account"
 	"github.com/doppel/doppel/learned/internal/nets"
 	"github.com/doppel/doppel/learned/internal/nets/dynamics"
@@ -105,7 +106,7 @@ func (s *search) fit(c candidate, whole *sequence.Series, e effort) (*recipe.Mod
 		m = s.flowModel(c, series)
 	} else {
 		m = s.table.NewNARX(Name, series, c.narx(series), result.Noise)
-		m.Detail = fmt.Sprintf("a map of %s on %s", recipe.Counted(len(c.summands), "term"), recipe.Counted(lags, "lag"))
+		m.Detail = fmt.Sprintf("a map of %s on %s", words.Count(len(c.summands), "term"), words.Count(lags, "lag"))
 	}
 	// A correction that is added to each step would push through a wall, and needs even steps.
 	if c.walls == nil && c.pace == nil && c.outputs == len(series.Outputs) {
@@ -122,9 +123,9 @@ func (s *search) fit(c candidate, whole *sequence.Series, e effort) (*recipe.Mod
 // flowModel is the model of a flow that has been fitted.
 func (s *search) flowModel(c candidate, series *sequence.Series) *recipe.Model {
 	motion, step := c.motion(series), 1/float64(c.substeps)
-	detail := "a flow of " + recipe.Counted(len(c.summands), "term")
+	detail := "a flow of " + words.Count(len(c.summands), "term")
 	if c.hidden != nil {
-		detail = "a second-order flow of " + recipe.Counted(len(c.summands)-len(c.hidden), "term")
+		detail = "a second-order flow of " + words.Count(len(c.summands)-len(c.hidden), "term")
 	}
 	if c.constant != nil {
 		detail += ", with a hidden constant"
@@ -139,7 +140,7 @@ func (s *search) flowModel(c candidate, series *sequence.Series) *recipe.Model {
 		for _, w := range c.walls {
 			count += len(w.sides)
 		}
-		detail += ", with " + recipe.Counted(count, "wall")
+		detail += ", with " + words.Count(count, "wall")
 	}
 	// The model's part of the error builds up over a window.
 	noise := c.errors.Noise
