@@ -98,17 +98,23 @@ func (c *contest) run() (*outcome, error) {
 	return o, nil
 }
 
-// price multiplies an entry's error for what held-out pieces are too short to show. One that follows whole
-// recordings to within a small white noise has the system's slow states too.
+// price multiplies an entry's error for what held-out pieces cannot show. A small model holds better beyond the
+// data, so one with a hundred times the numbers must be a tenth better.
 func price(e *recipe.Entry) float64 {
-	const overflow, onlyNoise = 2, 0.8
-	switch {
-	case e.Overflows():
-		return overflow
-	case e.Score.Error() < recipe.SmallError && e.WholeRuns().AtNoise:
-		return onlyNoise
+	const forSize, overflow, onlyNoise = 0.02, 2, 0.8
+	p := math.Pow(float64(e.Size), forSize)
+	if e.Overflows() {
+		return overflow * p
+	} else if leavesOnlyNoise(e) {
+		return onlyNoise * p
 	}
-	return 1
+	return p
+}
+
+// leavesOnlyNoise reports whether an entry follows whole recordings to within a small white noise. It then
+// has the system's slow states too.
+func leavesOnlyNoise(e *recipe.Entry) bool {
+	return e.Score.Error() < recipe.SmallError && e.WholeRuns().AtNoise
 }
 
 // tune gives a better start and filter to each entry that may win by that.

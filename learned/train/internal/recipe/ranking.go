@@ -26,6 +26,8 @@ type Entry struct {
 	WholeRuns func() judge.WholeRuns
 	Overflows func() bool
 	elsewhere func() float64
+	// Size counts the numbers that were fitted, and those of the state.
+	Size int
 	// luck is the logarithm of the factor by which a model of its size may have lowered its error by chance.
 	luck float64
 }
@@ -49,7 +51,8 @@ func (t *Table) Enter(m *Model) *Entry {
 		return e
 	}
 	e.Score, e.WholeRuns = t.Judge.Score(e.Built), sync.OnceValue(func() judge.WholeRuns { return t.Judge.WholeRuns(e.Built) })
-	e.luck = luck(m.fitted()+e.Built.Info().State, t.Judge.HeldOut())
+	e.Size = m.fitted() + e.Built.Info().State
+	e.luck = luck(e.Size, t.Judge.HeldOut())
 	e.elsewhere = sync.OnceValue(func() float64 { return t.elsewhere(e) })
 	return e
 }
