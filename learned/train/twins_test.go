@@ -17,6 +17,7 @@ import (
 	"github.com/doppel/doppel/learned/train/internal/convae"
 	"github.com/doppel/doppel/learned/train/internal/kernel"
 	"github.com/doppel/doppel/learned/train/internal/keypoints"
+	"github.com/doppel/doppel/learned/train/internal/linkage"
 	"github.com/doppel/doppel/learned/train/internal/pca"
 	"github.com/doppel/doppel/learned/train/internal/recipe"
 	"github.com/doppel/doppel/learned/train/internal/recipetest"
@@ -43,10 +44,15 @@ func twinCases() (cases []twinCase) {
 	const rows = 70
 	spring, lagging := recipetest.Spring(rows), recipetest.Lagging(rows)
 	for _, c := range contestants {
-		switch c.round {
-		case trivialRound:
+		switch {
+		case c.round == trivialRound:
 			add(c.name, spring, Model{Dynamics: c.name})
-		case descentRound:
+		case c.name == linkage.Name:
+			// A spring has no bars.
+			pushes := recipetest.Levels(1, 2*rows, 8)
+			add(c.name+" of a crane", recipetest.Crane.Log(0.4, 0.7, pushes, 5e-4), Model{Dynamics: c.name}, "rates")
+			add(c.name+" of a double pendulum", recipetest.DoublePendulum.Log(0.4, 0.7, pushes, 5e-4), Model{Dynamics: c.name}, "rates")
+		case c.round == descentRound:
 			add(c.name, recipetest.Bursts(), Model{Dynamics: c.name})
 		default:
 			add(c.name, spring, Model{Dynamics: c.name})
