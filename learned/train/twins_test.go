@@ -42,7 +42,7 @@ func twinCases() (cases []twinCase) {
 		cases = append(cases, twinCase{name: name, set: set, model: model, parts: parts})
 	}
 	const rows = 70
-	spring, lagging := recipetest.Spring(rows), recipetest.Lagging(rows)
+	spring := recipetest.Spring(rows)
 	for _, c := range contestants {
 		switch {
 		case c.round == trivialRound:
@@ -59,10 +59,13 @@ func twinCases() (cases []twinCase) {
 			add(c.name+" of positions", recipetest.Positions(rows), Model{Dynamics: c.name})
 		}
 	}
-	add("dead time", lagging, Model{Order: 2, Delays: []float64{0.3}, FeedThrough: new(true)}, "delays", "clock")
-	add("lags", lagging, Model{Lags: 5}, "lags", "delays", "clock")
+	add("lags", recipetest.Lagging(rows), Model{Lags: 5}, "lags", "delays", "clock")
 	add("hidden constant", springs(0, 5, 8, 11, 14), Model{Dynamics: terms.Name}, "rates", "constants")
 	cases = append(cases,
+		twinCase{
+			name: "dead time", set: recipetest.Lagging(2 * rows), model: Model{Order: 2, Delays: []float64{0.3}, FeedThrough: new(true)},
+			parts: []string{"delays", "clock"}, shows: followsItsLog,
+		},
 		twinCase{name: "dry friction", set: springs(0.15, 9), model: Model{Dynamics: terms.Name}, shows: hasDryFriction},
 		twinCase{name: "guarded polynomial", set: henon(), model: Model{Dynamics: kernel.Name}, shows: isGuarded},
 	)
@@ -127,6 +130,17 @@ func springs(friction float64, stiffnesses ...float64) dataset.Set {
 func hasDryFriction(t *testing.T, model *learned.Model) {
 	if notes := model.Note(account.Note); !bytes.Contains(notes, []byte("sign(x')")) {
 		t.Errorf("the equations have no sign of the rate: %s", notes)
+	}
+}
+
+// followsItsLog tells that the fit has found the system. A filter cannot bring a wrong model near the rows.
+func followsItsLog(t *testing.T, model *learned.Model) {
+	contest, err := ContestOf(model)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if e := *contest.Contestants[contest.Winner].Error; e > 0.01 {
+		t.Errorf("the held-out error is %.3g", e)
 	}
 }
 
