@@ -79,12 +79,12 @@ func validTimes(t *testing.T, name string) (vpt [2]float64) {
 func TestModelsOfFramesMeetTheirFigures(t *testing.T) {
 	for name, least := range map[string][2]float64{
 		"damped-pendulum":  {100, 99.6},
-		"elastic-pendulum": {98.6, 91.4},
-		"double-pendulum":  {97.9, 87.5},
-		"swing-stick":      {99, 91.1},
+		"elastic-pendulum": {98.6, 93.5},
+		"double-pendulum":  {98.3, 89.4},
+		"swing-stick":      {99, 93.8},
 		"two-body":         {99, 99},
-		"arm":              {99, 93.8},
-		"arm-torus":        {99, 94.9},
+		"arm":              {99, 97.5},
+		"arm-torus":        {99, 95.5},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
