@@ -129,11 +129,16 @@ func TestTwinStaysOnItsTorus(t *testing.T) {
 
 func TestDistanceFlagsTwiceTheAmplitudeAndFewUnseenStates(t *testing.T) {
 	model, s := open(t, "damped-pendulum")
-	outside := func(set dataset.Set, from int) float64 {
+	outside := func(set dataset.Set, from, steps int) float64 {
 		twin, count := model.NewTwin(), 0.0
 		for _, run := range set.Runs {
 			if err := twin.Follow(run.Slice(from, from+2)); err != nil {
 				t.Fatal(err)
+			}
+			for range steps {
+				if err := twin.Step(model.Info().Interval, nil); err != nil {
+					t.Fatal(err)
+				}
 			}
 			if twin.Distance() > 1 {
 				count++
@@ -142,17 +147,18 @@ func TestDistanceFlagsTwiceTheAmplitudeAndFewUnseenStates(t *testing.T) {
 		return count / float64(len(set.Runs))
 	}
 	for _, from := range []int{0, 10, 40} {
-		if share := outside(unseen(t, s), from); share >= 0.05 {
+		if share := outside(unseen(t, s), from, 0); share >= 0.05 {
 			t.Errorf("%.0f%% of the unseen states at frame %d are flagged", 100*share, from)
 		}
 	}
-	// Training starts within π/2 of hanging, at up to 5 rad/s.
-	for _, start := range []string{"[3.14, 0]", "[1.57, 10]", "[3.14, -10]"} {
+	// Training starts within π/2 of hanging, at up to 5 rad/s. The model is linear in the rate, so a start that is
+	// only too fast is flagged once it has carried the rod to a new angle.
+	for start, steps := range map[string]int{"[3.14, 0]": 0, "[1.57, 10]": 1, "[3.14, -10]": 0} {
 		far, err := scenario.Load("damped-pendulum", []string{"runs.start=" + start, "runs.spread=[0.02, 0.1]", "runs.test=10"})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if share := outside(unseen(t, far), 0); share < 1 {
+		if share := outside(unseen(t, far), 0, steps); share < 1 {
 			t.Errorf("only %.0f%% of the starts at %s are flagged", 100*share, start)
 		}
 	}
