@@ -46,7 +46,7 @@ func spoilFrames(ts *testscript.TestScript, _ bool, args []string) {
 			case "shifted":
 				from.X = max(0, from.X-side/8)
 			case "turned":
-				from = image.Pt(from.Y, side-1-from.X)
+				from = image.Pt(side-1-from.X, side-1-from.Y)
 			case "darkened":
 				gain = 0.7
 			case "noisy":
