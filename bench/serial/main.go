@@ -28,6 +28,7 @@ import (
 
 	"github.com/doppel/doppel/bench/internal/duel"
 	"github.com/doppel/doppel/internal/cli"
+	"github.com/doppel/doppel/internal/parallel"
 )
 
 // processors is the most goroutines that the command is to run at once.
@@ -72,6 +73,8 @@ func run(args []string, least float64, profilePath string) error {
 // measure traces a command, and writes its CPU profile.
 func measure(profile io.Writer, command func()) (*call, error) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(processors))
+	// A goroutine that lingers would be counted as at work.
+	parallel.Linger = 0
 	var events bytes.Buffer
 	if err := pprof.StartCPUProfile(profile); err != nil {
 		return nil, err

@@ -30,12 +30,7 @@ func With[S any](n int, scratch func() S, job func(own S, i int)) {
 			job(own, i)
 		}
 	}
-	var others sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
-		others.Go(work)
-	}
-	work()
-	others.Wait()
+	together(min(n, runtime.GOMAXPROCS(0)), work)
 }
 
 // Spans cuts 0 to n−1 into spans of the given length, the last of which may be shorter, and calls

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestSpansCoverEachIndexOnce(t *testing.T) {
@@ -47,5 +49,18 @@ func TestTryGivesTheFirstErrorInOrder(t *testing.T) {
 	})
 	if fmt.Sprint(err) != "job 3" {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestNoJobIsLostAsWorkersLingerAndLeave(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	var done atomic.Int64
+	const loops = 300
+	for loop := range loops {
+		For(3, func(int) { For(5, func(int) { done.Add(1) }) })
+		if got := done.Load(); got != 15*int64(loop+1) {
+			t.Fatalf("%d jobs are done after loop %d", got, loop)
+		}
+		time.Sleep(Linger * time.Duration(loop%4) / 2)
 	}
 }
