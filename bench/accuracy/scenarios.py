@@ -27,7 +27,7 @@ class Scenario:
 
 # A VPT may fall one point below that of the docs or the bundled model, and an error may rise by a tenth.
 # Most of a point manifold's error is noise that no model removes, so it may rise by only a hundredth.
-# CPU times are about three times those of the docs, to allow for a slower core.
+# CPU times are two to four times those of the docs, to allow for a slower core.
 SCENARIOS = [
     Scenario("damped-pendulum", VPT, 99, 75),
     Scenario("elastic-pendulum", VPT, 93.5, 200),

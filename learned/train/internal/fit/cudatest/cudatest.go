@@ -46,13 +46,13 @@ func Main(m *testing.M) {
 		defer os.RemoveAll(folder)
 		err = install(folder)
 	}
-	failure = err
+	errBuild = err
 	m.Run()
 }
 
 var (
 	driver  Driver
-	failure = errors.New("TestMain has not called cudatest.Main")
+	errBuild = errors.New("TestMain has not called cudatest.Main")
 )
 
 func install(folder string) error {
@@ -77,10 +77,10 @@ func install(folder string) error {
 // Use gives the stand-in. It skips the test where there is no C compiler.
 func Use(t *testing.T) Driver {
 	t.Helper()
-	if errors.Is(failure, exec.ErrNotFound) {
-		t.Skip(failure)
-	} else if failure != nil {
-		t.Fatal(failure)
+	if errors.Is(errBuild, exec.ErrNotFound) {
+		t.Skip(errBuild)
+	} else if errBuild != nil {
+		t.Fatal(errBuild)
 	}
 	return driver
 }
