@@ -106,16 +106,17 @@ func (f *File) seekTo(i int) (seconds float64, ok bool) {
 	return start + 1e-6, start > float64(f.stamps[0])*f.tick
 }
 
-// planes is a filter that takes YUV to planes of RGB, and empty for other pixels. ffmpeg's short cut to
-// packed RGB rounds down, by about two levels, so a forecast would be that much darker than its clip.
+// planes ends a scale filter so that it takes YUV to planes of RGB, and is empty for other pixels. ffmpeg's
+// short cuts, to packed RGB or with its default dither, round down by up to two levels,
+// so a forecast would be that much darker than its clip.
 func (f *File) planes() string {
 	switch {
 	case !strings.HasPrefix(f.pixelFormat, "yuv"):
 		return ""
 	case f.alpha:
-		return ",format=gbrap"
+		return ":sws_dither=none,format=gbrap"
 	}
-	return ",format=gbrp"
+	return ":sws_dither=none,format=gbrp"
 }
 
 // pass reads some frames with one ffmpeg, and reports whether the reader wants more.

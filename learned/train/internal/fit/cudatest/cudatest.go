@@ -51,7 +51,7 @@ func Main(m *testing.M) {
 }
 
 var (
-	driver  Driver
+	driver   Driver
 	errBuild = errors.New("TestMain has not called cudatest.Main")
 )
 
