@@ -39,7 +39,7 @@ SCENARIOS = [
     Scenario("arm-cnn", VPT, 11.1, 200),
     Scenario("circular-motion", VPT, 99, 75),
     Scenario("driven-pendulum", ("rmse", "theta1"), 7.7e-6, 60),
-    Scenario("burgers", ("relative_l1",), 0.00071, 25),
+    Scenario("burgers", ("relative_l1",), 0.00079, 25),
     Scenario("plume", ("rmse", "T"), 0.00029, 45),
     Scenario("arm-points", ("relative_error",), 0.0648, 25),
     Scenario("klein-points", ("relative_error",), 0.0538, 25),

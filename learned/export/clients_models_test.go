@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/doppel/doppel/internal/scenario"
 	"github.com/doppel/doppel/learned"
 	"github.com/doppel/doppel/learned/dataset"
 	"github.com/doppel/doppel/learned/internal/format"
@@ -129,18 +130,32 @@ func drive(m *format.Model, i int) []float64 {
 	return input
 }
 
-// begin has the twin act out a history of so many rows, and then starts it from that.
-func (job *trial) begin(t *testing.T, twin *learned.Twin, m *format.Model, count int) {
+// place puts the twin in motion. A bundled model of frames starts from one of its clips, since it magnifies
+// rounding in a state that its rig cannot have.
+func place(t *testing.T, twin *learned.Twin, m *format.Model) {
+	if text := m.Notes["scenario"]; m.Framing != nil && text != nil {
+		s, err := scenario.Parse("bundled", text, nil)
+		must(t, err)
+		clips, err := s.Test()
+		must(t, err)
+		must(t, twin.Follow(clips.Runs[0].Slice(0, m.MinHistory)))
+		return
+	}
 	state, err := familiarState(twin, m.State)
 	must(t, err)
 	for i := range state {
 		// A moved code would draw a rig in no pose that it can take, and the encoder magnifies
 		// rounding on such pictures.
-		if !job.Frames || i >= m.Code {
+		if m.Framing == nil || i >= m.Code {
 			state[i] += 0.25 * math.Cos(float64(i))
 		}
 	}
 	must(t, twin.SetState(state))
+}
+
+// begin has the twin act out a history of so many rows, and then starts it from that.
+func (job *trial) begin(t *testing.T, twin *learned.Twin, m *format.Model, count int) {
+	place(t, twin, m)
 	var frames []image.Image
 	var rows [][]float64
 	for k := range count {
@@ -169,6 +184,7 @@ func (job *trial) begin(t *testing.T, twin *learned.Twin, m *format.Model, count
 	} else {
 		must(t, twin.Reset(rows...))
 	}
+	state := make([]float64, m.State)
 	must(t, twin.State(state))
 	if job.Start = state; !job.Frames && m.MinHistory == 1 && m.Notes[probedNote] == nil {
 		job.Start = job.History[0]
