@@ -160,7 +160,7 @@ def step_test(rng: Generator) -> Split:
 
     def run(valve: Array) -> Run:
         late = np.r_[np.zeros(5), valve[:-5] - 40]
-        heat = respond([[-1 / 12, 0], [1 / 4, -1 / 4]], [[2 / 12], [0]], late, 1)[1]
+        heat = respond([[-1 / 12, 0], [1 / 4, -1 / 4]], [[2 / 12], [0.0]], late, 1)[1]
         return dict(t=np.arange(len(valve)), valve=valve, temp=80 + heat)
 
     rest = np.full(20, 40.0)
