@@ -14,34 +14,38 @@ var Linger = 150 * time.Microsecond
 var (
 	// idle counts the workers that linger, less those for which a job is on its way through handed.
 	idle   atomic.Int64
-	handed = make(chan func(), 64)
+	handed = make(chan func() bool, 64)
 )
 
-// together runs work on so many goroutines, the caller's among them, and returns when all are done.
+// together runs work on so many goroutines, the caller's among them, and returns when all are done. A job that
+// begins only after the caller has finished shows that no core is spare, so nothing lingers for it or after it.
 func together(count int, work func()) {
 	var others sync.WaitGroup
-	var left atomic.Int64
-	job := func() {
+	var running atomic.Int64
+	var finished atomic.Bool
+	job := func() (inTime bool) {
+		running.Add(1)
+		inTime = !finished.Load()
 		work()
-		left.Add(-1)
+		running.Add(-1)
 		others.Done()
+		return inTime
 	}
 	for range count - 1 {
-		others.Add(1)
-		left.Add(1)
-		if takeIdle() {
+		if others.Add(1); takeIdle() {
 			handed <- job
 		} else {
 			go serve(job)
 		}
 	}
 	work()
-	lingerUntil(func() bool { return left.Load() == 0 })
+	finished.Store(true)
+	lingerUntil(func() bool { return running.Load() == 0 })
 	others.Wait()
 }
 
 // serve runs a job, and any that are then handed to it.
-func serve(job func()) {
+func serve(job func() (inTime bool)) {
 	arrived := func() bool {
 		select {
 		case job = <-handed:
@@ -50,8 +54,7 @@ func serve(job func()) {
 			return false
 		}
 	}
-	for {
-		job()
+	for job() {
 		if idle.Add(1); lingerUntil(arrived) {
 			continue
 		}
