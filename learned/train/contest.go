@@ -63,7 +63,7 @@ type result struct {
 var roundShares = [rounds]float64{0.01, 0.05, 0.15, 0.4, 0.25, 0.1}
 
 func (c *contest) run() (*outcome, error) {
-	c.ranking.Margin, c.ranking.Price = clearlyBetter, price
+	c.ranking.Margin, c.ranking.Price = clearlyBetter, c.price
 	for r := range rounds {
 		if err := c.play(r); err != nil {
 			return nil, err
@@ -100,21 +100,22 @@ func (c *contest) run() (*outcome, error) {
 
 // price multiplies an entry's error for what held-out pieces cannot show. A small model holds better beyond the
 // data, so one with a hundred times the numbers must be a tenth better.
-func price(e *recipe.Entry) float64 {
+func (c *contest) price(e *recipe.Entry) float64 {
 	const forSize, overflow, onlyNoise = 0.02, 2, 0.8
 	p := math.Pow(float64(e.Size), forSize)
 	if e.Overflows() {
 		return overflow * p
-	} else if leavesOnlyNoise(e) {
+	} else if c.leavesOnlyNoise(e) {
 		return onlyNoise * p
 	}
 	return p
 }
 
 // leavesOnlyNoise reports whether an entry follows whole recordings to within a small white noise. It then
-// has the system's slow states too.
-func leavesOnlyNoise(e *recipe.Entry) bool {
-	return e.Score.Error() < recipe.SmallError && e.WholeRuns().AtNoise
+// has the system's slow states too. On a very short log, which of two close models passes that test is chance.
+func (c *contest) leavesOnlyNoise(e *recipe.Entry) bool {
+	const fewest = 50
+	return c.table.Judge.HeldOut() >= fewest && e.Score.Error() < recipe.SmallError && e.WholeRuns().AtNoise
 }
 
 // tune gives a better start and filter to each entry that may win by that.

@@ -71,7 +71,7 @@ func (c *contest) reason(winner result) string {
 	switch i := slices.IndexFunc(c.results, func(r result) bool { return lower(r) && r.entry.WholeRuns().RunsAway == "" }); {
 	case i >= 0 && c.results[i].entry.Overflows() && !winner.entry.Overflows():
 		return fmt.Sprintf("it stays finite when the inputs are held at their extremes, and %s does not", c.results[i].name)
-	case i >= 0 && leavesOnlyNoise(winner.entry) && !leavesOnlyNoise(c.results[i].entry):
+	case i >= 0 && c.leavesOnlyNoise(winner.entry) && !c.leavesOnlyNoise(c.results[i].entry):
 		return fmt.Sprintf("it leaves only white noise over whole recordings, and %s does not", c.results[i].name)
 	case i >= 0:
 		return fmt.Sprintf("it is simpler than %s, whose error is not clearly lower", c.results[i].name)
